@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/logic/effects.hpp"
+#include "agent/logic/scaler.hpp"
+#include "core/messages.hpp"
+
+namespace wattle::agent {
+
+struct AgentSetup {
+  HostFacts facts;
+  std::uint64_t boot = 1;   ///< Greater at each start of the agent.
+  std::string kernel_boot;  ///< Tells a restart of the agent from one of the machine.
+  std::string scaling = "qmix";
+  Duration slot = 30s;
+  Duration heartbeat = 5s;
+  ScalingFactory make_policy;
+};
+
+/// What the engine says about an attempt's container.
+struct ContainerSighting {
+  enum class State { missing, created, running, exited };
+
+  State state = State::missing;
+  std::optional<Time> started;
+  std::optional<Time> ended;  ///< Absent if the engine did not see it end, as after a power cut.
+  Outcome outcome;            ///< If it has exited.
+};
+
+/// One host's state machine. It does no I/O: call the `on_…` functions as things happen, then `advance`,
+/// and carry out the effects that it returns, in order. The daemon and the simulator both drive this class.
+class Agent {
+ public:
+  /// `saved` is what earlier `Save` effects left. Nothing is done for a saved attempt that has not ended
+  /// until `on_sighting` has told what became of its container.
+  static Result<Agent> create(AgentSetup setup, std::vector<AttemptRecord> saved, Time now);
+
+  void on_orders(const HostOrders& orders, Time now);
+  void on_saved(WriteId through);
+
+  void on_prepared(AttemptId attempt);
+  void on_started(AttemptId attempt, Time now);
+  void on_ended(AttemptId attempt, Outcome outcome, Time now);
+  /// For recovery after a restart, and for running attempts whenever the engine has been asked.
+  void on_sighting(AttemptId attempt, const ContainerSighting& sighting, Time now);
+  void on_logs_collected(AttemptId attempt);
+  void on_removed(AttemptId attempt);
+
+  /// Counters since the container started. Give fresh ones when `next_decision` is due, and the last
+  /// before `on_ended`. `energy` goes on from the saved figure after a restart.
+  void on_usage(AttemptId attempt, const Usage& usage, std::optional<Joules> energy, Time now);
+  void on_host_energy(const HostEnergy& energy) { energy_ = energy; }
+  void on_owner_limit(AttemptId attempt, Cores limit, Time now);
+  /// Why the host can take no work, such as an engine that does not answer; empty once it can.
+  void on_readiness(std::string not_ready);
+
+  void on_shutdown_checked(std::uint64_t request, std::vector<std::string> objections, Time now);
+  void on_shutdown_failed(const Error& error);
+
+  /// Does all that is due by `now`, and hands over the effects of that and of the events before it.
+  [[nodiscard]] std::vector<Effect> advance(Time now);
+  /// When to call `advance` if nothing happens first.
+  [[nodiscard]] Time next_wakeup() const;
+  [[nodiscard]] Time next_decision() const { return scaler_.next_decision(); }
+
+  /// Null if the attempt is not, or no longer, known.
+  [[nodiscard]] const AttemptRecord* find(AttemptId attempt) const;
+  /// The attempts that `on_sighting` is wanted for.
+  [[nodiscard]] std::vector<AttemptId> watched() const;
+
+ private:
+  Scaler scaler_;
+  std::optional<HostEnergy> energy_;
+};
+
+}  // namespace wattle::agent

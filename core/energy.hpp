@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/units.hpp"
+
+namespace wattle {
+
+/// The draw of a host that is on, by the used shares (0 to 1) of its cores, memory and network.
+struct PowerCurve {
+  Watts idle;
+  Watts cpu;
+  Watts cpu_squared;
+  Watts memory;
+  Watts network;
+
+  [[nodiscard]] constexpr Watts at(double cpu_share, double memory_share = 0,
+                                   double network_share = 0) const {
+    return idle + cpu * cpu_share + cpu_squared * (cpu_share * cpu_share) + memory * memory_share +
+           network * network_share;
+  }
+  bool operator==(const PowerCurve&) const = default;
+};
+
+enum class EnergySource { model, rapl };
+enum class EnergyScope { host, cpu };
+
+constexpr std::string_view name_of(EnergySource source) {
+  return source == EnergySource::rapl ? "rapl" : "model";
+}
+constexpr std::string_view name_of(EnergyScope scope) { return scope == EnergyScope::cpu ? "cpu" : "host"; }
+
+/// A host's counters since its agent started, so a repeated report adds nothing.
+struct HostEnergy {
+  EnergySource source = EnergySource::model;
+  EnergyScope scope = EnergyScope::host;
+  Joules containers;
+  Joules system;
+  Joules idle;
+  Duration metered{};  ///< The time that the counters cover: gaps in the readings are left out.
+
+  [[nodiscard]] constexpr Joules total() const { return containers + system + idle; }
+  bool operator==(const HostEnergy&) const = default;
+};
+
+}  // namespace wattle

@@ -1,0 +1,44 @@
+#pragma once
+
+// Quantities as people write and read them.
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/error.hpp"
+#include "core/units.hpp"
+
+namespace wattle {
+
+// A parser's error quotes the text in `what` and shows a good example in `cure`.
+Result<Duration> parse_duration(std::string_view text);       ///< "90s", "1h30m", "2d"
+Result<Time> parse_time(std::string_view text);               ///< RFC 3339, with a zone
+Result<Bytes> parse_bytes(std::string_view text);             ///< "4GiB", "500MB", and docker's "4g"
+Result<BitsPerSecond> parse_bit_rate(std::string_view text);  ///< "20Mbit/s"
+Result<Cores> parse_cores(std::string_view text);             ///< "2", "0.25"
+Result<Watts> parse_watts(std::string_view text);             ///< "120W"
+
+// These are exact: the parsers above read them back to the same value.
+std::string to_text(Duration span);
+std::string to_text(Time time);
+std::string to_text(Bytes size);
+std::string to_text(BitsPerSecond rate);
+std::string to_text(Cores cores);
+
+// These round, for the eye.
+std::string rounded(Duration span);  ///< "450ms", "12s", "3h05m"
+std::string rounded(Bytes size);     ///< "3.8GiB"
+std::string rounded(Joules energy);  ///< "312 J", "4.2 kJ", "1.31 kWh"
+
+/// The text with control characters and invalid UTF-8 escaped, so that it cannot steer a terminal.
+std::string printable(std::string_view text);
+
+/// The candidate that `word` is probably a misspelling of, or empty.
+std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates);
+
+/// Whether the text may name a host or a task: 1 to 63 letters, digits, '.', '_' and '-', starting with
+/// a letter or digit.
+bool is_name(std::string_view text);
+
+}  // namespace wattle
