@@ -1,0 +1,29 @@
+#pragma once
+
+// The job file of docs/jobs.md. An error's `what` holds one line for each fault.
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "core/error.hpp"
+#include "core/job.hpp"
+
+namespace wattle::platform {
+
+/// Docker refuses a smaller limit.
+inline constexpr Bytes least_task_memory = 6_MiB;
+
+/// A job without a `name` takes its first task's; a lone task without one is called "main".
+Result<JobSpec> parse_job(std::string_view text, std::string_view file_name);
+Result<JobSpec> read_job_file(const std::filesystem::path& path);
+
+/// A job file that `parse_job` reads back to the same job.
+std::string to_toml(const JobSpec& job);
+
+Result<Mount> parse_mount(std::string_view text);  ///< "/data:/in", "/data:/in:ro"
+Result<Port> parse_port(std::string_view text);    ///< "8080:80", "53:53/udp"
+std::string to_text(const Mount& mount);
+std::string to_text(const Port& port);
+
+}  // namespace wattle::platform

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "core/error.hpp"
+
+namespace wattle::platform {
+
+using KeyBytes = std::array<std::uint8_t, 32>;
+
+struct PublicKey {
+  KeyBytes bytes{};
+
+  friend auto operator<=>(const PublicKey&, const PublicKey&) = default;
+};
+
+/// Curve25519.
+struct KeyPair {
+  PublicKey public_key;
+  KeyBytes secret{};
+
+  static KeyPair generate();
+  static KeyPair from_secret(const KeyBytes& secret);
+  bool operator==(const KeyPair&) const = default;
+};
+
+/// 64 hexadecimal digits.
+std::string to_text(const PublicKey& key);
+Result<PublicKey> parse_public_key(std::string_view text);
+
+/// Reads the key file, or makes one with mode 0600 if there is none. A damaged one is never replaced.
+Result<KeyPair> load_or_make_key_file(const std::filesystem::path& path);
+
+enum class ClusterId : std::uint64_t {};
+ClusterId cluster_id(const PublicKey& coordinator);
+
+}  // namespace wattle::platform

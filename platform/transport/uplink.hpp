@@ -1,0 +1,76 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "platform/poll.hpp"
+#include "platform/transport/address.hpp"
+#include "platform/transport/wire.hpp"
+
+namespace wattle::platform {
+
+struct UplinkOptions {
+  std::filesystem::path state_folder;
+  /// May be absent, or name a file that is gone, once the host has joined.
+  std::optional<std::filesystem::path> token_file;
+  std::optional<Address> coordinator;  ///< In place of the token's, if the coordinator has moved.
+  std::string hardware_id;
+  Duration patience = 5s;  ///< After this long without an answer, it connects afresh.
+};
+
+/// A connection for logs, so that they never delay a report. One thread uses it at a time.
+class LogChannel {
+ public:
+  LogChannel(LogChannel&& other) noexcept;
+  ~LogChannel();
+
+  /// Waits for the answer. After an error, the next call connects afresh.
+  Result<LogAck> send(const LogChunk& chunk, Duration patience = 5s);
+
+ private:
+  friend class Uplink;
+  struct Impl;
+  explicit LogChannel(std::unique_ptr<Impl> impl);
+  std::unique_ptr<Impl> impl_;
+};
+
+/// The agent's end. It belongs to the loop's thread, and never waits for the network.
+class Uplink {
+ public:
+  /// Whether the host has joined a cluster before.
+  static bool has_identity(const std::filesystem::path& state_folder);
+
+  /// Fails without an identity or a token. It does not need the coordinator to be up.
+  static Result<Uplink> open(const UplinkOptions& options);
+  Uplink(Uplink&& other) noexcept;
+  /// Gives a last report a moment to leave.
+  ~Uplink();
+
+  [[nodiscard]] const std::string& host_name() const;
+  [[nodiscard]] const Address& coordinator() const;
+
+  /// Only the newest report waits for a connection, or for an answer.
+  void send(const HostReport& report, Time now);
+
+  // Ask for both before each poll, and call `receive` after it.
+  [[nodiscard]] std::vector<Watch> watches() const;
+  [[nodiscard]] Time next_wake() const;
+  /// Enrols and reconnects as needed, and returns the orders that have come.
+  std::vector<HostOrders> receive(Time now);
+
+  /// Why the coordinator is not answering; nothing while it is. Its text changes only when the cause does.
+  [[nodiscard]] const std::optional<Error>& trouble() const;
+
+  /// Any thread may call this. The channel may outlive the uplink.
+  [[nodiscard]] LogChannel log_channel() const;
+
+ private:
+  struct Impl;
+  explicit Uplink(std::unique_ptr<Impl> impl);
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace wattle::platform

@@ -1,0 +1,66 @@
+#pragma once
+
+// The messages between agents and their coordinator, and their bytes (wire.proto).
+
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "core/messages.hpp"
+#include "platform/transport/keys.hpp"
+
+namespace wattle::platform {
+
+/// Goes up only for a change that an older program would misread. New fields need none.
+inline constexpr std::uint32_t protocol_version = 1;
+inline constexpr Bytes most_message_bytes = 16_MiB;
+inline constexpr Bytes most_log_chunk_bytes = 1_MiB;
+
+/// The only message that a one-time key may send.
+struct Enrol {
+  PublicKey key;  ///< The agent's own, which it uses from then on.
+  std::string hardware_id;
+
+  bool operator==(const Enrol&) const = default;
+};
+
+struct Enrolled {
+  bool operator==(const Enrolled&) const = default;
+};
+
+/// A piece of an attempt's output. An empty one asks how much is stored.
+struct LogChunk {
+  AttemptId attempt{};
+  std::uint64_t offset = 0;
+  std::string bytes;
+
+  bool operator==(const LogChunk&) const = default;
+};
+
+struct LogAck {
+  AttemptId attempt{};
+  std::uint64_t stored = 0;  ///< The offset of the next chunk that is wanted.
+  bool refused = false;      ///< No more is wanted.
+
+  bool operator==(const LogAck&) const = default;
+};
+
+/// Tells an admitted peer why its message was not accepted. The agent shows it.
+struct Refusal {
+  std::string reason;
+
+  bool operator==(const Refusal&) const = default;
+};
+
+using ToCoordinator = std::variant<HostReport, Enrol, LogChunk>;
+using ToAgent = std::variant<HostOrders, Enrolled, LogAck, Refusal>;
+
+std::string encode(const ToCoordinator& message, ClusterId cluster);
+std::string encode(const ToAgent& message, ClusterId cluster);
+
+// These refuse another version or cluster, and any value out of its bounds. Free text (a reason, a detail)
+// comes out printable and cut to a bounded length.
+Result<ToCoordinator> decode_to_coordinator(std::string_view bytes, ClusterId cluster);
+Result<ToAgent> decode_to_agent(std::string_view bytes, ClusterId cluster);
+
+}  // namespace wattle::platform
