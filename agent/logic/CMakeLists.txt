@@ -1,0 +1,10 @@
+wattle_library(agent_logic
+  SOURCES
+    scaler.cpp
+    scaling/factory.cpp
+    scaling/guard.cpp
+    scaling/qmix.cpp
+    scaling/qmix_observation.cpp
+    scaling/tracked_container.cpp
+    scaling/water_fill.cpp
+  PUBLIC wattle_core wattle_models)

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
-#include <optional>
 #include <string_view>
 #include <vector>
 
+#include "agent/logic/scaling/policy.hpp"
+#include "agent/logic/scaling/tracked_container.hpp"
 #include "core/energy.hpp"
 #include "core/error.hpp"
 #include "core/ids.hpp"
@@ -13,28 +15,8 @@
 
 namespace wattle::agent {
 
-class ScalingPolicy;
-
 /// Makes a fresh policy by name. The daemon's knows the weights; the trainer's returns an explorer.
 using ScalingFactory = std::function<Result<std::unique_ptr<ScalingPolicy>>(std::string_view name)>;
-
-/// What its owner said about a container.
-struct ContainerTerms {
-  Cores request;
-  Cores ceiling;
-  Bytes memory;
-  std::optional<CoreSeconds> work;  ///< An estimate, at the request.
-  std::optional<Time> deadline;
-  bool service = false;
-  Time started;
-};
-
-/// A container's counters since it started, as its cgroup shows them.
-struct Usage {
-  CoreSeconds cpu;
-  std::uint64_t periods = 0;
-  std::uint64_t throttled_periods = 0;
-};
 
 struct Resize {
   AttemptId attempt{};
@@ -47,9 +29,6 @@ struct Resize {
 class Scaler {
  public:
   Scaler(Resources capacity, PowerCurve curve, Duration slot, std::unique_ptr<ScalingPolicy> policy);
-  Scaler(Scaler&&) noexcept;
-  Scaler& operator=(Scaler&&) noexcept;
-  ~Scaler();
 
   void set_policy(std::unique_ptr<ScalingPolicy> policy);
   void set_slot(Duration slot);
@@ -65,6 +44,18 @@ class Scaler {
   [[nodiscard]] Time next_decision() const;
   /// The limits that change, cuts before raises.
   std::vector<Resize> decide(Time now);
+
+ private:
+  [[nodiscard]] HostView view(Time now) const;
+  [[nodiscard]] bool has_room_to_raise(AttemptId attempt, Time now) const;
+
+  Resources capacity_;
+  PowerCurve curve_;
+  Duration slot_;
+  std::unique_ptr<ScalingPolicy> policy_;
+  std::map<AttemptId, TrackedContainer> containers_;
+  Time decided_;
+  Time due_ = never;  ///< Of a decision that does not wait for the slot.
 };
 
 }  // namespace wattle::agent

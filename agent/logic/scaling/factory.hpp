@@ -1,0 +1,12 @@
+#pragma once
+
+#include "agent/logic/scaler.hpp"
+#include "models/weights.hpp"
+
+namespace wattle::agent {
+
+/// Makes the policies of `scaling_policy_names`. `weights` are for `qmix`, and may be null if it is not
+/// wanted.
+ScalingFactory scaling_factory(models::Weights weights);
+
+}  // namespace wattle::agent

@@ -1,0 +1,123 @@
+#include "agent/logic/scaling/guard.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <tuple>
+
+#include "agent/logic/scaling/water_fill.hpp"
+
+namespace wattle::agent {
+namespace {
+
+/// Plans to end a little before the deadline, since decisions come only once a slot.
+constexpr double deadline_margin = 1.05;
+constexpr double service_growth = 2;
+
+Cores step_down(Cores cores) { return {cores.value - cores.value % core_step.value}; }
+Cores step_up(Cores cores) { return step_down(cores + core_step - Cores{1}); }
+
+/// The request itself is the one limit that need not be a whole step.
+Cores whole_steps(Cores cores, Cores at_least) { return std::max(step_down(cores), at_least); }
+
+/// Not yet in whole steps. The comparisons come first, as a wild number would overflow `Cores`.
+Grant bounded(double proposed, std::string_view reason, const ContainerView& container, Cores most) {
+  if (proposed < core_count(container.request)) return {container.request, rule::request};
+  if (proposed > core_count(most)) return {most, most < container.ceiling ? rule::unused : rule::ceiling};
+  return {to_cores(proposed), reason};
+}
+
+/// What a container gets before any policy is heard.
+Grant need_of(const ContainerView& container) {
+  if (container.service) {
+    if (container.throttled)
+      return {std::clamp(container.limit * service_growth, container.request, container.ceiling),
+              rule::service};
+    // Relief lasts for as long as the service uses it.
+    return {std::clamp(container.limit, container.request, container.usable),
+            container.usable < container.limit ? rule::unused : rule::service};
+  }
+  if (!container.due_in) return {container.request, rule::request};
+  if (*container.due_in <= Duration::zero()) return {container.usable, rule::deadline};
+  if (container.basis == WorkBasis::unknown) return {container.request, rule::request};
+
+  const double request = core_count(container.request);
+  const double pace = deadline_margin * container.cautious_work_left.value / to_seconds(*container.due_in);
+  const double cores = request + (pace - request) / extra_core_yield;
+  if (!(cores > request)) return {container.request, rule::request};
+  return {std::min(step_up(to_cores(std::min(cores, core_count(container.usable)))), container.usable),
+          rule::deadline};
+}
+
+/// Meets needs out of `spare`: services, then deadlines still ahead, then those already missed. Within each
+/// the smallest goes first, so that one hopeless case cannot starve the others.
+std::vector<Grant> meet_needs(const HostView& host, Cores& spare) {
+  std::vector<Grant> needs;
+  for (const ContainerView& container : host.containers) needs.push_back(need_of(container));
+
+  std::vector<std::size_t> order(needs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t i) {
+    const ContainerView& container = host.containers[i];
+    const bool missed = container.due_in && *container.due_in <= Duration::zero();
+    return std::tuple(!container.service, missed, needs[i].limit - container.request, i);
+  });
+  for (const std::size_t i : order) {
+    const Cores request = host.containers[i].request;
+    needs[i].limit = whole_steps(std::min(needs[i].limit, request + spare), request);
+    spare -= needs[i].limit - request;
+  }
+  return needs;
+}
+
+/// Needs first. What the policy wants on top of them is cut in proportion until it fits.
+std::vector<Grant> share_out(const Proposal& proposal, std::string_view reason, const HostView& host) {
+  Cores spare = host.spare();
+  std::vector<Grant> grants = meet_needs(host, spare);
+
+  std::vector<Grant> wishes;
+  Cores wished;
+  for (std::size_t i = 0; i < grants.size(); ++i) {
+    wishes.push_back(bounded(proposal[i], reason, host.containers[i], host.containers[i].usable));
+    wished += std::max(wishes[i].limit - grants[i].limit, Cores{});
+  }
+  const double share = wished > spare ? spare / wished : 1;
+  for (std::size_t i = 0; i < grants.size(); ++i) {
+    const Cores need = grants[i].limit;
+    if (wishes[i].limit < need) continue;
+    const Cores extra{static_cast<std::int64_t>(static_cast<double>((wishes[i].limit - need).value) * share)};
+    const bool cut = wishes[i].limit - (need + extra) >= core_step;
+    grants[i] = {whole_steps(need + extra, need), cut ? rule::host_full : wishes[i].reason};
+  }
+  return grants;
+}
+
+std::vector<Grant> bound_each(const Proposal& proposal, std::string_view reason, const HostView& host) {
+  std::vector<Grant> grants;
+  for (std::size_t i = 0; i < proposal.size(); ++i) {
+    const ContainerView& container = host.containers[i];
+    Grant grant = bounded(proposal[i], reason, container, container.ceiling);
+    if (grant.limit != container.configured) grant.limit = whole_steps(grant.limit, container.request);
+    grants.push_back(grant);
+  }
+  return grants;
+}
+
+}  // namespace
+
+std::vector<Grant> guarded_grants(ScalingPolicy& policy, const HostView& host) {
+  const auto fall_back = [&](std::string_view why) {
+    return share_out(WaterFill().propose(host), why, host);
+  };
+  if (policy.shares_cores() && std::ranges::any_of(host.containers, &ContainerView::stale))
+    return fall_back(rule::stale_input);
+
+  const Proposal proposal = policy.propose(host);
+  if (proposal.size() != host.containers.size() ||
+      !std::ranges::all_of(proposal, [](double cores) { return std::isfinite(cores); }))
+    return fall_back(rule::bad_proposal);
+  return policy.shares_cores() ? share_out(proposal, policy.name(), host)
+                               : bound_each(proposal, policy.name(), host);
+}
+
+}  // namespace wattle::agent

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <map>
+#include <span>
+
+#include "agent/logic/scaling/policy.hpp"
+#include "models/agent_network.hpp"
+
+namespace wattle::agent {
+
+/// Each batch container is an agent that claims cores, by the greatest Q value of the shared network.
+class Qmix final : public ScalingPolicy {
+ public:
+  /// Sees the agents and their observations, and may change the actions chosen. A trainer explores with it.
+  using Explorer = std::function<void(const HostView& agents, std::span<const float> observations,
+                                      std::span<int> actions)>;
+
+  explicit Qmix(models::Weights weights, Explorer explorer = {})
+      : weights_(std::move(weights)), explorer_(std::move(explorer)) {}
+
+  [[nodiscard]] std::string_view name() const override { return "qmix"; }
+  [[nodiscard]] Proposal propose(const HostView& host) override;
+
+ private:
+  struct Memory {
+    std::array<float, models::AgentNetwork::width> state{};
+    int last_action = 0;
+  };
+
+  /// Empty if the network gave a value that is not finite.
+  std::vector<int> choose(const HostView& agents);
+
+  models::Weights weights_;
+  Explorer explorer_;
+  std::map<AttemptId, Memory> memories_;
+};
+
+}  // namespace wattle::agent

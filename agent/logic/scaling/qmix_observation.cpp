@@ -1,0 +1,112 @@
+#include "agent/logic/scaling/qmix_observation.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace wattle::agent {
+namespace {
+
+using models::AgentNetwork;
+
+/// Keeps ratios of remaining times finite when a container is about to end.
+constexpr double least_seconds = 1e-3;
+constexpr double typical_idle_share = 0.35;
+
+double seconds_for(CoreSeconds work, Cores cores) {
+  return std::max(work.value / core_count(cores), least_seconds);
+}
+
+/// The logarithm of `ratio`, as a share of that of `most`.
+double log_scale(double ratio, double least, double most) {
+  return std::log(std::clamp(ratio, least, most)) / std::log(most);
+}
+
+double flag(bool set) { return set ? 1 : 0; }
+
+struct Totals {
+  Cores requested;
+  Cores granted;
+  Cores used;
+  CoreSeconds work;
+  double longest_at_request = 0;
+  double longest_cautious = 0;
+  double longest_at_limit = 0;
+};
+
+Totals totals_of(const HostView& host) {
+  Totals all;
+  for (const ContainerView& one : host.containers) {
+    all.requested += one.request;
+    all.granted += one.limit;
+    all.used += one.used;
+    all.work += one.work_left;
+    all.longest_at_request = std::max(all.longest_at_request, seconds_for(one.work_left, one.request));
+    all.longest_cautious = std::max(all.longest_cautious, seconds_for(one.cautious_work_left, one.request));
+    all.longest_at_limit = std::max(all.longest_at_limit, seconds_for(one.work_left, one.limit));
+  }
+  return all;
+}
+
+/// What the publication's agent observes, normalised.
+auto published_features(const HostView& host, const Totals& all, const ContainerView& own, int last_action) {
+  const Cores cores = host.capacity.cores;
+  const double seconds_left = seconds_for(own.work_left, own.request);
+  return std::array{
+      log_scale(core_count(cores), 0.5, 256),
+      std::max(1 - all.granted / cores, 0.0),
+      std::min(all.requested / cores, 1.0),
+      1 / static_cast<double>(host.containers.size()),
+      own.request / cores,
+      log_scale(cores / own.request, 1, 256),
+      log_scale(1 + seconds_left / to_seconds(host.slot), 1, 16),
+      seconds_left / all.longest_at_request,
+      2 * log_scale(seconds_left / seconds_for(all.work, cores), 0.25, 64),
+      last_action / double{AgentNetwork::actions - 1},
+  };
+}
+
+/// Above 1, the container would miss its deadline at its request.
+double deadline_pressure(const ContainerView& own) {
+  if (!own.due_in) return 0;
+  const double seconds_due = std::max(to_seconds(*own.due_in), least_seconds);
+  return std::min(seconds_for(own.cautious_work_left, own.request) / seconds_due, 2.0);
+}
+
+auto added_features(const HostView& host, const Totals& all, const ContainerView& own) {
+  const Watts peak = host.curve.at(1, 1);
+  const double idle_share = peak.value > 0 ? host.curve.idle / peak : typical_idle_share;
+  return std::array{
+      log_scale(own.limit / own.request, 1, 32),
+      log_scale(own.usable / own.request, 1, 32),
+      flag(own.usable < own.ceiling),
+      flag(own.basis == WorkBasis::unknown),
+      flag(own.basis == WorkBasis::overrun),
+      deadline_pressure(own),
+      host.capacity.memory > Bytes{} ? std::min(own.memory / host.capacity.memory, 1.0) : 0,
+      4 * (std::clamp(idle_share, 0.25, 0.6) - typical_idle_share),
+      seconds_for(own.cautious_work_left, own.request) / all.longest_cautious,
+      seconds_for(own.work_left, own.limit) / all.longest_at_limit,
+      std::min(all.used / host.capacity.cores, 1.0),
+  };
+}
+
+}  // namespace
+
+std::vector<float> qmix_observations(const HostView& host, std::span<const int> last_actions,
+                                     models::QmixDesign::Observation kind) {
+  const Totals all = totals_of(host);
+  std::vector<float> rows;
+  rows.reserve(host.containers.size() * AgentNetwork::inputs);
+  for (std::size_t i = 0; i < host.containers.size(); ++i) {
+    const auto published = published_features(host, all, host.containers[i], last_actions[i]);
+    auto added = added_features(host, all, host.containers[i]);
+    static_assert(published.size() + added.size() == AgentNetwork::inputs);
+    if (kind == models::QmixDesign::Observation::published) added.fill(0);
+    for (const double value : published) rows.push_back(static_cast<float>(value));
+    for (const double value : added) rows.push_back(static_cast<float>(value));
+  }
+  return rows;
+}
+
+}  // namespace wattle::agent

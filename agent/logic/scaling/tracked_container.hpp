@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+
+#include "agent/logic/scaling/policy.hpp"
+
+namespace wattle::agent {
+
+/// What its owner said about a container.
+struct ContainerTerms {
+  Cores request;
+  Cores ceiling;
+  Bytes memory;
+  std::optional<CoreSeconds> work;  ///< An estimate, at the request.
+  std::optional<Time> deadline;
+  bool service = false;
+  Time started;
+};
+
+/// A container's counters since it started, as its cgroup shows them.
+struct Usage {
+  CoreSeconds cpu;
+  std::uint64_t periods = 0;
+  std::uint64_t throttled_periods = 0;
+};
+
+/// Turns one container's counters into what policies want to know: its progress, and how many cores it can
+/// use.
+class TrackedContainer {
+ public:
+  TrackedContainer(const ContainerTerms& terms, Time now);
+
+  void observe(const Usage& usage, Time now);
+  /// Judges its appetite from the samples since the last call, if they cover enough time.
+  void measure();
+  void set_limit(Cores limit);
+  void owner_set_limit(Cores limit);
+
+  [[nodiscard]] Cores limit() const { return limit_; }
+  [[nodiscard]] bool is_throttled_service() const { return terms_.service && throttled_; }
+  /// Work with an unknown basis is left at the CPU time so far.
+  [[nodiscard]] ContainerView view(AttemptId attempt, Cores host_cores, Duration slot, Time now) const;
+
+ private:
+  struct Sample {
+    Usage usage;
+    Time at;
+  };
+
+  void describe_work(ContainerView& view) const;
+
+  ContainerTerms terms_;
+  Cores configured_;
+  Cores limit_;
+  Cores used_;
+  std::optional<Cores> usable_;
+  CoreSeconds cautious_progress_;
+  Sample newest_;
+  Sample window_start_;
+  Time heard_;    ///< When it was added, or last gave counters that made sense.
+  bool adopted_;  ///< Its first counters will cover a time under limits that we do not know.
+  bool throttled_ = false;
+  bool garbled_ = false;
+};
+
+}  // namespace wattle::agent
