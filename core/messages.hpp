@@ -44,7 +44,7 @@ struct ShutdownRequest {
 
 struct HostOrders {
   Stamp stamp;
-  std::vector<Assignment> run;         ///< Attempts not yet reported as started. Omission stops nothing.
+  std::vector<Assignment> run;         ///< Attempts not yet reported as running. Omission stops nothing.
   std::vector<AttemptId> stop;         ///< The only way to end an attempt early.
   std::vector<AttemptId> forget;       ///< Their outcome is stored, so their containers may go.
   std::vector<AttemptId> follow_logs;  ///< Someone is reading these now.

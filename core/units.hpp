@@ -14,6 +14,8 @@ using Duration = std::chrono::microseconds;
 /// Unix time in the daemons, and time since the start in a simulation.
 using Time = std::chrono::sys_time<Duration>;
 inline constexpr Time never = Time::max();
+/// As a wake-up time: before any `now`.
+inline constexpr Time at_once{};
 
 constexpr double to_seconds(Duration span) { return std::chrono::duration<double>(span).count(); }
 inline Duration from_seconds(double seconds) { return Duration{std::llround(seconds * 1e6)}; }

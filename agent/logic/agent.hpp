@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -73,8 +74,56 @@ class Agent {
   [[nodiscard]] std::vector<AttemptId> watched() const;
 
  private:
+  struct Attempt {
+    AttemptRecord record;
+    WriteId saved_by{};  ///< The write that holds its latest change.
+    Time saved_at;
+    bool recovering = false;  ///< Saved by an earlier process, and its container not yet seen.
+    bool start_sent = false;
+    bool followed = false;
+    bool forgotten = false;
+    Time ask_again;  ///< When its Stop or Remove is due next.
+  };
+
+  Agent(AgentSetup setup, std::unique_ptr<ScalingPolicy> policy, Time now);
+
+  Attempt* lookup(AttemptId attempt);
+  void adopt_settings(const HostOrders& orders, Time now);
+  void admit(const Assignment& assignment, bool also_stopped, Time now);
+  void stop(Attempt& attempt, Ending cause, Time now);
+  void recover(Attempt& attempt, const ContainerSighting& sighting, Time now);
+  void mark_running(Attempt& attempt, Time started, Time now);
+  void mark_ended(Attempt& attempt, Outcome outcome, Time ended, Time now);
+  void set_phase(Attempt& attempt, AttemptPhase phase);
+  void save(Attempt& attempt);
+  void drive(Attempt& attempt, Time now);
+  void rescale(Time now);
+  void consider_shutdown(const std::optional<ShutdownRequest>& request, Time now);
+  [[nodiscard]] std::vector<std::string> own_objections(Time now) const;
+  void answer_shutdown(std::vector<std::string> objections);
+  [[nodiscard]] HostReport report(Time now);
+
+  AgentSetup setup_;
   Scaler scaler_;
+  std::string policy_name_;
+  std::map<AttemptId, Attempt> attempts_;
   std::optional<HostEnergy> energy_;
+  std::string not_ready_;
+
+  std::vector<Effect> effects_;
+  std::set<AttemptId> unsaved_;
+  WriteId next_write_{1};
+  WriteId saved_through_{};
+  Time attempts_due_ = never;
+
+  Stamp last_orders_;
+  std::uint64_t reports_sent_ = 0;
+  Time report_due_;
+
+  std::uint64_t last_request_ = 0;
+  std::optional<ShutdownRequest> request_;  ///< While it is set, the host takes no work.
+  std::optional<ShutdownAnswer> answer_;
+  bool shut_down_after_report_ = false;
 };
 
 }  // namespace wattle::agent

@@ -1,0 +1,374 @@
+// The life of attempts on one host. The host's last word before a shutdown is in shutdown.cpp.
+
+#include "agent/logic/agent.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "agent/logic/scaling/policy.hpp"
+
+namespace wattle::agent {
+namespace {
+
+// Longer than an engine takes to stop a container that ignores SIGTERM.
+constexpr Duration engine_retry = 20s;
+// A crash forgets at most this much of a running attempt's energy.
+constexpr Duration consumption_save_period = 30s;
+
+bool has_ended(const AttemptStatus& status) { return status.phase >= AttemptPhase::finishing; }
+
+ContainerTerms terms_of(const Assignment& assignment, Cores host_cores, Time started) {
+  const TaskSpec& spec = *assignment.spec;
+  ContainerTerms terms{.request = spec.cores,
+                       .ceiling = std::max(spec.cores, std::min(spec.max_cores.value_or(host_cores), host_cores)),
+                       .memory = spec.memory,
+                       .deadline = assignment.deadline,
+                       .service = assignment.kind == JobKind::service,
+                       .started = started};
+  if (spec.runtime) terms.work = spec.cores * *spec.runtime;
+  return terms;
+}
+
+Time time_is_up(const AttemptRecord& record) {
+  const auto& limit = record.assignment.spec->time_limit;
+  return limit && record.status.started ? *record.status.started + *limit : never;
+}
+
+Outcome lost(std::string detail) { return {.ending = Ending::lost, .detail = std::move(detail)}; }
+
+}  // namespace
+
+Result<Agent> Agent::create(AgentSetup setup, std::vector<AttemptRecord> saved, Time now) {
+  auto policy = setup.make_policy(setup.scaling);
+  if (!policy) return fail(policy.error());
+  Agent agent(std::move(setup), std::move(*policy), now);
+  for (AttemptRecord& record : saved) {
+    const AttemptId id = record.status.attempt;
+    // It may have been cancelled or given to another host meanwhile, so it waits for fresh orders.
+    record.assignment.may_start = false;
+    if (record.status.phase == AttemptPhase::finishing) agent.effects_.emplace_back(CollectLogs{id});
+    const bool recovering = !has_ended(record.status);
+    agent.attempts_.emplace(id, Attempt{.record = std::move(record), .saved_at = now, .recovering = recovering});
+  }
+  return agent;
+}
+
+Agent::Agent(AgentSetup setup, std::unique_ptr<ScalingPolicy> policy, Time now)
+    : setup_(std::move(setup)),
+      scaler_(setup_.facts.capacity, setup_.facts.curve, setup_.slot, std::move(policy)),
+      policy_name_(setup_.scaling),
+      report_due_(now) {}
+
+void Agent::on_orders(const HostOrders& orders, Time now) {
+  const Stamp& stamp = orders.stamp;
+  if (stamp.boot != setup_.boot) return;
+  if (std::tie(stamp.epoch, stamp.generation) <= std::tie(last_orders_.epoch, last_orders_.generation)) return;
+  last_orders_ = stamp;
+  adopt_settings(orders, now);
+
+  const std::set<AttemptId> stopped(orders.stop.begin(), orders.stop.end());
+  // Work that comes with a request to shut down counts against it; after the host has agreed, it is too late.
+  if (!request_ || !orders.shutdown) {
+    for (const Assignment& assignment : orders.run) admit(assignment, stopped.contains(assignment.attempt), now);
+  }
+  consider_shutdown(orders.shutdown, now);
+
+  for (const AttemptId id : stopped) {
+    if (Attempt* attempt = lookup(id)) stop(*attempt, Ending::stopped, now);
+  }
+  for (const AttemptId id : orders.forget) {
+    Attempt* attempt = lookup(id);
+    if (attempt == nullptr || attempt->record.status.phase != AttemptPhase::ended) continue;
+    if (!std::exchange(attempt->forgotten, true)) attempt->ask_again = now;
+  }
+  for (const AttemptId id : orders.follow_logs) {
+    Attempt* attempt = lookup(id);
+    if (attempt == nullptr || attempt->recovering || attempt->record.status.phase != AttemptPhase::running) continue;
+    if (!std::exchange(attempt->followed, true)) effects_.emplace_back(FollowLogs{id});
+  }
+  attempts_due_ = at_once;
+}
+
+void Agent::adopt_settings(const HostOrders& orders, Time now) {
+  if (std::exchange(setup_.slot, orders.slot) != orders.slot) scaler_.set_slot(orders.slot);
+  if (std::exchange(setup_.heartbeat, orders.heartbeat) != orders.heartbeat) report_due_ = now;
+
+  const std::string& wanted = orders.scaling.empty() ? setup_.scaling : orders.scaling;
+  if (wanted == policy_name_) return;
+  // A newer coordinator may name a policy that this agent lacks. Each limit's reason shows which one ruled.
+  if (auto policy = setup_.make_policy(wanted)) scaler_.set_policy(std::move(*policy));
+  policy_name_ = wanted;
+}
+
+void Agent::admit(const Assignment& assignment, bool also_stopped, Time now) {
+  if (Attempt* known = lookup(assignment.attempt)) {
+    known->record.assignment.may_start = assignment.may_start;
+    return;
+  }
+  const AttemptStatus status{.attempt = assignment.attempt,
+                             .task = assignment.task,
+                             .submitted = assignment.submitted,
+                             .request = assignment.spec->cores,
+                             .memory = assignment.spec->memory,
+                             .limit = assignment.spec->cores};
+  Attempt& attempt = attempts_[assignment.attempt];
+  attempt = {.record = {.assignment = assignment, .status = status}, .saved_at = now};
+  set_phase(attempt, AttemptPhase::preparing);
+  if (!also_stopped) effects_.emplace_back(Prepare{assignment});
+}
+
+void Agent::stop(Attempt& attempt, Ending cause, Time now) {
+  AttemptRecord& record = attempt.record;
+  if (has_ended(record.status) || record.stop_cause) return;
+  record.stop_cause = cause;
+  attempt.ask_again = now;
+  save(attempt);
+}
+
+void Agent::on_saved(WriteId through) {
+  saved_through_ = std::max(saved_through_, through);
+  attempts_due_ = at_once;
+}
+
+void Agent::on_prepared(AttemptId attempt) {
+  Attempt* found = lookup(attempt);
+  if (found != nullptr && found->record.status.phase == AttemptPhase::preparing) {
+    set_phase(*found, AttemptPhase::ready);
+  }
+}
+
+void Agent::on_started(AttemptId attempt, Time now) {
+  Attempt* found = lookup(attempt);
+  if (found != nullptr && found->record.status.phase == AttemptPhase::starting) mark_running(*found, now, now);
+}
+
+void Agent::on_ended(AttemptId attempt, Outcome outcome, Time now) {
+  Attempt* found = lookup(attempt);
+  if (found != nullptr && !has_ended(found->record.status)) mark_ended(*found, std::move(outcome), now, now);
+}
+
+void Agent::on_sighting(AttemptId attempt, const ContainerSighting& sighting, Time now) {
+  using State = ContainerSighting::State;
+  Attempt* found = lookup(attempt);
+  if (found == nullptr || has_ended(found->record.status)) return;
+  if (std::exchange(found->recovering, false)) return recover(*found, sighting, now);
+  if (found->record.status.phase != AttemptPhase::running) return;
+  if (sighting.state == State::exited) {
+    mark_ended(*found, sighting.outcome, sighting.ended.value_or(now), now);
+  } else if (sighting.state == State::missing) {
+    mark_ended(*found, lost("its container was removed while it ran"), now, now);
+  }
+}
+
+void Agent::recover(Attempt& attempt, const ContainerSighting& sighting, Time now) {
+  using State = ContainerSighting::State;
+  AttemptRecord& record = attempt.record;
+  if (!record.status.started) record.status.started = sighting.started;
+  attempts_due_ = at_once;
+
+  if (sighting.state == State::running) return mark_running(attempt, record.status.started.value_or(now), now);
+  if (sighting.state == State::exited && sighting.ended) {
+    return mark_ended(attempt, sighting.outcome, *sighting.ended, now);
+  }
+  // After a power cut an engine may show a container that ran as new, or as having exited with 0.
+  const bool same_kernel = record.kernel_boot == setup_.kernel_boot;
+  const bool never_ran = sighting.state != State::exited &&
+                         (record.status.phase < AttemptPhase::starting ||
+                          (record.status.phase == AttemptPhase::starting && sighting.state == State::created &&
+                           same_kernel));
+  if (!never_ran) {
+    return mark_ended(attempt,
+                      lost(same_kernel ? "its container went while the agent was down"
+                                       : "the host restarted while it ran"),
+                      now, now);
+  }
+  record.status.started.reset();
+  set_phase(attempt, AttemptPhase::preparing);
+  if (!record.stop_cause) effects_.emplace_back(Prepare{record.assignment});
+}
+
+void Agent::mark_running(Attempt& attempt, Time started, Time now) {
+  AttemptRecord& record = attempt.record;
+  record.status.started = started;
+  record.status.limit = record.status.request;
+  record.status.limit_reason.clear();
+  attempt.start_sent = true;
+  set_phase(attempt, AttemptPhase::running);
+  scaler_.add(record.status.attempt, terms_of(record.assignment, setup_.facts.capacity.cores, started), now);
+}
+
+void Agent::mark_ended(Attempt& attempt, Outcome outcome, Time ended, Time now) {
+  AttemptRecord& record = attempt.record;
+  AttemptStatus& status = record.status;
+  if (status.phase == AttemptPhase::running && attempt.start_sent) scaler_.remove(status.attempt, now);
+  if (record.stop_cause && outcome.ending == Ending::exited) outcome.ending = *record.stop_cause;
+
+  // A container can be over before the engine has confirmed its start.
+  const bool ran = status.started || (attempt.start_sent && outcome.ending != Ending::not_started);
+  if (ran && !status.started) status.started = ended;
+  status.ended = ended;
+  status.outcome = std::move(outcome);
+  attempt.recovering = false;
+  set_phase(attempt, ran ? AttemptPhase::finishing : AttemptPhase::ended);
+  if (ran) effects_.emplace_back(CollectLogs{status.attempt});
+}
+
+void Agent::on_logs_collected(AttemptId attempt) {
+  Attempt* found = lookup(attempt);
+  if (found != nullptr && found->record.status.phase == AttemptPhase::finishing) {
+    set_phase(*found, AttemptPhase::ended);
+  }
+}
+
+void Agent::on_removed(AttemptId attempt) {
+  const Attempt* found = lookup(attempt);
+  if (found == nullptr || !found->forgotten) return;
+  attempts_.erase(attempt);
+  unsaved_.insert(attempt);
+  report_due_ = at_once;
+}
+
+void Agent::on_usage(AttemptId attempt, const Usage& usage, std::optional<Joules> energy, Time now) {
+  Attempt* found = lookup(attempt);
+  if (found == nullptr || has_ended(found->record.status)) return;
+  AttemptStatus& status = found->record.status;
+  status.consumed.cpu = std::max(status.consumed.cpu, usage.cpu);
+  if (energy) status.consumed.energy = energy;
+  if (status.phase == AttemptPhase::running && !found->recovering) scaler_.observe(attempt, usage, now);
+  if (now - found->saved_at >= consumption_save_period) {
+    found->saved_at = now;
+    unsaved_.insert(attempt);
+  }
+}
+
+void Agent::on_owner_limit(AttemptId attempt, Cores limit, Time now) {
+  Attempt* found = lookup(attempt);
+  if (found == nullptr || found->recovering || found->record.status.phase != AttemptPhase::running) return;
+  found->record.status.limit = limit;
+  found->record.status.limit_reason = "owner";
+  scaler_.owner_set_limit(attempt, limit, now);
+}
+
+void Agent::on_readiness(std::string not_ready) {
+  if (not_ready == not_ready_) return;
+  not_ready_ = std::move(not_ready);
+  report_due_ = at_once;
+}
+
+std::vector<Effect> Agent::advance(Time now) {
+  while (attempts_due_ <= now) {
+    attempts_due_ = never;
+    for (auto& entry : attempts_) drive(entry.second, now);
+  }
+  if (scaler_.next_decision() <= now) rescale(now);
+
+  if (!unsaved_.empty()) {
+    Save write{.id = std::exchange(next_write_, after(next_write_))};
+    for (const AttemptId id : std::exchange(unsaved_, {})) {
+      if (const AttemptRecord* record = find(id)) {
+        write.put.push_back(*record);
+      } else {
+        write.erase.push_back(id);
+      }
+    }
+    effects_.emplace_back(std::move(write));
+  }
+  if (report_due_ <= now) effects_.emplace_back(SendReport{report(now)});
+  if (std::exchange(shut_down_after_report_, false)) effects_.emplace_back(ShutDown{});
+  return std::exchange(effects_, {});
+}
+
+// Takes the next step that the attempt's state allows, and notes when it needs looking at again.
+void Agent::drive(Attempt& attempt, Time now) {
+  AttemptRecord& record = attempt.record;
+  const AttemptId id = record.status.attempt;
+  const auto ask_until_done = [&](Effect effect) {
+    if (attempt.ask_again <= now) {
+      effects_.push_back(std::move(effect));
+      attempt.ask_again = now + engine_retry;
+    }
+    attempts_due_ = std::min(attempts_due_, attempt.ask_again);
+  };
+  const bool saved = attempt.saved_by <= saved_through_;
+
+  if (attempt.recovering) return;
+  if (has_ended(record.status)) {
+    // The container holds the exit code until the record does.
+    if (attempt.forgotten && saved) ask_until_done(Remove{id});
+    return;
+  }
+  if (time_is_up(record) <= now) stop(attempt, Ending::timed_out, now);
+
+  if (record.stop_cause && attempt.start_sent) {
+    ask_until_done(Stop{id});
+  } else if (record.stop_cause) {
+    mark_ended(attempt, {.ending = *record.stop_cause}, now, now);
+  } else if (record.status.phase == AttemptPhase::ready && record.assignment.may_start) {
+    record.kernel_boot = setup_.kernel_boot;
+    set_phase(attempt, AttemptPhase::starting);
+  } else if (record.status.phase == AttemptPhase::starting && saved && !attempt.start_sent) {
+    // Only now, so that after a crash the record always says that it may have run.
+    attempt.start_sent = true;
+    effects_.emplace_back(Start{id});
+  } else {
+    attempts_due_ = std::min(attempts_due_, time_is_up(record));
+  }
+}
+
+void Agent::rescale(Time now) {
+  for (const Resize& resize : scaler_.decide(now)) {
+    AttemptStatus& status = attempts_.at(resize.attempt).record.status;
+    status.limit = resize.limit;
+    status.limit_reason = resize.reason;
+    ++status.consumed.resizes;
+    effects_.emplace_back(resize);
+  }
+}
+
+HostReport Agent::report(Time now) {
+  report_due_ = setup_.heartbeat == Duration::zero() ? never : now + setup_.heartbeat;
+  HostReport report{.stamp = {.epoch = last_orders_.epoch, .boot = setup_.boot, .generation = ++reports_sent_},
+                    .sent = now,
+                    .facts = setup_.facts,
+                    .not_ready = not_ready_,
+                    .energy = energy_,
+                    .shutdown = answer_};
+  report.attempts.reserve(attempts_.size());
+  for (const auto& entry : attempts_) report.attempts.push_back(entry.second.record.status);
+  return report;
+}
+
+Time Agent::next_wakeup() const { return std::min({attempts_due_, scaler_.next_decision(), report_due_}); }
+
+void Agent::set_phase(Attempt& attempt, AttemptPhase phase) {
+  attempt.record.status.phase = phase;
+  save(attempt);
+  report_due_ = at_once;
+}
+
+void Agent::save(Attempt& attempt) {
+  attempt.saved_by = next_write_;
+  unsaved_.insert(attempt.record.status.attempt);
+  attempts_due_ = at_once;
+}
+
+Agent::Attempt* Agent::lookup(AttemptId attempt) {
+  const auto found = attempts_.find(attempt);
+  return found == attempts_.end() ? nullptr : &found->second;
+}
+
+const AttemptRecord* Agent::find(AttemptId attempt) const {
+  const auto found = attempts_.find(attempt);
+  return found == attempts_.end() ? nullptr : &found->second.record;
+}
+
+std::vector<AttemptId> Agent::watched() const {
+  std::vector<AttemptId> ids;
+  for (const auto& [id, attempt] : attempts_) {
+    if (attempt.recovering || attempt.record.status.phase == AttemptPhase::running) ids.push_back(id);
+  }
+  return ids;
+}
+
+}  // namespace wattle::agent
