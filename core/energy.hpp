@@ -40,6 +40,14 @@ struct HostEnergy {
   Duration metered{};  ///< The time that the counters cover: gaps in the readings are left out.
 
   [[nodiscard]] constexpr Joules total() const { return containers + system + idle; }
+  /// For counters of the same source and scope.
+  constexpr HostEnergy& operator+=(const HostEnergy& other) {
+    containers += other.containers;
+    system += other.system;
+    idle += other.idle;
+    metered += other.metered;
+    return *this;
+  }
   bool operator==(const HostEnergy&) const = default;
 };
 

@@ -20,12 +20,13 @@ bool has_ended(const AttemptStatus& status) { return status.phase >= AttemptPhas
 
 ContainerTerms terms_of(const Assignment& assignment, Cores host_cores, Time started) {
   const TaskSpec& spec = *assignment.spec;
-  ContainerTerms terms{.request = spec.cores,
-                       .ceiling = std::max(spec.cores, std::min(spec.max_cores.value_or(host_cores), host_cores)),
-                       .memory = spec.memory,
-                       .deadline = assignment.deadline,
-                       .service = assignment.kind == JobKind::service,
-                       .started = started};
+  ContainerTerms terms{
+      .request = spec.cores,
+      .ceiling = std::max(spec.cores, std::min(spec.max_cores.value_or(host_cores), host_cores)),
+      .memory = spec.memory,
+      .deadline = assignment.deadline,
+      .service = assignment.kind == JobKind::service,
+      .started = started};
   if (spec.runtime) terms.work = spec.cores * *spec.runtime;
   return terms;
 }
@@ -49,7 +50,8 @@ Result<Agent> Agent::create(AgentSetup setup, std::vector<AttemptRecord> saved, 
     record.assignment.may_start = false;
     if (record.status.phase == AttemptPhase::finishing) agent.effects_.emplace_back(CollectLogs{id});
     const bool recovering = !has_ended(record.status);
-    agent.attempts_.emplace(id, Attempt{.record = std::move(record), .saved_at = now, .recovering = recovering});
+    agent.attempts_.emplace(id,
+                            Attempt{.record = std::move(record), .saved_at = now, .recovering = recovering});
   }
   return agent;
 }
@@ -63,14 +65,16 @@ Agent::Agent(AgentSetup setup, std::unique_ptr<ScalingPolicy> policy, Time now)
 void Agent::on_orders(const HostOrders& orders, Time now) {
   const Stamp& stamp = orders.stamp;
   if (stamp.boot != setup_.boot) return;
-  if (std::tie(stamp.epoch, stamp.generation) <= std::tie(last_orders_.epoch, last_orders_.generation)) return;
+  if (std::tie(stamp.epoch, stamp.generation) <= std::tie(last_orders_.epoch, last_orders_.generation))
+    return;
   last_orders_ = stamp;
   adopt_settings(orders, now);
 
   const std::set<AttemptId> stopped(orders.stop.begin(), orders.stop.end());
   // Work that comes with a request to shut down counts against it; after the host has agreed, it is too late.
   if (!request_ || !orders.shutdown) {
-    for (const Assignment& assignment : orders.run) admit(assignment, stopped.contains(assignment.attempt), now);
+    for (const Assignment& assignment : orders.run)
+      admit(assignment, stopped.contains(assignment.attempt), now);
   }
   consider_shutdown(orders.shutdown, now);
 
@@ -84,7 +88,8 @@ void Agent::on_orders(const HostOrders& orders, Time now) {
   }
   for (const AttemptId id : orders.follow_logs) {
     Attempt* attempt = lookup(id);
-    if (attempt == nullptr || attempt->recovering || attempt->record.status.phase != AttemptPhase::running) continue;
+    if (attempt == nullptr || attempt->recovering || attempt->record.status.phase != AttemptPhase::running)
+      continue;
     if (!std::exchange(attempt->followed, true)) effects_.emplace_back(FollowLogs{id});
   }
   attempts_due_ = at_once;
@@ -140,7 +145,8 @@ void Agent::on_prepared(AttemptId attempt) {
 
 void Agent::on_started(AttemptId attempt, Time now) {
   Attempt* found = lookup(attempt);
-  if (found != nullptr && found->record.status.phase == AttemptPhase::starting) mark_running(*found, now, now);
+  if (found != nullptr && found->record.status.phase == AttemptPhase::starting)
+    mark_running(*found, now, now);
 }
 
 void Agent::on_ended(AttemptId attempt, Outcome outcome, Time now) {
@@ -167,21 +173,22 @@ void Agent::recover(Attempt& attempt, const ContainerSighting& sighting, Time no
   if (!record.status.started) record.status.started = sighting.started;
   attempts_due_ = at_once;
 
-  if (sighting.state == State::running) return mark_running(attempt, record.status.started.value_or(now), now);
+  if (sighting.state == State::running)
+    return mark_running(attempt, record.status.started.value_or(now), now);
   if (sighting.state == State::exited && sighting.ended) {
     return mark_ended(attempt, sighting.outcome, *sighting.ended, now);
   }
   // After a power cut an engine may show a container that ran as new, or as having exited with 0.
   const bool same_kernel = record.kernel_boot == setup_.kernel_boot;
-  const bool never_ran = sighting.state != State::exited &&
-                         (record.status.phase < AttemptPhase::starting ||
-                          (record.status.phase == AttemptPhase::starting && sighting.state == State::created &&
-                           same_kernel));
+  const bool never_ran =
+      sighting.state != State::exited &&
+      (record.status.phase < AttemptPhase::starting ||
+       (record.status.phase == AttemptPhase::starting && sighting.state == State::created && same_kernel));
   if (!never_ran) {
-    return mark_ended(attempt,
-                      lost(same_kernel ? "its container went while the agent was down"
-                                       : "the host restarted while it ran"),
-                      now, now);
+    return mark_ended(
+        attempt,
+        lost(same_kernel ? "its container went while the agent was down" : "the host restarted while it ran"),
+        now, now);
   }
   record.status.started.reset();
   set_phase(attempt, AttemptPhase::preparing);
@@ -328,12 +335,13 @@ void Agent::rescale(Time now) {
 
 HostReport Agent::report(Time now) {
   report_due_ = setup_.heartbeat == Duration::zero() ? never : now + setup_.heartbeat;
-  HostReport report{.stamp = {.epoch = last_orders_.epoch, .boot = setup_.boot, .generation = ++reports_sent_},
-                    .sent = now,
-                    .facts = setup_.facts,
-                    .not_ready = not_ready_,
-                    .energy = energy_,
-                    .shutdown = answer_};
+  HostReport report{
+      .stamp = {.epoch = last_orders_.epoch, .boot = setup_.boot, .generation = ++reports_sent_},
+      .sent = now,
+      .facts = setup_.facts,
+      .not_ready = not_ready_,
+      .energy = energy_,
+      .shutdown = answer_};
   report.attempts.reserve(attempts_.size());
   for (const auto& entry : attempts_) report.attempts.push_back(entry.second.record.status);
   return report;

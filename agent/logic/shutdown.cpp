@@ -19,7 +19,8 @@ void Agent::consider_shutdown(const std::optional<ShutdownRequest>& request, Tim
   last_request_ = request->id;
   request_ = request;
   answer_.reset();
-  if (auto objections = own_objections(now); !objections.empty()) return answer_shutdown(std::move(objections));
+  if (auto objections = own_objections(now); !objections.empty())
+    return answer_shutdown(std::move(objections));
   effects_.emplace_back(CheckShutdown{request->id});
 }
 
@@ -35,8 +36,10 @@ void Agent::on_shutdown_failed(const Error& error) {
 
 std::vector<std::string> Agent::own_objections(Time now) const {
   std::vector<std::string> objections;
-  if (!setup_.facts.can_shut_down) objections.emplace_back("its agent's configuration names no way to shut down");
-  if (!attempts_.empty()) objections.push_back(fmt::format("it still holds {} of wattle's tasks", attempts_.size()));
+  if (!setup_.facts.can_shut_down)
+    objections.emplace_back("its agent's configuration names no way to shut down");
+  if (!attempts_.empty())
+    objections.push_back(fmt::format("it still holds {} of wattle's tasks", attempts_.size()));
   if (now >= request_->expires) objections.emplace_back("the request to shut down expired first");
   return objections;
 }

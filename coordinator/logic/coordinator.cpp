@@ -1,0 +1,188 @@
+#include "coordinator/logic/coordinator.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "coordinator/logic/admission.hpp"
+#include "coordinator/logic/orders.hpp"
+#include "coordinator/logic/power/cycle.hpp"
+#include "coordinator/logic/reports.hpp"
+#include "coordinator/logic/tasks.hpp"
+#include "core/text.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+// A reader of logs asks several times a second; this outlasts a slow one.
+constexpr Duration logs_wanted_for = 1min;
+
+}  // namespace
+
+Result<Coordinator> Coordinator::create(CoordinatorSetup setup, const Records& stored, Time now) {
+  for (const auto& [name, value] : stored.settings) {
+    if (auto applied = apply_setting(setup.defaults, name, value); !applied) return fail(applied.error());
+  }
+  return Coordinator(std::move(setup), stored, now);
+}
+
+Coordinator::Coordinator(CoordinatorSetup setup, const Records& stored, Time now)
+    : cluster_(stored, std::move(setup.defaults), now),
+      scheduler_(make_placement_policy(cluster_.settings.placement)),
+      power_(make_idle_policy(cluster_.settings.idle), setup.own_kernel_boot),
+      own_kernel_boot_(std::move(setup.own_kernel_boot)) {
+  // This is the first write, so no orders carry the new epoch before it is stored.
+  cluster_.log(
+      {.at = now,
+       .kind = "coordinator.started",
+       .actor = std::string(automation),
+       .text = fmt::format("the coordinator started with {} unfinished job(s)", cluster_.jobs.size())});
+}
+
+Result<JobId> Coordinator::submit(JobSpec spec, Owner owner, std::string request_key, Time now) {
+  if (spec.due_at && *spec.due_at <= now) {
+    return fail(fmt::format("the deadline {} has passed", to_text(*spec.due_at)), "",
+                "give a later one, or none");
+  }
+  const JobId id = cluster_.counters.next_job;
+  const std::optional<Time> deadline = spec.due_in ? now + *spec.due_in : spec.due_at;
+  Job job({.id = id,
+           .spec = std::make_shared<const JobSpec>(std::move(spec)),
+           .owner = std::move(owner),
+           .request_key = std::move(request_key),
+           .submitted = now,
+           .deadline = deadline});
+  if (auto fits = check_could_ever_fit(cluster_.hosts, job); !fits) return fail(fits.error());
+
+  cluster_.counters.next_job = after(id);
+  cluster_.changed(job);
+  for (const Task& task : job.tasks) cluster_.newly_queued.push_back(task.record.id);
+  cluster_.log(
+      {.at = now,
+       .kind = "job.submitted",
+       .actor = job.record.owner.name,
+       .job = id,
+       .text = fmt::format("{}: submitted with {} task(s)", job.record.spec->name, job.tasks.size())});
+  cluster_.jobs.emplace(id, std::move(job));
+  return id;
+}
+
+void Coordinator::cancel(JobId id, std::string_view actor, Time now) {
+  if (cluster_.find_job(id) == nullptr) return;
+  Job& job = cluster_.job(id);
+  if (job.record.ended || std::exchange(job.record.cancelled, true)) return;
+  cluster_.changed(job);
+  cluster_.log({.at = now,
+                .kind = "job.cancelling",
+                .actor = std::string(actor),
+                .job = id,
+                .text = fmt::format("{}: to be cancelled", job.record.spec->name)});
+  for (Task& task : job.tasks) stop_task(cluster_, task, now);
+}
+
+Result<std::string> Coordinator::set(std::string_view name, std::string_view value, std::string_view actor,
+                                     Time now) {
+  const Settings before = cluster_.settings;
+  auto shown = apply_setting(cluster_.settings, name, value);
+  if (!shown) return shown;
+  const Settings& settings = cluster_.settings;
+  if (settings.placement != before.placement)
+    scheduler_.set_policy(make_placement_policy(settings.placement));
+  if (settings.idle != before.idle) power_.set_policy(make_idle_policy(settings.idle));
+  cluster_.changed_setting(name, *shown);
+  cluster_.log({.at = now,
+                .kind = "policy.set",
+                .actor = std::string(actor),
+                .text = fmt::format("{} = {}", name, *shown)});
+  return shown;
+}
+
+HostCommands Coordinator::hosts(std::string actor, Time now) {
+  return {cluster_, own_kernel_boot_, std::move(actor), now};
+}
+
+Result<> Coordinator::enrol(HostId host, const std::string& key, const std::string& hardware_id, Time now) {
+  return coordinator::enrol(cluster_, cluster_.host(host), key, hardware_id, now);
+}
+
+void Coordinator::want_logs(TaskId task, Time now) {
+  const Job* job = cluster_.find_job(task.job);
+  if (job == nullptr || task.index >= job->tasks.size()) return;
+  Task& wanted = cluster_.task(task);
+  const bool is_news = std::exchange(wanted.logs_wanted_until, now + logs_wanted_for) <= now;
+  if (is_news && is_on_host(wanted.record.state)) cluster_.orders_changed.insert(*wanted.record.host);
+}
+
+bool Coordinator::on_report(HostId host, const HostReport& report, Time now) {
+  Host& sender = cluster_.host(host);
+  if (!accept_report(cluster_, sender, report, now) || !PowerCycle(cluster_, sender, now).on_report(report))
+    return false;
+  apply_report(cluster_, sender, report, now);
+  return true;
+}
+
+void Coordinator::on_stored(WriteId through) {
+  stored_through_ = std::max(stored_through_, through);
+  for (; !held_orders_.empty() && held_orders_.front().first <= through; held_orders_.pop_front()) {
+    hosts_with_held_orders_.erase(held_orders_.front().second.host);
+    effects_.emplace_back(std::move(held_orders_.front().second));
+  }
+  for (; !finished_jobs_.empty() && finished_jobs_.front().first <= through; finished_jobs_.pop_front()) {
+    cluster_.jobs.erase(finished_jobs_.front().second);
+  }
+}
+
+void Coordinator::on_switch_read(HostId host, const Result<bool>& is_on, Time now) {
+  PowerCycle(cluster_, cluster_.host(host), now).on_switch_read(is_on);
+}
+
+void Coordinator::on_switched_on(HostId host, const Result<>& result, Time now) {
+  PowerCycle(cluster_, cluster_.host(host), now).on_switched_on(result);
+}
+
+std::vector<Effect> Coordinator::advance(Time now) {
+  // Placement goes first, so that a host is never closed while there is work for it.
+  do {
+    scheduler_.advance(cluster_, now);
+    power_.advance(cluster_, scheduler_.holds_queue(), now, effects_);
+  } while (cluster_.room_changed || cluster_.power_changed || !cluster_.newly_queued.empty() ||
+           next_wakeup() <= now);
+  store_changes();
+  send_orders(now);
+  return std::exchange(effects_, {});
+}
+
+void Coordinator::store_changes() {
+  std::optional<Records> changes = cluster_.take_changes();
+  if (!changes) return;
+  last_write_ = after(last_write_);
+  for (const JobRecord& job : changes->jobs) {
+    if (job.ended) finished_jobs_.emplace_back(last_write_, job.id);
+  }
+  effects_.emplace_back(Store{last_write_, std::move(*changes)});
+}
+
+void Coordinator::send_orders(Time now) {
+  std::erase_if(cluster_.orders_changed, [&](HostId id) {
+    const Host& host = cluster_.host(id);
+    if (!host.reporting) return true;
+    if (hosts_with_held_orders_.contains(id)) return false;
+    SendOrders send{id, orders_for(cluster_, host, ++orders_sent_, now)};
+    if (last_write_ <= stored_through_) {
+      effects_.emplace_back(std::move(send));
+    } else {
+      held_orders_.emplace_back(last_write_, std::move(send));
+      hosts_with_held_orders_.insert(id);
+    }
+    return true;
+  });
+}
+
+Time Coordinator::next_wakeup() const { return std::min(scheduler_.next_wakeup(), power_.next_wakeup()); }
+
+std::optional<StaysOn> Coordinator::why_on(const Host& host, Time now) const {
+  return coordinator::why_on(host, power_.rails(cluster_, scheduler_.holds_queue(), now));
+}
+
+}  // namespace wattle::coordinator

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "coordinator/logic/cluster.hpp"
+#include "coordinator/logic/effects.hpp"
+#include "coordinator/logic/membership.hpp"
+#include "coordinator/logic/power/manager.hpp"
+#include "coordinator/logic/scheduler.hpp"
+
+namespace wattle::coordinator {
+
+struct CoordinatorSetup {
+  Settings defaults;            ///< What is stored overrides these.
+  std::string own_kernel_boot;  ///< A host that reports the same one is never switched off.
+};
+
+/// The cluster's state machine. It does no I/O: call its other functions as things happen, then `advance`,
+/// and carry out the effects that it returns. The daemon and the simulator both drive this class.
+class Coordinator {
+ public:
+  static Result<Coordinator> create(CoordinatorSetup setup, const Records& stored, Time now);
+
+  // Nobody may be told that one of these took effect before `all_stored_by` is confirmed.
+  Result<JobId> submit(JobSpec spec, Owner owner, std::string request_key, Time now);
+  /// Does nothing to a job that has ended.
+  void cancel(JobId id, std::string_view actor, Time now);
+  Result<std::string> set(std::string_view name, std::string_view value, std::string_view actor, Time now);
+  [[nodiscard]] HostCommands hosts(std::string actor, Time now);
+  Result<> enrol(HostId host, const std::string& key, const std::string& hardware_id, Time now);
+
+  /// Has the task's host stream its output for a while. Otherwise it is collected at the end.
+  void want_logs(TaskId task, Time now);
+
+  /// `host` is whose key it came under. False if it is stale or a clone's, and so gets no answer.
+  bool on_report(HostId host, const HostReport& report, Time now);
+  void on_stored(WriteId through);
+  void on_switch_read(HostId host, const Result<bool>& is_on, Time now);
+  void on_switched_on(HostId host, const Result<>& result, Time now);
+
+  /// Does all that is due by `now`, and hands over the effects of that and of the events before it.
+  [[nodiscard]] std::vector<Effect> advance(Time now);
+  /// When to call `advance` if nothing happens first.
+  [[nodiscard]] Time next_wakeup() const;
+  /// After `advance`: the write whose confirmation means that all so far is stored.
+  [[nodiscard]] WriteId all_stored_by() const { return last_write_; }
+
+  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+  [[nodiscard]] const PlacementReason* why_waiting(const Job& job, const Task& task) const {
+    return scheduler_.why_waiting(job, task);
+  }
+  /// For a host that is on; nothing if it is about to go off.
+  [[nodiscard]] std::optional<StaysOn> why_on(const Host& host, Time now) const;
+
+  /// For a simulation or a test that brings a policy of its own.
+  void set_placement_policy(std::unique_ptr<PlacementPolicy> policy) {
+    scheduler_.set_policy(std::move(policy));
+  }
+
+ private:
+  Coordinator(CoordinatorSetup setup, const Records& stored, Time now);
+
+  void store_changes();
+  void send_orders(Time now);
+
+  Cluster cluster_;
+  Scheduler scheduler_;
+  PowerManager power_;
+  std::string own_kernel_boot_;
+
+  std::vector<Effect> effects_;
+  WriteId last_write_{};
+  WriteId stored_through_{};
+  std::uint64_t orders_sent_ = 0;
+  /// Orders wait until the state that they tell of is stored; at most one set for each host.
+  std::deque<std::pair<WriteId, SendOrders>> held_orders_;
+  std::set<HostId> hosts_with_held_orders_;
+  /// A finished job leaves memory once the store can answer for it.
+  std::deque<std::pair<WriteId, JobId>> finished_jobs_;
+};
+
+}  // namespace wattle::coordinator

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "coordinator/logic/records.hpp"
+
+namespace wattle::coordinator {
+
+/// What a host can do for a task that is placed now.
+enum class Availability {
+  awake,
+  booting,  ///< Or about to: work is already waiting for it.
+  asleep,   ///< Placing work here wakes it.
+  closed,
+};
+
+struct Host {
+  HostRecord record;
+
+  Resources claimed;                   ///< By `tasks`.
+  std::set<TaskId> tasks;              ///< Reserved, assigned or running here.
+  std::multiset<std::uint32_t> ports;  ///< Those that `tasks` publish, as `port_key` spells them.
+  Time idle_since;
+
+  // From its latest report.
+  bool reporting = false;  ///< False from the coordinator's start until the first, and during silence.
+  Time heard;
+  Duration clock_ahead{};  ///< Its agent's clock less the coordinator's.
+  std::uint64_t generation = 0;
+  std::string not_ready;
+  std::size_t attempts_reported = 0;
+  std::size_t strays = 0;  ///< Live attempts that the store knows nothing of. They are left to run.
+  Resources stray_load;
+  std::vector<AttemptId> to_forget;
+  std::vector<AttemptId> strays_to_stop;
+
+  std::set<AttemptId> superseded;  ///< Given up on during its silence, and run elsewhere.
+  std::string impostor;            ///< The hardware of a clone that uses this host's key.
+  bool silence_noted = false;
+  Time saved_at;
+
+  bool switch_busy = false;   ///< One call to a BMC at a time: some crash under more.
+  bool nudge_wanted = false;  ///< An operator wants a silent host switched on, once.
+  Time switch_due;
+  std::string switch_error;
+  std::vector<std::string> objections;  ///< To the latest request to shut down.
+  Time ask_again;
+  bool advised = false;
+
+  [[nodiscard]] HostId id() const { return record.id; }
+  [[nodiscard]] const std::string& name() const { return record.name; }
+  [[nodiscard]] Resources capacity() const { return record.facts ? record.facts->capacity : Resources{}; }
+  [[nodiscard]] Resources load() const { return claimed + stray_load; }
+  [[nodiscard]] bool empty() const { return tasks.empty() && strays == 0; }
+
+  /// Whether its switch has been shown to wake this very hardware.
+  [[nodiscard]] bool proven() const {
+    return record.power.proof && record.power.proof->hardware_id == record.hardware_id;
+  }
+
+  [[nodiscard]] Availability availability() const {
+    const PowerRecord& power = record.power;
+    if (record.removed || !record.facts || record.drained || power.hold == Hold::off ||
+        power.test != PowerTest::none || !power.fault.empty()) {
+      return Availability::closed;
+    }
+    switch (power.state) {
+      case PowerState::on: return reporting && not_ready.empty() ? Availability::awake : Availability::closed;
+      case PowerState::waking: return Availability::booting;
+      case PowerState::off: return tasks.empty() ? Availability::asleep : Availability::booting;
+      default: return Availability::closed;
+    }
+  }
+};
+
+constexpr std::uint32_t port_key(const Port& port) { return port.host * 2U + (port.udp ? 1U : 0U); }
+
+}  // namespace wattle::coordinator

@@ -1,0 +1,186 @@
+#include "coordinator/logic/membership.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "coordinator/logic/power/cycle.hpp"
+#include "coordinator/logic/power/rails.hpp"
+#include "coordinator/logic/tasks.hpp"
+#include "core/text.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+tl::unexpected<Error> refuse(std::string_view action, const Host& host, std::string why,
+                             std::string cure = {}) {
+  return fail(fmt::format("cannot {} {}", action, host.name()), std::move(why), std::move(cure));
+}
+
+bool has_no_switch(const PowerSwitch& power_switch) {
+  return std::holds_alternative<std::monostate>(power_switch);
+}
+
+}  // namespace
+
+void HostCommands::note(const Host& host, std::string kind, std::string text) {
+  cluster_.log(host, now_, std::move(kind), std::move(text), actor_);
+  cluster_.changed(host);
+}
+
+Result<HostId> HostCommands::invite(std::string_view name, std::string join_key, bool rejoin) {
+  // `wattle explain` takes a job's number or a host's name.
+  if (!is_name(name) || name.find_first_not_of("0123456789") == std::string_view::npos) {
+    return fail(fmt::format("\"{}\" cannot name a host", name), "",
+                "use up to 63 letters, digits, '.', '_' and '-', not all of them digits");
+  }
+  const Host* known = cluster_.find_host(name);
+  if (known != nullptr && known->record.facts && !rejoin) {
+    return refuse("add", *known, "it has joined already",
+                  "`wattle host set` changes its switch, and --rejoin makes a new token");
+  }
+  const HostId id =
+      known != nullptr ? known->id() : HostId{static_cast<std::uint32_t>(cluster_.hosts.size())};
+  if (known == nullptr) cluster_.hosts.push_back({.record = {.id = id, .name = std::string(name)}});
+  Host& host = cluster_.host(id);
+  host.record.join_key = std::move(join_key);
+  host.record.join_expires = now_ + token_life;
+  host.record.join_used = false;
+  note(host, "host.invited", "may join with a new token");
+  return id;
+}
+
+Result<> HostCommands::remove(HostId id, bool force) {
+  Host& host = cluster_.host(id);
+  if (!force && !host.tasks.empty()) {
+    return refuse("remove", host, fmt::format("it has {} task(s)", host.tasks.size()),
+                  "drain it and wait, or pass --force to record their outcome as unknown");
+  }
+  if (!force && host.record.power.state != PowerState::on) {
+    return refuse("remove", host, "wattle switched it off, and would never switch it on again",
+                  "run `wattle host wake` first, or pass --force");
+  }
+  for (const TaskId task_id : std::vector(host.tasks.begin(), host.tasks.end())) {
+    Task& task = cluster_.task(task_id);
+    if (!is_on_host(task.record.state)) continue;
+    end_attempt(cluster_, task, {.ending = Ending::lost, .detail = "its host was removed"}, now_, now_);
+  }
+  host.record.removed = true;
+  host.record.key.clear();
+  host.record.join_key.clear();
+  host.reporting = false;
+  note(host, "host.removed", "is removed");
+  return {};
+}
+
+Result<> HostCommands::change_power(HostId id, const PowerChange& change) {
+  Host& host = cluster_.host(id);
+  PowerRecord& power = host.record.power;
+  if (change.power_switch && *change.power_switch != power.power_switch) {
+    if (power.test != PowerTest::none)
+      return refuse("change the switch of", host, "its power test is running");
+    if (has_no_switch(*change.power_switch) && power.state != PowerState::on) {
+      return refuse("take the switch from", host, "it is not on", "run `wattle host wake` first");
+    }
+    power.power_switch = *change.power_switch;
+    power.proof.reset();
+    host.switch_due = now_;
+    note(host, "host.switch_set",
+         has_no_switch(power.power_switch) ? "has no switch" : "has a new, unproven switch");
+  }
+  if (change.consent && *change.consent != power.consent) {
+    power.consent = *change.consent;
+    if (!power.consent && power.state == PowerState::on) power.test = PowerTest::none;
+    note(host, "host.consent", power.consent ? "may be switched off" : "may not be switched off");
+  }
+  host.advised = false;
+  return {};
+}
+
+Result<> HostCommands::drain(HostId id) {
+  Host& host = cluster_.host(id);
+  host.record.drained = true;
+  note(host, "host.drained", "takes no new work");
+  return {};
+}
+
+Result<> HostCommands::resume(HostId id) {
+  Host& host = cluster_.host(id);
+  PowerRecord& power = host.record.power;
+  host.record.drained = false;
+  host.impostor.clear();
+  power.hold = Hold::none;
+  if (power.state == PowerState::stuck) PowerCycle(cluster_, host, now_).reopen();
+  note(host, "host.resumed", "is back under wattle's own control");
+  return {};
+}
+
+Result<> HostCommands::hold_on(HostId id) {
+  Host& host = cluster_.host(id);
+  PowerRecord& power = host.record.power;
+  // A silent host may have been switched off by hand, and switching on a host that is on does nothing.
+  const bool silent = power.state == PowerState::on && host.silence_noted;
+  if (silent && has_no_switch(power.power_switch)) {
+    return refuse("wake", host, "it has no switch", "run `wattle host set` with --ipmi or --wol");
+  }
+  power.hold = Hold::on;
+  host.switch_due = now_;
+  host.nudge_wanted = silent;
+  note(host, "host.held_on", "is held on");
+  return {};
+}
+
+Result<> HostCommands::hold_off(HostId id) {
+  Host& host = cluster_.host(id);
+  if (const auto lack = unequipped(host, own_kernel_boot_))
+    return refuse("switch off", host, describe(*lack, host, now_));
+  host.record.power.hold = Hold::off;
+  host.ask_again = now_;
+  note(host, "host.held_off", "takes no new work, and goes off once it is empty");
+  return {};
+}
+
+Result<> HostCommands::test_power(HostId id) {
+  Host& host = cluster_.host(id);
+  PowerRecord& power = host.record.power;
+  if (power.test != PowerTest::none) return {};
+  if (power.state != PowerState::on)
+    return refuse("test", host, "it is not on", "run `wattle host wake` first");
+  if (const auto lack = unequipped(host, own_kernel_boot_); lack && lack->why != StaysOn::Why::not_proven) {
+    return refuse("test", host, describe(*lack, host, now_));
+  }
+  if (const auto work = busy(host); work && work->why != StaysOn::Why::handing_over_results) {
+    return refuse("test", host, describe(*work, host, now_),
+                  "the test switches it off, so it must be up and empty");
+  }
+  power.test =
+      std::holds_alternative<IpmiSwitch>(power.power_switch) ? PowerTest::probing : PowerTest::cycling;
+  power.test_failure.clear();
+  power.proof.reset();
+  host.objections.clear();
+  host.switch_due = now_;
+  note(host, "host.test_started", "begins its power test");
+  return {};
+}
+
+Result<> enrol(Cluster& cluster, Host& host, const std::string& key, const std::string& hardware_id,
+               Time now) {
+  HostRecord& record = host.record;
+  if (record.join_used) {
+    if (record.key == key && record.hardware_id == hardware_id) return {};
+    return refuse("enrol", host, "its token has been used");
+  }
+  if (now >= record.join_expires) return refuse("enrol", host, "its token has expired");
+  const bool taken = std::any_of(cluster.hosts.begin(), cluster.hosts.end(), [&](const Host& other) {
+    return other.record.join_key == key || (other.id() != host.id() && other.record.key == key);
+  });
+  if (taken) return refuse("enrol", host, "another host has that key");
+  record.key = key;
+  record.hardware_id = hardware_id;
+  record.join_used = true;
+  host.impostor.clear();
+  cluster.changed(host);
+  return {};
+}
+
+}  // namespace wattle::coordinator

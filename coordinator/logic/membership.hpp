@@ -1,0 +1,55 @@
+#pragma once
+
+// What an operator does to hosts, and how a host joins.
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "coordinator/logic/cluster.hpp"
+#include "core/error.hpp"
+
+namespace wattle::coordinator {
+
+inline constexpr Duration token_life = 24h;
+
+/// Fields left out stay as they are.
+struct PowerChange {
+  std::optional<PowerSwitch> power_switch;
+  std::optional<bool> consent;
+};
+
+/// One operator's commands at one instant.
+class HostCommands {
+ public:
+  HostCommands(Cluster& cluster, std::string_view own_kernel_boot, std::string actor, Time now)
+      : cluster_(cluster), own_kernel_boot_(own_kernel_boot), actor_(std::move(actor)), now_(now) {}
+
+  /// Lets the holder of `join_key` enrol as this host. One that has joined is invited again only with
+  /// `rejoin`.
+  Result<HostId> invite(std::string_view name, std::string join_key, bool rejoin);
+  /// With `force`, its tasks end as unknown. Nothing on the host itself is stopped.
+  Result<> remove(HostId id, bool force);
+  Result<> change_power(HostId id, const PowerChange& change);
+  Result<> drain(HostId id);
+  /// Ends a drain, a hold and a failed shutdown.
+  Result<> resume(HostId id);
+  Result<> hold_on(HostId id);
+  Result<> hold_off(HostId id);
+  Result<> test_power(HostId id);
+
+ private:
+  void note(const Host& host, std::string kind, std::string text);
+
+  Cluster& cluster_;
+  std::string_view own_kernel_boot_;
+  std::string actor_;
+  Time now_;
+};
+
+/// Ties the host to its agent's own key and its hardware. The same request may come again, as after a
+/// lost answer; any other is refused.
+Result<> enrol(Cluster& cluster, Host& host, const std::string& key, const std::string& hardware_id,
+               Time now);
+
+}  // namespace wattle::coordinator

@@ -1,0 +1,72 @@
+#include "coordinator/logic/orders.hpp"
+
+#include <cctype>
+
+namespace wattle::coordinator {
+namespace {
+
+std::string hosts_variable(std::string_view task_name) {
+  std::string name = "WATTLE_HOSTS_";
+  for (const unsigned char letter : task_name) {
+    name += std::isalnum(letter) != 0 ? static_cast<char>(std::toupper(letter)) : '_';
+  }
+  return name;
+}
+
+Labels environment_of(const Cluster& cluster, const Job& job, const Task& task) {
+  Labels env{{"WATTLE_JOB", std::to_string(number(job.record.id))},
+             {"WATTLE_TASK", task.spec->name},
+             {"WATTLE_INDEX", std::to_string(task.copy)},
+             {"WATTLE_TRY", std::to_string(task.record.tries)}};
+  // Every copy of a linked task is listed, this one too, so that WATTLE_INDEX indexes the list.
+  std::set<const TaskSpec*> linked;
+  for (const Peer& peer : task.peers) linked.insert(job.tasks[peer.task].spec);
+  for (const std::uint32_t member : job.groups[task.group]) {
+    const Task& other = job.tasks[member];
+    if (!linked.contains(other.spec)) continue;
+    std::string& addresses = env[hosts_variable(other.spec->name)];
+    if (other.copy > 0) addresses += ',';
+    if (other.record.host) addresses += cluster.host(*other.record.host).record.facts->address;
+  }
+  return env;
+}
+
+Assignment assignment_of(const Cluster& cluster, const Host& host, const Job& job, const Task& task) {
+  Assignment assignment{.attempt = *task.record.attempt,
+                        .task = task.record.id,
+                        .submitted = job.record.submitted,
+                        .job_name = job.record.spec->name,
+                        .kind = job.record.spec->kind,
+                        .spec = {job.record.spec, task.spec},
+                        .env = environment_of(cluster, job, task),
+                        .may_start = !task.record.stop_wanted && job.may_start(task.group)};
+  if (job.record.deadline) assignment.deadline = *job.record.deadline + host.clock_ahead;
+  return assignment;
+}
+
+}  // namespace
+
+HostOrders orders_for(const Cluster& cluster, const Host& host, std::uint64_t generation, Time now) {
+  const Settings& settings = cluster.settings;
+  HostOrders orders{
+      .stamp = {.epoch = cluster.counters.epoch, .boot = host.record.boot, .generation = generation},
+      .stop = host.strays_to_stop,
+      .forget = host.to_forget,
+      .scaling = settings.scaling == "per-host" ? "" : settings.scaling,
+      .slot = settings.slot,
+      .heartbeat = settings.heartbeat};
+  for (const TaskId id : host.tasks) {
+    const Job& job = *cluster.find_job(id.job);
+    const Task& task = job.tasks[id.index];
+    if (!is_on_host(task.record.state)) continue;
+    // One that is to stop is listed too, so that a host that never heard of it can say that it did not run.
+    if (task.record.state == TaskState::assigned)
+      orders.run.push_back(assignment_of(cluster, host, job, task));
+    if (task.record.stop_wanted) orders.stop.push_back(*task.record.attempt);
+    if (now < task.logs_wanted_until) orders.follow_logs.push_back(*task.record.attempt);
+  }
+  if (host.record.power.state != PowerState::on) orders.shutdown = host.record.power.request;
+  return orders;
+}
+
+}  // namespace wattle::coordinator

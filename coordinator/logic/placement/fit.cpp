@@ -1,0 +1,142 @@
+#include "coordinator/logic/placement/fit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace wattle::coordinator {
+namespace {
+
+std::optional<Misfit> shortage(const Resources& load, const Resources& capacity) {
+  if (load.cores > capacity.cores) return Misfit::cores;
+  if (load.memory > capacity.memory) return Misfit::memory;
+  if (load.bandwidth > capacity.bandwidth) return Misfit::bandwidth;
+  return std::nullopt;
+}
+
+// Adds the task's ports to `taken`, unless it has no place on the host.
+std::optional<Misfit> take_place(const Host& host, const TaskSpec& spec, std::set<std::uint32_t>& taken) {
+  if (!has_labels(host, spec)) return Misfit::labels;
+  for (const Port& port : spec.ports) {
+    if (host.ports.contains(port_key(port)) || !taken.insert(port_key(port)).second) return Misfit::ports;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string Misfits::describe() const {
+  struct Words {
+    std::string_view one, many;
+  };
+  constexpr std::array<Words, 7> words{{
+      {"is closed to new work", "are closed to new work"},
+      {"lacks its labels", "lack its labels"},
+      {"has its ports in use", "have its ports in use"},
+      {"lacks free cores", "lack free cores"},
+      {"lacks free memory", "lack free memory"},
+      {"lacks free bandwidth", "lack free bandwidth"},
+      {"keeps its last cores for scaling", "keep their last cores for scaling"},
+  }};
+  std::vector<std::string> parts;
+  for (std::size_t cause = 0; cause < words.size(); ++cause) {
+    if (hosts_[cause] == 1) parts.push_back(fmt::format("1 host {}", words[cause].one));
+    if (hosts_[cause] > 1) parts.push_back(fmt::format("{} hosts {}", hosts_[cause], words[cause].many));
+  }
+  return parts.empty() ? "no host has joined" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+bool has_labels(const Host& host, const TaskSpec& spec) {
+  const Labels& labels = host.record.facts->labels;
+  return std::includes(labels.begin(), labels.end(), spec.host_labels.begin(), spec.host_labels.end());
+}
+
+std::optional<Misfit> misfit_whole(const Host& host, const Unit& unit) {
+  if (host.availability() == Availability::closed) return Misfit::closed;
+  if (unit.constrained) {
+    std::set<std::uint32_t> ports;
+    for (const UnitTask& task : unit.tasks) {
+      if (const auto misfit = take_place(host, *task.spec, ports)) return misfit;
+    }
+  }
+  return shortage(host.load() + unit.total, host.capacity());
+}
+
+Spread::Spread(const Unit& unit, bool on_empty_hosts)
+    : unit_(&unit), on_empty_hosts_(on_empty_hosts), hosts_(unit.tasks.size()) {}
+
+Resources Spread::extra(HostId host, std::size_t position) const {
+  const UnitTask& task = unit_->tasks[position];
+  Resources extra{.cores = task.spec->cores, .memory = task.spec->memory};
+  for (const Peer& peer : task.peers) extra.bandwidth += peer.traffic * (hosts_[peer.task] == host ? -1 : 1);
+  return extra;
+}
+
+Resources Spread::load_with(const Host& host, std::size_t position) const {
+  Resources load = extra(host.id(), position);
+  if (!on_empty_hosts_) load += host.load();
+  if (const auto added = added_.find(host.id()); added != added_.end()) load += added->second.load;
+  return load;
+}
+
+std::optional<Misfit> Spread::misfit(const Host& host, std::size_t position) const {
+  if (on_empty_hosts_ ? !host.record.facts : host.availability() == Availability::closed)
+    return Misfit::closed;
+  const TaskSpec& spec = *unit_->tasks[position].spec;
+  if (!has_labels(host, spec)) return Misfit::labels;
+  const auto added = added_.find(host.id());
+  for (const Port& port : spec.ports) {
+    if (!on_empty_hosts_ && host.ports.contains(port_key(port))) return Misfit::ports;
+    if (added != added_.end() && added->second.ports.contains(port_key(port))) return Misfit::ports;
+  }
+  return shortage(load_with(host, position), host.capacity());
+}
+
+std::vector<HostId> Spread::place_all(const Chooser& choose) {
+  std::vector<std::size_t> order(hosts_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+    return unit_->tasks[a].spec->cores > unit_->tasks[b].spec->cores;
+  });
+  std::vector<HostId> chosen(hosts_.size());
+  for (const std::size_t position : order) {
+    const Host* host = choose(*this, position);
+    if (host == nullptr) return {};
+    Added& added = added_[host->id()];
+    added.load += extra(host->id(), position);
+    for (const Port& port : unit_->tasks[position].spec->ports) added.ports.insert(port_key(port));
+    hosts_[position] = chosen[position] = host->id();
+  }
+  return chosen;
+}
+
+std::vector<HostId> pack_on_empty(std::span<const Host> hosts, const Unit& unit,
+                                  const std::function<bool(const Host&)>& usable) {
+  const auto first_fit = [&](const Spread& spread, std::size_t position) -> const Host* {
+    for (const Host& host : hosts) {
+      if (usable(host) && !spread.misfit(host, position)) return &host;
+    }
+    return nullptr;
+  };
+  return Spread(unit, true).place_all(first_fit);
+}
+
+std::optional<Misfit> check_proposal(std::span<const Host> hosts, const Unit& unit,
+                                     std::span<const HostId> proposed) {
+  if (proposed.size() != unit.tasks.size()) return Misfit::closed;
+  std::map<HostId, Resources> added;
+  std::map<HostId, std::set<std::uint32_t>> ports;
+  for (std::size_t position = 0; position < proposed.size(); ++position) {
+    const HostId id = proposed[position];
+    if (number(id) >= hosts.size()) return Misfit::closed;
+    const Host& host = hosts[number(id)];
+    if (host.availability() == Availability::closed) return Misfit::closed;
+    if (const auto misfit = take_place(host, *unit.tasks[position].spec, ports[id])) return misfit;
+    added[id] += claim_of(unit, proposed, position);
+    if (const auto misfit = shortage(host.load() + added[id], host.capacity())) return misfit;
+  }
+  return std::nullopt;
+}
+
+}  // namespace wattle::coordinator

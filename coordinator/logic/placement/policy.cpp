@@ -1,0 +1,41 @@
+#include "coordinator/logic/placement/policy.hpp"
+
+#include <fmt/core.h>
+
+#include "coordinator/logic/named.hpp"
+#include "coordinator/logic/placement/elastic.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+constexpr std::array policies{named<PlacementPolicy, ElasticPlacement>("elastic")};
+
+}  // namespace
+
+std::vector<std::string_view> placement_policy_names() { return names_of(policies); }
+
+std::unique_ptr<PlacementPolicy> make_placement_policy(std::string_view name) {
+  return make_named(policies, name);
+}
+
+std::string describe(const PlacementReason& reason) {
+  using Kind = PlacementReason::Kind;
+  switch (reason.kind) {
+    case Kind::best_balance:
+      return fmt::format("best balance of memory to CPU ({:.2f}), filling hosts to {}%", reason.balance,
+                         reason.threshold_percent);
+    case Kind::needs_another_host: return "no host that is on has room for it";
+    case Kind::spread: return "its linked tasks fit no single host";
+    case Kind::waits_a_slot:
+      return fmt::format("it fits no host whole, so it waits one slot ({})", reason.misfits.describe());
+    case Kind::no_room: return fmt::format("no room ({})", reason.misfits.describe());
+    case Kind::proposal_refused:
+      return fmt::format("the placement policy's choice was refused ({})", reason.misfits.describe());
+    case Kind::hosts_unheard: return "the coordinator has just started, and waits for its hosts to report";
+    case Kind::retry_pause: return "it pauses before its next try";
+    case Kind::host_booting: return "its host is being switched on";
+  }
+  return {};
+}
+
+}  // namespace wattle::coordinator

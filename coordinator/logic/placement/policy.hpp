@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "coordinator/logic/placement/fit.hpp"
+#include "coordinator/logic/settings.hpp"
+
+namespace wattle::coordinator {
+
+/// Why a unit went where it did, or why it waits. The log, `wattle explain` and tests all read this.
+struct PlacementReason {
+  enum class Kind {
+    best_balance,
+    needs_another_host,
+    spread,
+    waits_a_slot,
+    no_room,
+    proposal_refused,  ///< The policy's answer did not pass `check_proposal`.
+    hosts_unheard,
+    retry_pause,
+    host_booting,
+  };
+
+  Kind kind = Kind::hosts_unheard;
+  Misfits misfits;
+  int threshold_percent = 100;
+  double balance = 0;
+};
+
+std::string describe(const PlacementReason& reason);
+
+struct PlacementView {
+  std::span<const Host> hosts;
+  const Settings& settings;
+  Time now;
+  Time first_offered;  ///< When this unit was first put to the policy.
+};
+
+struct Proposal {
+  std::vector<HostId> hosts;  ///< One for each task, or none if the unit waits. An asleep host is woken.
+  PlacementReason reason;
+  /// A waiting unit is offered again then, and whenever room changes. With `never` the policy has given
+  /// up for now, and a job that asks for it is rejected.
+  Time offer_again = never;
+};
+
+class PlacementPolicy {
+ public:
+  virtual ~PlacementPolicy() = default;
+
+  virtual Proposal place(const PlacementView& view, const Unit& unit) = 0;
+  /// Called for each host that a proposal of this policy switches on.
+  virtual void on_wake(const PlacementView& /*view*/) {}
+};
+
+std::vector<std::string_view> placement_policy_names();
+/// `name` is one of those.
+std::unique_ptr<PlacementPolicy> make_placement_policy(std::string_view name);
+
+}  // namespace wattle::coordinator

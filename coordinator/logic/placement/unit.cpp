@@ -1,0 +1,30 @@
+#include "coordinator/logic/placement/unit.hpp"
+
+#include <algorithm>
+
+namespace wattle::coordinator {
+
+Unit::Unit(const Job& job, std::span<const std::uint32_t> members) : deadline(job.record.deadline) {
+  for (const std::uint32_t index : members) {
+    const Task& task = job.tasks[index];
+    tasks.push_back({.index = index, .spec = task.spec});
+    total += {.cores = task.spec->cores, .memory = task.spec->memory};
+    constrained |= !task.spec->host_labels.empty() || !task.spec->ports.empty();
+    for (const Peer& peer : task.peers) {
+      const auto found = std::lower_bound(members.begin(), members.end(), peer.task);
+      if (found == members.end() || *found != peer.task) continue;
+      tasks.back().peers.push_back({static_cast<std::uint32_t>(found - members.begin()), peer.traffic});
+    }
+  }
+}
+
+Resources claim_of(const Unit& unit, std::span<const HostId> hosts, std::size_t position) {
+  const UnitTask& task = unit.tasks[position];
+  Resources claim{.cores = task.spec->cores, .memory = task.spec->memory};
+  for (const Peer& peer : task.peers) {
+    if (hosts[peer.task] != hosts[position]) claim.bandwidth += peer.traffic;
+  }
+  return claim;
+}
+
+}  // namespace wattle::coordinator

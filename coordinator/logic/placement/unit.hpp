@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "coordinator/logic/job.hpp"
+
+namespace wattle::coordinator {
+
+struct UnitTask {
+  std::uint32_t index = 0;  ///< In its job.
+  const TaskSpec* spec = nullptr;
+  std::vector<Peer> peers;  ///< By their place in the unit.
+};
+
+/// Tasks that are placed all or none: a connected component of a job's graph.
+struct Unit {
+  /// Links to tasks that are not among `members` are left out. `members` is sorted.
+  Unit(const Job& job, std::span<const std::uint32_t> members);
+
+  std::vector<UnitTask> tasks;
+  Resources total;  ///< On one host, where their traffic costs nothing.
+  std::optional<Time> deadline;
+  bool constrained = false;  ///< By host labels or ports, and not by size alone.
+};
+
+/// What task `position` takes of its host, with each of the unit's tasks on the host that `hosts` names.
+Resources claim_of(const Unit& unit, std::span<const HostId> hosts, std::size_t position);
+
+}  // namespace wattle::coordinator

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "coordinator/logic/cluster.hpp"
+#include "coordinator/logic/effects.hpp"
+#include "coordinator/logic/power/rails.hpp"
+
+namespace wattle::coordinator {
+
+/// Decides which hosts go off and which come on, and watches those that should be reporting.
+class PowerManager {
+ public:
+  PowerManager(std::unique_ptr<IdlePolicy> policy, std::string own_kernel_boot)
+      : policy_(std::move(policy)), own_kernel_boot_(std::move(own_kernel_boot)) {}
+
+  void set_policy(std::unique_ptr<IdlePolicy> policy) { policy_ = std::move(policy); }
+
+  void advance(Cluster& cluster, bool queue_held, Time now, std::vector<Effect>& effects);
+  [[nodiscard]] Time next_wakeup() const { return due_; }
+
+  [[nodiscard]] RailsView rails(const Cluster& cluster, bool queue_held, Time now) const {
+    return {cluster.settings, *policy_, own_kernel_boot_, queue_held, now};
+  }
+
+ private:
+  std::unique_ptr<IdlePolicy> policy_;
+  std::string own_kernel_boot_;
+  Time due_ = at_once;
+};
+
+}  // namespace wattle::coordinator

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "coordinator/logic/host.hpp"
+#include "coordinator/logic/settings.hpp"
+
+namespace wattle::coordinator {
+
+/// Proposes when an empty host should go off. The rails in rails.hpp decide whether it may.
+class IdlePolicy {
+ public:
+  virtual ~IdlePolicy() = default;
+
+  /// `never` keeps it on.
+  [[nodiscard]] virtual Time switch_off_at(const Host& host, const Settings& settings) const = 0;
+};
+
+std::vector<std::string_view> idle_policy_names();
+/// `name` is one of those.
+std::unique_ptr<IdlePolicy> make_idle_policy(std::string_view name);
+
+}  // namespace wattle::coordinator

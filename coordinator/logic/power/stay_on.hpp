@@ -1,0 +1,14 @@
+#pragma once
+
+#include "coordinator/logic/power/policy.hpp"
+
+namespace wattle::coordinator {
+
+class StayOn final : public IdlePolicy {
+ public:
+  [[nodiscard]] Time switch_off_at(const Host& /*host*/, const Settings& /*settings*/) const override {
+    return never;
+  }
+};
+
+}  // namespace wattle::coordinator

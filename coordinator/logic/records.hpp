@@ -1,0 +1,147 @@
+#pragma once
+
+// What a coordinator stores. Everything else it holds is rebuilt from these and from the hosts' reports.
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/messages.hpp"
+
+namespace wattle::coordinator {
+
+/// `assigned` is on a host's orders, so it may have started. `unknown` may have run, and will not run again.
+enum class TaskState { queued, assigned, running, done, failed, unknown, cancelled, rejected };
+
+constexpr bool is_over(TaskState state) { return state >= TaskState::done; }
+constexpr bool is_on_host(TaskState state) {
+  return state == TaskState::assigned || state == TaskState::running;
+}
+
+struct TaskRecord {
+  TaskId id;
+  TaskState state = TaskState::queued;
+  std::uint32_t tries = 0;
+  bool stop_wanted = false;
+  Time not_before;
+
+  // Of its latest attempt.
+  std::optional<AttemptId> attempt;
+  std::optional<HostId> host;
+  std::optional<Time> started;
+  std::optional<Time> ended;
+  std::optional<Outcome> outcome;
+  Consumption consumed;
+
+  Consumption consumed_before;  ///< By earlier attempts; energy only of those with the same source.
+  EnergySource energy_source = EnergySource::model;
+  EnergyScope energy_scope = EnergyScope::host;
+
+  bool operator==(const TaskRecord&) const = default;
+};
+
+struct Owner {
+  std::uint32_t uid = 0;
+  std::string name;
+
+  bool operator==(const Owner&) const = default;
+};
+
+struct JobRecord {
+  JobId id{};
+  std::shared_ptr<const JobSpec> spec;
+  Owner owner;
+  std::string request_key;  ///< The client's, so that asking twice submits once.
+  Time submitted;
+  std::optional<Time> deadline;
+  bool cancelled = false;
+  std::optional<Time> ended;
+};
+
+/// `closing` has been asked to shut down, `stopping` has agreed, and `stuck` agreed but did not go off.
+enum class PowerState { on, closing, stopping, stuck, off, waking };
+enum class Hold { none, on, off };
+/// `probing` asks the switch whether the running host is on; `cycling` takes it off and on again.
+enum class PowerTest { none, probing, cycling };
+
+/// That this switch woke this hardware.
+struct WakeProof {
+  std::string hardware_id;
+  Duration boot_time{};
+  Time at;
+
+  bool operator==(const WakeProof&) const = default;
+};
+
+struct PowerRecord {
+  PowerSwitch power_switch;
+  bool consent = false;
+  std::optional<WakeProof> proof;
+  Hold hold = Hold::none;
+  PowerTest test = PowerTest::none;
+  std::string test_failure;
+
+  PowerState state = PowerState::on;
+  Time since;
+  ShutdownRequest request;  ///< The latest.
+  std::uint32_t asks = 0;   ///< Requests made for the present shutdown.
+  bool off_verified = false;
+  std::string fault;
+
+  std::uint32_t offs = 0;
+  std::uint32_t ons = 0;
+  std::vector<Time> recent_offs;  ///< Within the last day.
+  Duration verified_time_off{};
+
+  bool operator==(const PowerRecord&) const = default;
+};
+
+struct HostRecord {
+  HostId id{};
+  std::string name;
+  bool removed = false;  ///< Kept, so that finished tasks can still name it.
+  bool drained = false;
+
+  std::string key;       ///< Its agent's public key; empty until it joins.
+  std::string join_key;  ///< The public half of its token, until it has reported with `key`.
+  Time join_expires;
+  bool join_used = false;
+  std::string hardware_id;
+
+  std::optional<HostFacts> facts;
+  std::uint64_t boot = 0;
+  std::optional<HostEnergy> energy;       ///< Of `boot`.
+  std::vector<HostEnergy> energy_before;  ///< Of earlier boots, one sum for each source and scope.
+  PowerRecord power;
+
+  bool operator==(const HostRecord&) const = default;
+};
+
+struct Event {
+  Time at;
+  std::string kind;   ///< Such as "host.off". Programs match on it.
+  std::string actor;  ///< A user's name, or "wattle".
+  std::optional<JobId> job;
+  std::string host;
+  std::string text;
+};
+
+struct Counters {
+  std::uint64_t epoch = 0;
+  JobId next_job{1};
+  AttemptId next_attempt{1};
+};
+
+/// A transaction; read back whole, without events and finished jobs, it is the state to start from.
+struct Records {
+  Counters counters;
+  std::vector<JobRecord> jobs;
+  std::vector<TaskRecord> tasks;
+  std::vector<HostRecord> hosts;
+  std::map<std::string, std::string> settings;
+  std::vector<Event> events;
+};
+
+}  // namespace wattle::coordinator

@@ -1,0 +1,204 @@
+#include "coordinator/logic/reports.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "coordinator/logic/tasks.hpp"
+#include "core/text.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+// The counters run per boot, so the next report makes good whatever a crash forgot.
+constexpr Duration energy_save_period = 1min;
+
+void close_energy_account(HostRecord& record) {
+  const std::optional<HostEnergy> last = std::exchange(record.energy, std::nullopt);
+  if (!last) return;
+  for (HostEnergy& sum : record.energy_before) {
+    if (sum.source != last->source || sum.scope != last->scope) continue;
+    sum += *last;
+    return;
+  }
+  record.energy_before.push_back(*last);
+}
+
+void apply_facts(Cluster& cluster, Host& host, const HostReport& report, Time now) {
+  HostRecord& record = host.record;
+  if (!record.facts) {
+    cluster.log(host, now, "host.joined",
+                fmt::format("joined with {} cores and {}", to_text(report.facts.capacity.cores),
+                            rounded(report.facts.capacity.memory)));
+    record.power.since = host.idle_since = now;
+  }
+  if (std::exchange(host.silence_noted, false)) cluster.log(host, now, "host.heard", "reports again");
+  if (report.not_ready != host.not_ready && !report.not_ready.empty()) {
+    cluster.log(host, now, "host.not_ready", fmt::format("takes no work: {}", report.not_ready));
+  }
+  const bool token_spent = record.join_used && !record.join_key.empty();
+  if (!host.reporting || token_spent || record.boot != report.stamp.boot || record.facts != report.facts ||
+      host.not_ready != report.not_ready) {
+    if (token_spent) record.join_key.clear();
+    if (record.boot != report.stamp.boot) close_energy_account(record);
+    record.boot = report.stamp.boot;
+    record.facts = report.facts;
+    host.not_ready = report.not_ready;
+    host.reporting = true;
+    cluster.changed(host);
+  }
+  if (report.energy) record.energy = report.energy;
+  if (report.energy && now - host.saved_at >= energy_save_period) {
+    host.saved_at = now;
+    cluster.changed_energy(host);
+  }
+}
+
+void note_progress(Cluster& cluster, const Host& host, Task& task, const AttemptStatus& status, Time now) {
+  TaskRecord& record = task.record;
+  record.consumed = status.consumed;
+  if (const auto& meter = host.record.energy) {
+    if (meter->source != record.energy_source) record.consumed_before.energy.reset();
+    record.energy_source = meter->source;
+    record.energy_scope = meter->scope;
+  }
+  task.limit = status.limit;
+  task.limit_reason = status.limit_reason;
+
+  const Job& job = cluster.job(record.id.job);
+  const bool was_preparing = std::exchange(task.phase, status.phase) == AttemptPhase::preparing;
+  if (was_preparing && status.phase != AttemptPhase::preparing && !task.peers.empty() &&
+      job.may_start(task.group)) {
+    for (const std::uint32_t member : job.groups[task.group]) {
+      if (const auto& where = job.tasks[member].claimed_on) cluster.orders_changed.insert(*where);
+    }
+  }
+  if (record.state == TaskState::assigned && status.started) {
+    record.state = TaskState::running;
+    record.started = *status.started - host.clock_ahead;
+    cluster.changed(task);
+    cluster.log(task, now, "task.started", "started");
+  }
+  if (status.phase == AttemptPhase::ended) {
+    const Time ended = status.ended ? *status.ended - host.clock_ahead : now;
+    end_attempt(cluster, task, status.outcome.value_or(Outcome{.ending = Ending::lost}), ended, now);
+  }
+}
+
+// The task that the attempt belongs to, or null if the store knows none on this host.
+Task* task_of(Cluster& cluster, const Host& host, const AttemptStatus& status, Time now) {
+  if (const auto live = cluster.live_attempts.find(status.attempt); live != cluster.live_attempts.end()) {
+    Task& task = cluster.task(live->second);
+    return task.record.host == host.id() ? &task : nullptr;
+  }
+  // Only an attempt that an earlier coordinator handed out can be missing from a restored store.
+  if (number(status.attempt) >= cluster.counters.epoch) return nullptr;
+  const Job* job = cluster.find_job(status.task.job);
+  if (job == nullptr || job->record.submitted != status.submitted || status.task.index >= job->tasks.size()) {
+    return nullptr;
+  }
+  Task& task = cluster.task(status.task);
+  if (task.record.state != TaskState::queued || task.record.attempt >= status.attempt) return nullptr;
+  adopt_attempt(cluster, task, host.id(), status.attempt, now);
+  return &task;
+}
+
+void apply_attempts(Cluster& cluster, Host& host, const HostReport& report, Time now) {
+  std::size_t strays = 0;
+  Resources stray_load;
+  std::vector<AttemptId> reported;
+  host.to_forget.clear();
+  host.strays_to_stop.clear();
+
+  for (const AttemptStatus& status : report.attempts) {
+    reported.push_back(status.attempt);
+    Task* task = task_of(cluster, host, status, now);
+    if (task != nullptr) note_progress(cluster, host, *task, status, now);
+    if (status.phase == AttemptPhase::ended) {
+      host.to_forget.push_back(status.attempt);
+      host.superseded.erase(status.attempt);
+    } else if (task == nullptr) {
+      ++strays;
+      stray_load += {.cores = status.request, .memory = status.memory};
+      // One that is `ready` waits for a go-ahead that no one will give, and has run nothing.
+      if (status.phase == AttemptPhase::ready || host.superseded.contains(status.attempt)) {
+        host.strays_to_stop.push_back(status.attempt);
+      }
+    }
+  }
+  if (strays > host.strays) {
+    cluster.log(host, now, "host.strays",
+                fmt::format("runs {} task(s) that this store does not know", strays));
+  }
+  if (host.strays > 0 && strays == 0) host.idle_since = now;
+  cluster.room_changed |= std::exchange(host.stray_load, stray_load) != stray_load;
+  host.strays = strays;
+  cluster.power_changed |= std::exchange(host.attempts_reported, reported.size()) > 0 && reported.empty();
+
+  std::sort(reported.begin(), reported.end());
+  for (const TaskId id : std::vector(host.tasks.begin(), host.tasks.end())) {
+    Task& task = cluster.task(id);
+    if (task.record.state != TaskState::running) continue;
+    if (std::binary_search(reported.begin(), reported.end(), *task.record.attempt)) continue;
+    end_attempt(cluster, task, {.ending = Ending::lost, .detail = "its host no longer knows of it"}, now,
+                now);
+  }
+}
+
+}  // namespace
+
+bool accept_report(Cluster& cluster, Host& host, const HostReport& report, Time now) {
+  if (host.record.removed) return false;
+  if (report.facts.hardware_id != host.record.hardware_id) {
+    if (std::exchange(host.impostor, report.facts.hardware_id).empty()) {
+      cluster.log(
+          host, now, "host.clone",
+          fmt::format("other hardware ({}) uses this host's key, and is ignored; give a clone a token of its "
+                      "own, or after a change of hardware run `wattle host add {} --rejoin`",
+                      report.facts.hardware_id, host.name()));
+    }
+    return false;
+  }
+  // An agent that lost its state may count its boots from lower down, so silence lets any boot in.
+  const bool newer =
+      std::tie(report.stamp.boot, report.stamp.generation) > std::tie(host.record.boot, host.generation);
+  const bool silent =
+      cluster.settings.heartbeat > Duration::zero() && now - host.heard >= cluster.settings.silence();
+  return newer || (silent && report.stamp.boot != host.record.boot);
+}
+
+void apply_report(Cluster& cluster, Host& host, const HostReport& report, Time now) {
+  host.heard = now;
+  host.clock_ahead = report.sent - now;
+  host.generation = report.stamp.generation;
+  apply_facts(cluster, host, report, now);
+  apply_attempts(cluster, host, report, now);
+  cluster.orders_changed.insert(host.id());
+}
+
+Time watch_silence(Cluster& cluster, Host& host, Time now) {
+  const Settings& settings = cluster.settings;
+  if (settings.heartbeat == Duration::zero() || !host.record.facts ||
+      host.record.power.state != PowerState::on) {
+    return never;
+  }
+  if (const Time silent = host.heard + settings.silence(); now < silent) return silent;
+  if (!std::exchange(host.silence_noted, true)) {
+    host.reporting = false;
+    cluster.room_changed = true;
+    cluster.log(host, now, "host.silent",
+                "has stopped reporting; what it does is unknown, and it gets no work");
+  }
+  if (const Time lost = host.heard + settings.lost_after; now < lost) return lost;
+  for (const TaskId id : std::vector(host.tasks.begin(), host.tasks.end())) {
+    Task& task = cluster.task(id);
+    if (!is_on_host(task.record.state) || !may_run_again(cluster.job(id.job), task)) continue;
+    host.superseded.insert(*task.record.attempt);
+    end_attempt(cluster, task, {.ending = Ending::lost, .detail = "its host is silent"}, now, now);
+  }
+  return never;
+}
+
+}  // namespace wattle::coordinator

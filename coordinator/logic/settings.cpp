@@ -1,0 +1,120 @@
+#include "coordinator/logic/settings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <vector>
+
+#include "coordinator/logic/placement/policy.hpp"
+#include "coordinator/logic/power/policy.hpp"
+#include "core/policy_names.hpp"
+#include "core/text.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+using Names = std::vector<std::string_view>;
+
+Names scaling_choices() {
+  Names names{"per-host"};
+  names.insert(names.end(), scaling_policy_names.begin(), scaling_policy_names.end());
+  return names;
+}
+
+template <std::string Settings::*field, Names (*choices)()>
+constexpr SettingKey choice(std::string_view name, std::string_view help) {
+  return {name, help, [](const Settings& settings) { return settings.*field; },
+          [](Settings& settings, std::string_view text) -> Result<> {
+            const Names names = choices();
+            if (std::find(names.begin(), names.end(), text) == names.end()) {
+              return fail(fmt::format("there is no policy \"{}\"", text), "",
+                          fmt::format("choose one of {}", fmt::join(names, ", ")));
+            }
+            settings.*field = text;
+            return {};
+          }};
+}
+
+template <Duration Settings::*field, int least_ms, int most_hours>
+constexpr SettingKey duration(std::string_view name, std::string_view help) {
+  return {name, help, [](const Settings& settings) { return to_text(settings.*field); },
+          [](Settings& settings, std::string_view text) -> Result<> {
+            const Duration least = 1ms * least_ms;
+            const Duration most = 1h * most_hours;
+            const auto value = parse_duration(text);
+            if (!value) return fail(value.error());
+            if (*value < least || *value > most) {
+              return fail(fmt::format("{} is out of range", text), "",
+                          fmt::format("give {} to {}", to_text(least), to_text(most)));
+            }
+            settings.*field = *value;
+            return {};
+          }};
+}
+
+template <std::uint32_t Settings::*field, std::uint32_t least, std::uint32_t most>
+constexpr SettingKey count(std::string_view name, std::string_view help) {
+  return {name, help, [](const Settings& settings) { return std::to_string(settings.*field); },
+          [](Settings& settings, std::string_view text) -> Result<> {
+            std::uint32_t value = 0;
+            const char* const end = text.data() + text.size();
+            const auto parsed = std::from_chars(text.data(), end, value);
+            if (parsed.ec != std::errc{} || parsed.ptr != end || std::clamp(value, least, most) != value) {
+              return fail(fmt::format("\"{}\" is not a whole number from {} to {}", text, least, most));
+            }
+            settings.*field = value;
+            return {};
+          }};
+}
+
+constexpr int a_week = 7 * 24;
+
+constexpr std::array keys{
+    choice<&Settings::placement, placement_policy_names>("placement", "which host a task goes to"),
+    choice<&Settings::scaling, scaling_choices>("scaling",
+                                                "how CPU limits are set; per-host asks each agent's file"),
+    choice<&Settings::idle, idle_policy_names>("idle", "what becomes of an empty host"),
+    duration<&Settings::slot, 500, 1>("slot", "the pace of scaling and placement"),
+    duration<&Settings::heartbeat, 100, 1>("hosts.heartbeat",
+                                           "how often an agent reports when nothing changes"),
+    duration<&Settings::silent_after, 1000, 24>("hosts.silent_after",
+                                                "the silence after which a host gets no work"),
+    duration<&Settings::lost_after, 1000, a_week>("hosts.lost_after",
+                                                  "the silence after which tasks with retries run elsewhere"),
+    duration<&Settings::idle_time, 0, a_week>("power.idle_time",
+                                              "how long a host is empty before it goes off"),
+    duration<&Settings::min_on, 0, a_week>("power.min_on", "the least time on"),
+    duration<&Settings::min_off, 0, 24>("power.min_off", "the least time off"),
+    count<&Settings::max_cycles_per_day, 0, 10'000>("power.max_cycles_per_day",
+                                                    "the most times that one host goes off in 24 hours"),
+    count<&Settings::max_booting, 1, 100'000>("power.max_booting", "the most hosts that boot at once"),
+    duration<&Settings::boot_timeout, 1000, 24>("power.boot_timeout",
+                                                "when a host that does not wake is a fault"),
+    duration<&Settings::shutdown_timeout, 1000, 24>("power.shutdown_timeout",
+                                                    "when a host that does not go off is a fault"),
+    duration<&Settings::wol_settle, 1000, 1>("power.wol_settle",
+                                             "the silence after which a Wake-on-LAN host counts as off"),
+};
+
+}  // namespace
+
+std::span<const SettingKey> setting_keys() { return keys; }
+
+Result<std::string> apply_setting(Settings& settings, std::string_view name, std::string_view text) {
+  Names names;
+  for (const SettingKey& key : keys) {
+    names.push_back(key.name);
+    if (key.name != name) continue;
+    if (auto set = key.set(settings, text); !set) {
+      return fail(fmt::format("cannot set {}", name), set.error().what, set.error().cure);
+    }
+    return key.get(settings);
+  }
+  const std::string_view meant = nearest(name, names);
+  return fail(fmt::format("there is no setting \"{}\"", name), "",
+              meant.empty() ? "`wattle policy show` lists them" : fmt::format("did you mean {}?", meant));
+}
+
+}  // namespace wattle::coordinator

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/error.hpp"
+#include "core/units.hpp"
+
+namespace wattle::coordinator {
+
+/// What `wattle policy set` changes. settings.cpp says what each one means.
+struct Settings {
+  std::string placement = "elastic";
+  std::string scaling = "per-host";
+  std::string idle = "off";
+  Duration slot = 30s;
+
+  Duration heartbeat = 5s;  ///< A simulation with no faults sets zero: then no host is ever silent.
+  Duration silent_after = 30s;
+  Duration lost_after = 10min;
+
+  Duration idle_time = 5min;
+  Duration min_on = 10min;
+  Duration min_off = 1min;
+  std::uint32_t max_cycles_per_day = 12;
+  std::uint32_t max_booting = 8;
+  Duration boot_timeout = 10min;
+  Duration shutdown_timeout = 10min;
+  Duration wol_settle = 2min;
+
+  /// One lost heartbeat is never silence, whatever `silent_after` says.
+  [[nodiscard]] Duration silence() const { return std::max(silent_after, 3 * heartbeat); }
+};
+
+struct SettingKey {
+  std::string_view name;
+  std::string_view help;
+  std::string (*get)(const Settings&);
+  Result<> (*set)(Settings&, std::string_view text);
+};
+
+std::span<const SettingKey> setting_keys();
+
+/// Sets one by its name, and returns the value as it will be shown.
+Result<std::string> apply_setting(Settings& settings, std::string_view name, std::string_view text);
+
+}  // namespace wattle::coordinator
