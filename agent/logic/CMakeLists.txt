@@ -1,5 +1,6 @@
 wattle_library(agent_logic
   SOURCES
+    agent.cpp
     scaler.cpp
     scaling/factory.cpp
     scaling/guard.cpp
@@ -7,4 +8,5 @@ wattle_library(agent_logic
     scaling/qmix_observation.cpp
     scaling/tracked_container.cpp
     scaling/water_fill.cpp
+    shutdown.cpp
   PUBLIC wattle_core wattle_models)

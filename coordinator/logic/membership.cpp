@@ -110,6 +110,7 @@ Result<> HostCommands::resume(HostId id) {
   host.record.drained = false;
   host.impostor.clear();
   power.hold = Hold::none;
+  if (power.state == PowerState::on) power.test = PowerTest::none;
   if (power.state == PowerState::stuck) PowerCycle(cluster_, host, now_).reopen();
   note(host, "host.resumed", "is back under wattle's own control");
   return {};

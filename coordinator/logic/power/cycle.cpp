@@ -224,7 +224,7 @@ Time PowerCycle::follow_shutdown(std::vector<Effect>& effects) {
   const Settings& settings = cluster_.settings;
   // An agent that still reports is asked again at each third of the time; a silent one gets all of it.
   const Duration third = settings.shutdown_timeout / most_asks;
-  const bool still_running = host_.heard >= power_.since + third;
+  const bool still_running = host_.reporting && host_.heard >= power_.since + third;
   if (still_running && power_.asks < most_asks) {
     ask();
     return at_once;
