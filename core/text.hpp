@@ -5,11 +5,19 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/error.hpp"
 #include "core/units.hpp"
 
 namespace wattle {
+
+// The parsers refuse more than these, so that sums of many values cannot overflow.
+inline constexpr Duration longest_duration = std::chrono::days(36'500);
+inline constexpr Time latest_time = std::chrono::sys_days(std::chrono::year(10'000) / 1 / 1) - 1us;
+inline constexpr Bytes most_memory{1LL << 48};
+inline constexpr BitsPerSecond most_bandwidth{10'000'000'000'000};
+inline constexpr Cores most_cores = 1'000'000_cores;
 
 // A parser's error quotes the text in `what` and shows a good example in `cure`.
 Result<Duration> parse_duration(std::string_view text);       ///< "90s", "1h30m", "2d"
@@ -33,6 +41,14 @@ std::string rounded(Joules energy);  ///< "312 J", "4.2 kJ", "1.31 kWh"
 
 /// The text with control characters and invalid UTF-8 escaped, so that it cannot steer a terminal.
 std::string printable(std::string_view text);
+/// `printable`, cut to `most` bytes.
+std::string shortened(std::string_view text, std::size_t most);
+/// A short, printable quotation of a user's text, for a message.
+std::string in_quotes(std::string_view text);
+
+std::string lower_case(std::string_view text);  ///< Of ASCII letters only.
+std::string_view trimmed(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);  ///< Keeps empty parts.
 
 /// The candidate that `word` is probably a misspelling of, or empty.
 std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates);
