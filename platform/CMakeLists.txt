@@ -1,0 +1,27 @@
+find_package(SQLite3 REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Protobuf REQUIRED)
+pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq)
+pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
+
+set(wire_proto ${CMAKE_CURRENT_SOURCE_DIR}/transport/wire.proto)
+set(wire_code ${CMAKE_CURRENT_BINARY_DIR}/transport/wire.pb)
+add_custom_command(OUTPUT ${wire_code}.cc ${wire_code}.h
+  COMMAND protobuf::protoc --proto_path=${PROJECT_SOURCE_DIR} --cpp_out=${PROJECT_BINARY_DIR} ${wire_proto}
+  DEPENDS ${wire_proto})
+add_library(wattle_wire_proto STATIC ${wire_code}.cc)
+target_include_directories(wattle_wire_proto SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
+target_link_libraries(wattle_wire_proto PUBLIC protobuf::libprotobuf-lite)
+
+wattle_library(platform
+  SOURCES clock.cpp fd.cpp files.cpp log.cpp log_frames.cpp mailbox.cpp poll.cpp process.cpp random.cpp
+          signals.cpp workers.cpp
+          config/docker_spellings.cpp config/job_file.cpp config/toml_reader.cpp
+          sql/database.cpp sql/group_writer.cpp
+          switches/ipmi.cpp switches/wake_on_lan.cpp
+          transport/address.cpp transport/blobs.cpp transport/identity.cpp transport/keys.cpp
+          transport/proto_values.cpp transport/server.cpp transport/sockets.cpp transport/token.cpp
+          transport/uplink.cpp transport/versioned_file.cpp transport/wire.cpp
+  PUBLIC wattle_core Threads::Threads
+  PRIVATE PkgConfig::sodium PkgConfig::toml PkgConfig::zmq SQLite::SQLite3 spdlog::spdlog wattle_wire_proto)

@@ -18,7 +18,7 @@ struct Watch {
   bool writable = false;
 };
 
-/// Waits until a watch is ready, `now()` reaches `until` (which may be `never`), or a signal interrupts.
+/// Waits until a watch is ready or `now()` reaches `until`, which may be `never`. It may return earlier.
 void poll(std::span<Watch> watches, Time until);
 
 }  // namespace wattle::platform

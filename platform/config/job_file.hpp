@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "core/job.hpp"
+#include "platform/config/docker_spellings.hpp"
 
 namespace wattle::platform {
 
@@ -20,10 +21,5 @@ Result<JobSpec> read_job_file(const std::filesystem::path& path);
 
 /// A job file that `parse_job` reads back to the same job.
 std::string to_toml(const JobSpec& job);
-
-Result<Mount> parse_mount(std::string_view text);  ///< "/data:/in", "/data:/in:ro"
-Result<Port> parse_port(std::string_view text);    ///< "8080:80", "53:53/udp"
-std::string to_text(const Mount& mount);
-std::string to_text(const Port& port);
 
 }  // namespace wattle::platform

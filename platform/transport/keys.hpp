@@ -4,12 +4,16 @@
 #include <compare>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace wattle::platform {
+
+using wattle::to_text;
 
 using KeyBytes = std::array<std::uint8_t, 32>;
 
@@ -29,9 +33,15 @@ struct KeyPair {
   bool operator==(const KeyPair&) const = default;
 };
 
+/// Nothing unless there are 32 bytes.
+std::optional<PublicKey> public_key_from(std::string_view bytes);
+
 /// 64 hexadecimal digits.
 std::string to_text(const PublicKey& key);
 Result<PublicKey> parse_public_key(std::string_view text);
+
+std::string secret_to_text(const KeyPair& keys);
+std::optional<KeyPair> parse_secret(std::string_view text);
 
 /// Reads the key file, or makes one with mode 0600 if there is none. A damaged one is never replaced.
 Result<KeyPair> load_or_make_key_file(const std::filesystem::path& path);

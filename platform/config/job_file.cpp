@@ -1,0 +1,305 @@
+#include "platform/config/job_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "core/text.hpp"
+#include "platform/config/toml_reader.hpp"
+
+namespace wattle::platform {
+namespace {
+
+using namespace std::string_view_literals;
+
+// In the order of their enums.
+constexpr std::array kind_names{"batch"sv, "service"sv};
+constexpr std::array on_full_names{"wait"sv, "reject"sv};
+constexpr std::array migrate_names{"never"sv, "restart"sv, "checkpoint"sv};
+
+constexpr std::int64_t most_retries = 1000;
+constexpr std::size_t longest_job_name = 200;
+constexpr std::size_t longest_word = 512;
+
+bool is_word(std::string_view text) {
+  return !text.empty() && text.size() <= longest_word &&
+         std::all_of(text.begin(), text.end(), [](char c) { return c > ' ' && c < 0x7f; });
+}
+
+/// The characters of a reference, none of which means anything in a URL's query or can climb its path.
+bool is_image(std::string_view text) {
+  constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyz0123456789._-/:@";
+  return is_word(text) && is_name(text.substr(0, 1)) && text.find("..") == std::string_view::npos &&
+         lower_case(text).find_first_not_of(allowed) == std::string::npos;
+}
+
+Result<Duration> parse_positive_duration(std::string_view text) {
+  auto span = parse_duration(text);
+  if (span && *span == Duration::zero())
+    return fail("it is zero", {}, "give a longer one, or leave the key out");
+  return span;
+}
+
+Result<Cores> parse_task_cores(std::string_view text) {
+  auto cores = parse_cores(text);
+  if (cores && (*cores < core_step || cores->value % core_step.value != 0))
+    return fail(fmt::format("{} cannot be a CPU limit", to_text(*cores)), {},
+                fmt::format("give at least {0} cores, in steps of {0}", to_text(core_step)));
+  return cores;
+}
+
+Result<Bytes> parse_task_memory(std::string_view text) {
+  auto memory = parse_bytes(text);
+  if (memory && *memory < least_task_memory)
+    return fail(fmt::format("no container starts in {}", to_text(*memory)), {},
+                "give at least " + to_text(least_task_memory));
+  return memory;
+}
+
+using Deadline = std::pair<std::optional<Duration>, std::optional<Time>>;
+
+Result<Deadline> parse_deadline(std::string_view text) {
+  const bool looks_like_a_time = text.find_first_of("-:", 1) != std::string_view::npos;
+  if (looks_like_a_time) return parse_time(text).map([](Time time) { return Deadline{std::nullopt, time}; });
+  return parse_positive_duration(text).map([](Duration span) { return Deadline{span, std::nullopt}; });
+}
+
+template <class T>
+std::vector<T> parsed_list(const TomlTable& table, std::string_view key,
+                           Result<T> (*parse)(std::string_view)) {
+  std::vector<T> items;
+  for (const std::string& text : table.list(key).value_or(std::vector<std::string>{})) {
+    auto item = parse(text);
+    if (item)
+      items.push_back(std::move(*item));
+    else
+      table.fault(key, item.error());
+  }
+  return items;
+}
+
+void read_needs(const TomlTable& table, JobKind kind, TaskSpec& task) {
+  const auto cores = table.parsed("cores", parse_task_cores);
+  task.cores = cores.value_or(task.cores);
+  task.max_cores = table.parsed("max_cores", parse_task_cores);
+  if (task.max_cores && *task.max_cores < task.cores && (cores || !table.has("cores")))
+    table.fault("max_cores", fmt::format("it is below cores, which is {}", to_text(task.cores)),
+                "raise it, or lower cores");
+  task.memory = table.parsed("memory", parse_task_memory).value_or(task.memory);
+  task.runtime = table.parsed("runtime", parse_positive_duration);
+  task.time_limit = table.parsed("time_limit", parse_positive_duration);
+  if (kind == JobKind::service && task.runtime)
+    table.fault("runtime", "a service has no end", "remove it, or make the job's kind \"batch\"");
+  task.retries = static_cast<std::uint32_t>(table.integer("retries", 0, most_retries).value_or(0));
+  task.migrate = static_cast<Migrate>(table.choice("migrate", migrate_names).value_or(0));
+  task.host_labels = table.text_map("host_labels").value_or(Labels{});
+}
+
+void read_access(const TomlTable& table, TaskSpec& task) {
+  task.mounts = parsed_list(table, "mounts", parse_mount);
+  std::set<std::string_view> targets;
+  for (const Mount& mount : task.mounts)
+    if (!targets.insert(mount.target).second)
+      table.fault("mounts", "two are mounted on " + in_quotes(mount.target), "keep one");
+  task.ports = parsed_list(table, "ports", parse_port);
+  std::set<std::pair<std::uint16_t, bool>> taken;
+  for (const Port& port : task.ports)
+    if (!taken.emplace(port.host, port.udp).second)
+      table.fault("ports", fmt::format("the host's port {} is used twice", port.host), "keep one");
+  task.devices = parsed_list(table, "devices", parse_device);
+  task.user = table.text("user").value_or("");
+  if (!task.user.empty() && !is_word(task.user))
+    table.fault("user", in_quotes(task.user) + " is not a user",
+                R"(write it like "1000", "1000:100" or "render")");
+}
+
+void read_program(const TomlTable& table, TaskSpec& task) {
+  table.require("image", "\"docker.io/library/debian:12\"");
+  const auto image = table.text("image");
+  if (image && !is_image(*image))
+    table.fault("image", in_quotes(*image) + " is not an image's name",
+                "write it like \"docker.io/library/debian:12\"");
+  task.image = image.value_or("");
+  task.command = table.list("command").value_or(task.command);
+  task.env = table.text_map("env").value_or(Labels{});
+  for (const auto& [name, value] : task.env)
+    if (!is_word(name) || name.find('=') != std::string::npos)
+      table.fault("env", in_quotes(name) + " cannot name a variable", "use letters, digits and '_'");
+}
+
+TaskSpec read_task(const TomlTable& table, JobKind kind, bool alone) {
+  TaskSpec task;
+  if (!alone) table.require("name", "\"worker\"");
+  task.name = table.text("name").value_or(alone ? "main" : "");
+  if (table.has("name") && !is_name(task.name))
+    table.fault("name", in_quotes(task.name) + " cannot name a task",
+                "use up to 63 letters, digits, '.', '_' and '-', starting with a letter or digit");
+  task.count = static_cast<std::uint32_t>(table.integer("count", 1, max_tasks_per_job).value_or(1));
+  read_program(table, task);
+  read_needs(table, kind, task);
+  read_access(table, task);
+  return task;
+}
+
+using TaskIndex = std::map<std::string, std::uint32_t, std::less<>>;
+
+TaskIndex read_tasks(const TomlTable& root, JobSpec& job) {
+  const std::vector<TomlTable> tables = root.tables("task");
+  if (tables.empty()) root.fault("task", "the job has no tasks", "add a [[task]] with an image");
+  TaskIndex index;
+  std::uint64_t total = 0;
+  for (const TomlTable& table : tables) {
+    const TaskSpec& task = job.tasks.emplace_back(read_task(table, job.kind, tables.size() == 1));
+    if (!index.emplace(task.name, job.tasks.size() - 1).second && !task.name.empty())
+      table.fault("name", "another task is called " + in_quotes(task.name),
+                  "rename one, or use count for copies");
+    total += task.count;
+    if (total <= max_tasks_per_job) continue;
+    table.fault("count", fmt::format("the job has more than {} tasks", max_tasks_per_job),
+                "split it into several jobs");
+    if (job.tasks.size() > max_tasks_per_job) break;
+  }
+  return index;
+}
+
+std::optional<Link> read_link(const TomlTable& table, const TaskIndex& index) {
+  table.require("between", R"(["web", "cache"])");
+  table.require("traffic", "\"20Mbit/s\"");
+  const auto traffic = table.bit_rate("traffic");
+  const auto names = table.list("between");
+  if (!names) return std::nullopt;
+  if (names->size() != 2) {
+    table.fault("between", "a link joins two tasks", "name two, or one twice for talk among its copies");
+    return std::nullopt;
+  }
+  std::vector<std::uint32_t> ends;
+  for (const std::string& name : *names) {
+    if (const auto task = index.find(name); task != index.end())
+      ends.push_back(task->second);
+    else
+      table.fault("between", "no task is called " + in_quotes(name),
+                  "use the name of a [[task]] in this file");
+  }
+  if (ends.size() != 2) return std::nullopt;
+  return Link{ends[0], ends[1], traffic.value_or(BitsPerSecond{})};
+}
+
+void read_links(const TomlTable& root, const TaskIndex& index, JobSpec& job) {
+  std::set<std::pair<std::uint32_t, std::uint32_t>> joined;
+  std::uint64_t pairs = 0;
+  for (const TomlTable& table : root.tables("link")) {
+    const auto link = read_link(table, index);
+    if (!link) continue;
+    job.links.push_back(*link);
+    if (!joined.insert(std::minmax(link->first, link->second)).second)
+      table.fault("between", "these tasks are linked already", "keep one link, with the sum of the traffic");
+    const std::uint64_t first = job.tasks[link->first].count;
+    const std::uint64_t added =
+        link->first == link->second ? first * (first - 1) / 2 : first * job.tasks[link->second].count;
+    if (added == 0)
+      table.fault("between", "it links a lone task to itself", "name two tasks, or raise its count");
+    pairs += added;
+    if (pairs > max_linked_pairs_per_job)
+      table.fault("between",
+                  fmt::format("the links join more than {} pairs of containers", max_linked_pairs_per_job),
+                  "lower the counts, or split the job");
+  }
+}
+
+Result<JobSpec> read_job(const TomlFile& file) {
+  const TomlTable root = file.root();
+  JobSpec job;
+  const auto name = root.text("name");
+  if (name && (name->empty() || name->size() > longest_job_name || printable(*name) != *name))
+    root.fault("name", in_quotes(*name) + " cannot name a job",
+               fmt::format("use one line of up to {} bytes", longest_job_name));
+  job.kind = static_cast<JobKind>(root.choice("kind", kind_names).value_or(0));
+  job.on_full = static_cast<OnFull>(root.choice("on_full", on_full_names).value_or(0));
+  std::tie(job.due_in, job.due_at) = root.parsed("deadline", parse_deadline).value_or(Deadline{});
+  if (job.kind == JobKind::service && (job.due_in || job.due_at))
+    root.fault("deadline", "a service has no end", "remove it, or make the kind \"batch\"");
+  read_links(root, read_tasks(root, job), job);
+  if (auto checked = file.finish(); !checked) return fail(checked.error());
+  job.name = name.value_or(job.tasks.front().name);
+  return job;
+}
+
+class TomlWriter {
+ public:
+  void line(std::string_view text) { out_.append(text).push_back('\n'); }
+  void bare(std::string_view key, const auto& value) { line(fmt::format("{} = {}", key, value)); }
+  void text(std::string_view key, std::string_view value) {
+    if (!value.empty()) bare(key, toml_string(value));
+  }
+  template <class T>
+  void list(std::string_view key, const std::vector<T>& items) {
+    std::vector<std::string> parts;
+    for (const T& item : items) {
+      if constexpr (std::is_same_v<T, std::string>)
+        parts.push_back(toml_string(item));
+      else
+        parts.push_back(toml_string(to_text(item)));
+    }
+    if (!parts.empty()) bare(key, fmt::format("[{}]", fmt::join(parts, ", ")));
+  }
+  void map(std::string_view key, const Labels& entries) {
+    std::vector<std::string> parts;
+    for (const auto& [name, value] : entries) parts.push_back(toml_string(name) + " = " + toml_string(value));
+    if (!parts.empty()) bare(key, fmt::format("{{ {} }}", fmt::join(parts, ", ")));
+  }
+  [[nodiscard]] const std::string& written() const { return out_; }
+
+ private:
+  std::string out_;
+};
+
+void write_task(TomlWriter& out, const TaskSpec& task) {
+  out.line("\n[[task]]");
+  out.text("name", task.name);
+  if (task.count != 1) out.bare("count", task.count);
+  out.text("image", task.image);
+  out.list("command", task.command);
+  out.bare("cores", to_text(task.cores));
+  if (task.max_cores) out.bare("max_cores", to_text(*task.max_cores));
+  out.text("memory", to_text(task.memory));
+  if (task.runtime) out.text("runtime", to_text(*task.runtime));
+  if (task.time_limit) out.text("time_limit", to_text(*task.time_limit));
+  if (task.retries != 0) out.bare("retries", task.retries);
+  if (task.migrate != Migrate::stay) out.text("migrate", migrate_names.at(static_cast<int>(task.migrate)));
+  out.map("env", task.env);
+  out.list("mounts", task.mounts);
+  out.list("devices", task.devices);
+  out.list("ports", task.ports);
+  out.text("user", task.user);
+  out.map("host_labels", task.host_labels);
+}
+
+}  // namespace
+
+Result<JobSpec> parse_job(std::string_view text, std::string_view file_name) {
+  return TomlFile::parse(text, file_name).and_then(read_job);
+}
+
+Result<JobSpec> read_job_file(const std::filesystem::path& path) {
+  return TomlFile::read(path).and_then(read_job);
+}
+
+std::string to_toml(const JobSpec& job) {
+  TomlWriter out;
+  out.text("name", job.name);
+  if (job.kind != JobKind::batch) out.text("kind", kind_names.at(static_cast<int>(job.kind)));
+  if (job.due_in) out.text("deadline", to_text(*job.due_in));
+  if (job.due_at) out.text("deadline", to_text(*job.due_at));
+  if (job.on_full != OnFull::wait) out.text("on_full", on_full_names.at(static_cast<int>(job.on_full)));
+  for (const TaskSpec& task : job.tasks) write_task(out, task);
+  for (const Link& link : job.links) {
+    out.line("\n[[link]]");
+    out.list("between", std::vector{job.tasks.at(link.first).name, job.tasks.at(link.second).name});
+    out.text("traffic", to_text(link.traffic));
+  }
+  return out.written();
+}
+
+}  // namespace wattle::platform

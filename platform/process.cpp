@@ -1,0 +1,134 @@
+#include "platform/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "core/text.hpp"
+#include "platform/clock.hpp"
+#include "platform/fd.hpp"
+
+namespace wattle::platform {
+namespace {
+
+/// A child's exit is noticed by asking, since a grandchild may hold its pipes open long after.
+constexpr int ask_every_ms = 5;
+
+class Capture {
+ public:
+  explicit Capture(Bytes most) : most_(static_cast<std::size_t>(most.value)) {}
+
+  [[nodiscard]] bool open() {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) return false;
+    reader = Fd(ends[0]);
+    writer = Fd(ends[1]);
+    return fcntl(reader.get(), F_SETFL, O_NONBLOCK) == 0;
+  }
+
+  /// Takes up to a full pipe.
+  void read() {
+    if (!reader) return;
+    std::array<char, 65'536> buffer{};
+    const ssize_t count = ::read(reader.get(), buffer.data(), buffer.size());
+    if (count == 0) reader.close();
+    if (count > 0) text.append(buffer.data(), std::min<std::size_t>(count, most_ - text.size()));
+  }
+
+  Fd reader;
+  Fd writer;
+  std::string text;
+
+ private:
+  std::size_t most_;
+};
+
+std::vector<std::string> environment(const Command& command) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string name(split(*entry, '=').front());
+    // systemd means these for the daemon alone.
+    const bool ours = name == "NOTIFY_SOCKET" || name.starts_with("WATCHDOG_");
+    if (!ours && !command.env.contains(name)) entries.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : command.env) entries.emplace_back(name).append("=").append(value);
+  return entries;
+}
+
+std::vector<char*> pointers(std::vector<std::string>& strings) {
+  std::vector<char*> result(strings.size() + 1, nullptr);
+  std::transform(strings.begin(), strings.end(), result.begin(),
+                 [](std::string& each) { return each.data(); });
+  return result;
+}
+
+/// Returns an `errno`, or 0.
+int spawn(const Command& command, int out, int err, pid_t& child) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  std::vector<std::string> argv = command.argv;
+  std::vector<std::string> env = environment(command);
+  const int code = posix_spawnp(&child, argv[0].c_str(), &actions, &attributes, pointers(argv).data(),
+                                pointers(env).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return code;
+}
+
+}  // namespace
+
+Result<Exit> run(const Command& command) {
+  if (command.argv.empty()) return fail("cannot run an empty command");
+  const std::string what = "cannot run " + printable(command.argv[0]);
+  Capture out(command.most_output);
+  Capture err(command.most_output);
+  pid_t child = 0;
+  const int code =
+      out.open() && err.open() ? spawn(command, out.writer.get(), err.writer.get(), child) : errno;
+  if (code != 0) return fail(what, errno_text(code), code == ENOENT ? "install it, or check its path" : "");
+  out.writer.close();
+  err.writer.close();
+
+  const Time deadline = now() + command.deadline;
+  bool timed_out = false;
+  int status = 0;
+  for (pid_t ended = 0; ended == 0;) {
+    std::array pipes{pollfd{out.reader.get(), POLLIN, 0}, pollfd{err.reader.get(), POLLIN, 0}};
+    ::poll(pipes.data(), pipes.size(), ask_every_ms);
+    if (!timed_out && now() >= deadline) {
+      timed_out = true;
+      kill(-child, SIGKILL);
+    }
+    ended = waitpid(child, &status, WNOHANG);
+    if (ended < 0) return fail(what, "its exit status was lost: " + errno_text(errno));
+    out.read();
+    err.read();
+  }
+  return Exit{.code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+              .timed_out = timed_out,
+              .out = std::move(out.text),
+              .err = std::move(err.text)};
+}
+
+}  // namespace wattle::platform

@@ -1,0 +1,305 @@
+#include "platform/transport/proto_values.hpp"
+
+namespace wattle::platform {
+namespace {
+
+using ProtoLabels = google::protobuf::RepeatedPtrField<pb::Label>;
+
+constexpr std::size_t longest_word = 1024;
+constexpr std::size_t longest_remark = 2000;
+
+template <class Plain, class Proto>
+constexpr bool same(Plain plain, Proto proto) {
+  return static_cast<int>(plain) == static_cast<int>(proto);
+}
+static_assert(same(Migrate::checkpoint, pb::Migrate_MAX) && same(JobKind::service, pb::JobKind_MAX) &&
+                  same(OnFull::reject, pb::OnFull_MAX) && same(Ending::lost, pb::Ending_MAX) &&
+                  same(AttemptPhase::ended, pb::AttemptPhase_MAX) &&
+                  same(EnergySource::rapl, pb::EnergySource_MAX) &&
+                  same(EnergyScope::cpu, pb::EnergyScope_MAX),
+              "add a new value at the end of both enums");
+
+void put(const Labels& labels, ProtoLabels& out) {
+  for (const auto& [name, value] : labels) {
+    pb::Label& label = *out.Add();
+    label.set_name(name);
+    label.set_value(value);
+  }
+}
+
+Labels get(const ProtoLabels& in, Inspector& check) {
+  Labels labels;
+  for (const pb::Label& label : in) labels[check.verbatim(label.name())] = check.verbatim(label.value());
+  return labels;
+}
+
+void put(const TaskSpec& task, pb::TaskSpec& out) {
+  out.set_name(task.name);
+  out.set_count(task.count);
+  out.set_image(task.image);
+  for (const std::string& word : task.command) out.add_command(word);
+  out.set_millicores(task.cores.value);
+  if (task.max_cores) out.set_max_millicores(task.max_cores->value);
+  out.set_memory_bytes(task.memory.value);
+  if (task.runtime) out.set_runtime_us(task.runtime->count());
+  if (task.time_limit) out.set_time_limit_us(task.time_limit->count());
+  out.set_retries(task.retries);
+  out.set_migrate(static_cast<pb::Migrate>(task.migrate));
+  put(task.env, *out.mutable_env());
+  for (const Mount& mount : task.mounts) {
+    pb::Mount& added = *out.add_mounts();
+    added.set_source(mount.source);
+    added.set_target(mount.target);
+    added.set_read_only(mount.read_only);
+  }
+  for (const std::string& device : task.devices) out.add_devices(device);
+  for (const Port& port : task.ports) {
+    pb::Port& added = *out.add_ports();
+    added.set_host(port.host);
+    added.set_container(port.container);
+    added.set_udp(port.udp);
+  }
+  out.set_user(task.user);
+  put(task.host_labels, *out.mutable_host_labels());
+}
+
+TaskSpec get(const pb::TaskSpec& in, Inspector& check) {
+  TaskSpec task{.name = check.word(in.name(), "task name"),
+                .count = check.within(in.count(), 1U, max_tasks_per_job, "count of tasks"),
+                .image = check.word(in.image(), "image"),
+                .cores = check.cores(in.millicores()),
+                .memory = check.memory(in.memory_bytes()),
+                .retries = in.retries(),
+                .migrate = check.up_to(Migrate::checkpoint, in.migrate(), "way to migrate"),
+                .env = get(in.env(), check),
+                .user = check.word(in.user(), "user"),
+                .host_labels = get(in.host_labels(), check)};
+  check.require(task.cores > Cores{}, "number of cores");
+  if (in.has_max_millicores()) task.max_cores = check.cores(in.max_millicores());
+  if (in.has_runtime_us()) task.runtime = check.span(in.runtime_us());
+  if (in.has_time_limit_us()) task.time_limit = check.span(in.time_limit_us());
+  for (const std::string& word : in.command()) task.command.push_back(check.verbatim(word));
+  for (const pb::Mount& mount : in.mounts())
+    task.mounts.push_back(
+        {check.verbatim(mount.source()), check.verbatim(mount.target()), mount.read_only()});
+  for (const std::string& device : in.devices()) task.devices.push_back(check.verbatim(device));
+  for (const pb::Port& port : in.ports())
+    task.ports.push_back({check.port(port.host()), check.port(port.container()), port.udp()});
+  return task;
+}
+
+TaskId task_id(std::uint64_t job, std::uint32_t index, Inspector& check) {
+  return {JobId{job}, check.within(index, 0U, max_tasks_per_job - 1, "index of a task")};
+}
+
+}  // namespace
+
+Time Inspector::time(std::int64_t value) {
+  // A due time moved onto another machine's clock may fall a little outside what people can write.
+  return within(Time{Duration{value}}, Time{-longest_duration}, latest_time + longest_duration, "time");
+}
+
+const std::string& Inspector::verbatim(const std::string& text) {
+  require(text.find('\0') == std::string::npos, "text");
+  return text;
+}
+
+const std::string& Inspector::word(const std::string& text, const char* field) {
+  require(text.size() <= longest_word && printable(text) == text, field);
+  return text;
+}
+
+std::string remark(std::string_view text) { return shortened(text, longest_remark); }
+
+void put(const JobSpec& job, pb::JobSpec& out) {
+  out.set_name(job.name);
+  out.set_kind(static_cast<pb::JobKind>(job.kind));
+  if (job.due_in) out.set_due_in_us(job.due_in->count());
+  if (job.due_at) out.set_due_at(ticks(*job.due_at));
+  out.set_on_full(static_cast<pb::OnFull>(job.on_full));
+  for (const TaskSpec& task : job.tasks) put(task, *out.add_tasks());
+  for (const Link& link : job.links) {
+    pb::Link& added = *out.add_links();
+    added.set_first(link.first);
+    added.set_second(link.second);
+    added.set_bits_per_second(link.traffic.value);
+  }
+}
+
+JobSpec get(const pb::JobSpec& in, Inspector& check) {
+  JobSpec job{.name = check.word(in.name(), "job name"),
+              .kind = check.up_to(JobKind::service, in.kind(), "kind of job"),
+              .on_full = check.up_to(OnFull::reject, in.on_full(), "on_full")};
+  if (in.has_due_in_us()) job.due_in = check.span(in.due_in_us());
+  if (in.has_due_at()) job.due_at = check.time(in.due_at());
+  for (const pb::TaskSpec& task : in.tasks()) job.tasks.push_back(get(task, check));
+  for (const pb::Link& link : in.links()) {
+    check.require(std::max(link.first(), link.second()) < job.tasks.size(), "link");
+    job.links.push_back({link.first(), link.second(), check.rate(link.bits_per_second())});
+  }
+  return job;
+}
+
+void put(const Assignment& assignment, pb::Assignment& out) {
+  out.set_attempt(number(assignment.attempt));
+  out.set_job(number(assignment.task.job));
+  out.set_task_index(assignment.task.index);
+  out.set_submitted(ticks(assignment.submitted));
+  out.set_job_name(assignment.job_name);
+  out.set_kind(static_cast<pb::JobKind>(assignment.kind));
+  put(*assignment.spec, *out.mutable_spec());
+  put(assignment.env, *out.mutable_env());
+  if (assignment.deadline) out.set_deadline(ticks(*assignment.deadline));
+  out.set_may_start(assignment.may_start);
+}
+
+Assignment get(const pb::Assignment& in, Inspector& check) {
+  Assignment assignment{.attempt = AttemptId{in.attempt()},
+                        .task = task_id(in.job(), in.task_index(), check),
+                        .submitted = check.time(in.submitted()),
+                        .job_name = check.word(in.job_name(), "job name"),
+                        .kind = check.up_to(JobKind::service, in.kind(), "kind of job"),
+                        .spec = std::make_shared<const TaskSpec>(get(in.spec(), check)),
+                        .env = get(in.env(), check),
+                        .may_start = in.may_start()};
+  if (in.has_deadline()) assignment.deadline = check.deadline(in.deadline());
+  return assignment;
+}
+
+void put(const Outcome& outcome, pb::Outcome& out) {
+  out.set_ending(static_cast<pb::Ending>(outcome.ending));
+  if (outcome.exit_code) out.set_exit_code(*outcome.exit_code);
+  out.set_detail(remark(outcome.detail));
+}
+
+Outcome get(const pb::Outcome& in, Inspector& check) {
+  return {.ending = check.up_to(Ending::lost, in.ending(), "ending"),
+          .exit_code = in.has_exit_code() ? std::optional(in.exit_code()) : std::nullopt,
+          .detail = remark(in.detail())};
+}
+
+void put(const AttemptStatus& status, pb::AttemptStatus& out) {
+  out.set_attempt(number(status.attempt));
+  out.set_job(number(status.task.job));
+  out.set_task_index(status.task.index);
+  out.set_submitted(ticks(status.submitted));
+  out.set_phase(static_cast<pb::AttemptPhase>(status.phase));
+  out.set_request_millicores(status.request.value);
+  out.set_memory_bytes(status.memory.value);
+  out.set_limit_millicores(status.limit.value);
+  out.set_limit_reason(remark(status.limit_reason));
+  out.set_core_seconds(status.consumed.cpu.value);
+  if (status.consumed.energy) out.set_joules(status.consumed.energy->value);
+  out.set_resizes(status.consumed.resizes);
+  if (status.started) out.set_started(ticks(*status.started));
+  if (status.ended) out.set_ended(ticks(*status.ended));
+  if (status.outcome) put(*status.outcome, *out.mutable_outcome());
+}
+
+AttemptStatus get(const pb::AttemptStatus& in, Inspector& check) {
+  AttemptStatus status{.attempt = AttemptId{in.attempt()},
+                       .task = task_id(in.job(), in.task_index(), check),
+                       .submitted = check.time(in.submitted()),
+                       .phase = check.up_to(AttemptPhase::ended, in.phase(), "phase"),
+                       .request = check.cores(in.request_millicores()),
+                       .memory = check.memory(in.memory_bytes()),
+                       .limit = check.cores(in.limit_millicores()),
+                       .limit_reason = remark(in.limit_reason()),
+                       .consumed = {.cpu = {check.counter(in.core_seconds())}, .resizes = in.resizes()}};
+  if (in.has_joules()) status.consumed.energy = Joules{check.counter(in.joules())};
+  if (in.has_started()) status.started = check.time(in.started());
+  if (in.has_ended()) status.ended = check.time(in.ended());
+  if (in.has_outcome()) status.outcome = get(in.outcome(), check);
+  return status;
+}
+
+void put(const HostFacts& facts, pb::HostFacts& out) {
+  out.set_hardware_id(facts.hardware_id);
+  out.set_kernel_boot(facts.kernel_boot);
+  out.set_address(facts.address);
+  out.set_millicores(facts.capacity.cores.value);
+  out.set_memory_bytes(facts.capacity.memory.value);
+  out.set_bits_per_second(facts.capacity.bandwidth.value);
+  put(facts.labels, *out.mutable_labels());
+  pb::PowerCurve& curve = *out.mutable_curve();
+  curve.set_idle_watts(facts.curve.idle.value);
+  curve.set_cpu_watts(facts.curve.cpu.value);
+  curve.set_cpu_squared_watts(facts.curve.cpu_squared.value);
+  curve.set_memory_watts(facts.curve.memory.value);
+  curve.set_network_watts(facts.curve.network.value);
+  out.set_can_shut_down(facts.can_shut_down);
+}
+
+HostFacts get(const pb::HostFacts& in, Inspector& check) {
+  constexpr double most_watts = 1e9;
+  const auto watts = [&](double value, double least) {
+    return Watts{check.within(value, least, most_watts, "power curve")};
+  };
+  const pb::PowerCurve& curve = in.curve();
+  // A fitted curve may bend either way, so one of its CPU terms can be negative.
+  return {.hardware_id = check.word(in.hardware_id(), "hardware id"),
+          .kernel_boot = check.word(in.kernel_boot(), "boot id"),
+          .address = check.word(in.address(), "address"),
+          .capacity = {check.cores(in.millicores()), check.memory(in.memory_bytes()),
+                       check.rate(in.bits_per_second())},
+          .labels = get(in.labels(), check),
+          .curve = {.idle = watts(curve.idle_watts(), 0),
+                    .cpu = watts(curve.cpu_watts(), -most_watts),
+                    .cpu_squared = watts(curve.cpu_squared_watts(), -most_watts),
+                    .memory = watts(curve.memory_watts(), 0),
+                    .network = watts(curve.network_watts(), 0)},
+          .can_shut_down = in.can_shut_down()};
+}
+
+void put(const HostEnergy& energy, pb::HostEnergy& out) {
+  out.set_source(static_cast<pb::EnergySource>(energy.source));
+  out.set_scope(static_cast<pb::EnergyScope>(energy.scope));
+  out.set_container_joules(energy.containers.value);
+  out.set_system_joules(energy.system.value);
+  out.set_idle_joules(energy.idle.value);
+  out.set_metered_us(energy.metered.count());
+}
+
+HostEnergy get(const pb::HostEnergy& in, Inspector& check) {
+  return {.source = check.up_to(EnergySource::rapl, in.source(), "source of energy"),
+          .scope = check.up_to(EnergyScope::cpu, in.scope(), "scope of energy"),
+          .containers = {check.counter(in.container_joules())},
+          .system = {check.counter(in.system_joules())},
+          .idle = {check.counter(in.idle_joules())},
+          .metered = check.span(in.metered_us())};
+}
+
+void put(const PowerSwitch& power_switch, pb::PowerSwitch& out) {
+  if (const auto* bmc = std::get_if<IpmiSwitch>(&power_switch)) {
+    pb::IpmiSwitch& ipmi = *out.mutable_ipmi();
+    ipmi.set_address(bmc->address);
+    ipmi.set_port(bmc->port);
+    ipmi.set_user(bmc->user);
+    ipmi.set_password_file(bmc->password_file);
+    ipmi.set_cipher_suite(bmc->cipher_suite);
+  } else if (const auto* target = std::get_if<WakeOnLanSwitch>(&power_switch)) {
+    pb::WakeOnLanSwitch& wake = *out.mutable_wake_on_lan();
+    wake.set_mac(target->mac);
+    wake.set_address(target->address);
+    wake.set_port(target->port);
+  } else {
+    out.mutable_none();
+  }
+}
+
+PowerSwitch get(const pb::PowerSwitch& in, Inspector& check) {
+  if (in.has_ipmi())
+    return IpmiSwitch{.address = check.verbatim(in.ipmi().address()),
+                      .port = check.port(in.ipmi().port()),
+                      .user = check.verbatim(in.ipmi().user()),
+                      .password_file = check.verbatim(in.ipmi().password_file()),
+                      .cipher_suite = in.ipmi().cipher_suite()};
+  if (in.has_wake_on_lan())
+    return WakeOnLanSwitch{.mac = check.verbatim(in.wake_on_lan().mac()),
+                           .address = check.verbatim(in.wake_on_lan().address()),
+                           .port = check.port(in.wake_on_lan().port())};
+  check.require(in.has_none(), "kind of power switch");
+  return std::monostate{};
+}
+
+}  // namespace wattle::platform

@@ -1,0 +1,298 @@
+#include "platform/transport/uplink.hpp"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <cstring>
+
+#include "platform/clock.hpp"
+#include "platform/transport/identity.hpp"
+#include "platform/transport/sockets.hpp"
+
+namespace wattle::platform {
+namespace {
+
+constexpr int farewell_ms = 500;
+constexpr int most_per_batch = 64;
+
+/// What the uplink shares with its log channels.
+struct Destination {
+  std::shared_ptr<zmq::context_t> context;
+  Address address;
+  PublicKey key;
+
+  [[nodiscard]] std::string what() const { return "cannot talk to the coordinator at " + to_text(address); }
+};
+
+enum class Handshake { succeeded, key_refused, failed };
+
+/// A socket to the coordinator. libzmq gives up for good after a refusal, so its owner replaces it.
+class Connection {
+ public:
+  Connection(const Destination& destination, const KeyPair& keys)
+      : socket_(network_socket(*destination.context, zmq::socket_type::dealer, destination.address)),
+        monitor_(*destination.context, zmq::socket_type::pair) {
+    socket_.set(zmq::sockopt::immediate, true);
+    socket_.set(zmq::sockopt::sndhwm, 1);
+    socket_.set(zmq::sockopt::reconnect_ivl_max, 1000);
+    set_key(socket_, ZMQ_CURVE_SERVERKEY, destination.key.bytes);
+    set_key(socket_, ZMQ_CURVE_PUBLICKEY, keys.public_key.bytes);
+    set_key(socket_, ZMQ_CURVE_SECRETKEY, keys.secret);
+
+    static std::atomic<std::uint64_t> count;
+    const std::string events = fmt::format("inproc://handshakes-{}", ++count);
+    zmq_socket_monitor(socket_.handle(), events.c_str(),
+                       ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |
+                           ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL);
+    monitor_.set(zmq::sockopt::linger, 0);
+    monitor_.set(zmq::sockopt::rcvhwm, 0);
+    monitor_.connect(events);
+    socket_.connect(endpoint(destination.address));
+  }
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  /// An event with no reader would block libzmq's I/O thread.
+  ~Connection() { zmq_socket_monitor(socket_.handle(), nullptr, 0); }
+
+  static Result<std::unique_ptr<Connection>> open(const Destination& destination, const KeyPair& keys) {
+    try {
+      return std::make_unique<Connection>(destination, keys);
+    } catch (const zmq::error_t& error) {
+      return fail(destination.what(), error.what());
+    }
+  }
+
+  std::vector<Watch> watches(bool to_write) {
+    return {{.socket = socket_.handle(), .write = to_write}, {.socket = monitor_.handle()}};
+  }
+  bool send(std::string_view bytes) { return send_frames(socket_, {bytes}); }
+  void linger() { zmq_setsockopt(socket_.handle(), ZMQ_LINGER, &farewell_ms, sizeof farewell_ms); }
+
+  std::optional<Result<ToAgent>> receive(ClusterId cluster) {
+    const auto frames = receive_frames(socket_);
+    if (frames.empty()) return std::nullopt;
+    return decode_to_agent(frames.front().to_string_view(), cluster);
+  }
+
+  std::optional<Handshake> next_handshake() {
+    const auto frames = receive_frames(monitor_);
+    if (frames.empty()) return std::nullopt;
+    std::uint16_t event = 0;
+    std::memcpy(&event, frames.front().data(), sizeof event);
+    if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) return Handshake::succeeded;
+    return event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH ? Handshake::key_refused : Handshake::failed;
+  }
+
+ private:
+  zmq::socket_t socket_;
+  zmq::socket_t monitor_;
+};
+
+}  // namespace
+
+struct LogChannel::Impl {
+  Destination destination;
+  KeyPair keys;
+  std::unique_ptr<Connection> connection;
+
+  [[nodiscard]] Result<LogAck> exchange(const LogChunk& chunk, Time deadline) const {
+    const ClusterId cluster = cluster_id(destination.key);
+    const std::string bytes = encode(chunk, cluster);
+    for (bool sent = false; now() < deadline;) {
+      sent = sent || connection->send(bytes);
+      while (const auto handshake = connection->next_handshake())
+        if (handshake == Handshake::key_refused)
+          return fail(destination.what(), "it refuses this host's key");
+      if (const auto answer = connection->receive(cluster)) {
+        if (!*answer) return fail(answer->error());
+        if (const auto* refusal = std::get_if<Refusal>(&**answer))
+          return fail(destination.what(), refusal->reason);
+        const auto* ack = std::get_if<LogAck>(&**answer);
+        if (ack != nullptr && ack->attempt == chunk.attempt) return *ack;
+      }
+      std::vector<Watch> watches = connection->watches(!sent);
+      poll(watches, deadline);
+    }
+    return fail(destination.what(), "it does not answer");
+  }
+};
+
+LogChannel::LogChannel(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+LogChannel::LogChannel(LogChannel&& other) noexcept = default;
+LogChannel::~LogChannel() = default;
+
+Result<LogAck> LogChannel::send(const LogChunk& chunk, Duration patience) {
+  if (!impl_->connection) {
+    auto opened = Connection::open(impl_->destination, impl_->keys);
+    if (!opened) return fail(opened.error());
+    impl_->connection = std::move(*opened);
+  }
+  auto ack = impl_->exchange(chunk, now() + patience);
+  // A late answer must never pass for the next chunk's.
+  if (!ack) impl_->connection.reset();
+  return ack;
+}
+
+struct Uplink::Impl {
+  UplinkOptions options;
+  Identity identity;
+  Destination destination;
+  ClusterId cluster{};
+  std::unique_ptr<Connection> connection;  ///< Null if it could not be made; then it is tried again.
+
+  std::string newest_report;
+  bool must_send = false;
+  Time answer_due = never;
+  bool was_connected = false;   ///< This socket, before now.
+  bool cause_is_known = false;  ///< This socket has shown why no answer comes.
+  std::optional<Error> trouble;
+
+  [[nodiscard]] bool has_message() const { return !identity.enrolled || !newest_report.empty(); }
+
+  void blame(std::string cause, std::string cure) {
+    trouble = Error{destination.what(), std::move(cause), std::move(cure)};
+    cause_is_known = true;
+  }
+
+  void connect(Time now) {
+    connection.reset();
+    was_connected = cause_is_known = false;
+    auto opened =
+        Connection::open(destination, identity.enrolled ? identity.keys : identity.token.one_time_key);
+    if (opened)
+      connection = std::move(*opened);
+    else
+      blame(opened.error().cause, {});
+    must_send = has_message();
+    answer_due = must_send || !connection ? now + options.patience : never;
+  }
+
+  void ask(Time now) {
+    must_send = has_message();
+    if (must_send) answer_due = std::min(answer_due, now + options.patience);
+  }
+
+  void flush() {
+    if (!must_send || !connection) return;
+    must_send = !connection->send(
+        identity.enrolled ? newest_report
+                          : encode(Enrol{identity.keys.public_key, options.hardware_id}, cluster));
+  }
+
+  void on_handshake(Handshake handshake, Time now) {
+    if (handshake == Handshake::succeeded) {
+      // A coordinator cannot reach a new connection until it has heard from it.
+      if (std::exchange(was_connected, true)) ask(now);
+      return;
+    }
+    constexpr const char* cure = "make a new token with `wattle host add`, and restart this agent with it";
+    if (handshake == Handshake::failed)
+      blame("the handshake fails, so it may have another key than the token names",
+            fmt::format("check the address; if the coordinator lost its key, {}", cure));
+    else if (identity.enrolled)
+      blame("it refuses this host's key: the host was removed, or the coordinator lost its store", cure);
+    else
+      blame("it refuses the join token: it was used already, or replaced", cure);
+    answer_due = std::min(answer_due, now + options.patience);
+  }
+
+  void on_enrolled(Time now) {
+    if (identity.enrolled) return;
+    if (auto stored = store_as_enrolled(options.state_folder, identity); !stored)
+      return blame(describe(stored.error()), {});
+    identity.enrolled = true;
+    trouble.reset();
+    connect(now);
+  }
+
+  void on_message(Result<ToAgent>& message, Time now, std::vector<HostOrders>& orders) {
+    if (!message) return blame(describe(message.error()), {});
+    if (const auto* refusal = std::get_if<Refusal>(&*message))
+      return blame("it says: " + refusal->reason, {});
+    if (std::holds_alternative<Enrolled>(*message)) return on_enrolled(now);
+    auto* given = std::get_if<HostOrders>(&*message);
+    if (given == nullptr || !identity.enrolled) return;
+    orders.push_back(std::move(*given));
+    trouble.reset();
+    cause_is_known = false;
+    answer_due = must_send ? now + options.patience : never;
+  }
+
+  void read(Time now, std::vector<HostOrders>& orders) {
+    while (const auto handshake = connection->next_handshake()) on_handshake(*handshake, now);
+    for (int count = 0; count < most_per_batch && connection; ++count) {
+      auto message = connection->receive(cluster);
+      if (!message) break;
+      on_message(*message, now, orders);
+    }
+  }
+};
+
+Uplink::Uplink(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+Uplink::Uplink(Uplink&& other) noexcept = default;
+
+Uplink::~Uplink() {
+  if (!impl_ || !impl_->connection) return;
+  // libzmq frees its queue of one on another thread, so the last report may have to wait its turn.
+  const Time deadline = now() + std::chrono::milliseconds(farewell_ms);
+  for (impl_->flush(); impl_->must_send && impl_->was_connected && now() < deadline; impl_->flush()) {
+    std::array writable{Watch{.socket = watches().front().socket, .read = false, .write = true}};
+    poll(writable, deadline);
+  }
+  impl_->connection->linger();
+}
+
+bool Uplink::has_identity(const std::filesystem::path& state_folder) {
+  return has_stored_identity(state_folder);
+}
+
+Result<Uplink> Uplink::open(const UplinkOptions& options) {
+  const auto identity = load_identity(options.state_folder, options.token_file);
+  if (!identity) return fail(identity.error());
+  auto impl = std::make_unique<Impl>();
+  impl->options = options;
+  impl->identity = *identity;
+  impl->destination = {std::make_shared<zmq::context_t>(),
+                       options.coordinator.value_or(identity->token.coordinator),
+                       identity->token.coordinator_key};
+  impl->cluster = cluster_id(impl->destination.key);
+  impl->connect(now());
+  if (impl->trouble) return fail(*impl->trouble);
+  return Uplink(std::move(impl));
+}
+
+const std::string& Uplink::host_name() const { return impl_->identity.token.host_name; }
+const Address& Uplink::coordinator() const { return impl_->destination.address; }
+const std::optional<Error>& Uplink::trouble() const { return impl_->trouble; }
+Time Uplink::next_wake() const { return impl_->answer_due; }
+
+std::vector<Watch> Uplink::watches() const {
+  return impl_->connection ? impl_->connection->watches(impl_->must_send) : std::vector<Watch>(2);
+}
+
+void Uplink::send(const HostReport& report, Time now) {
+  impl_->newest_report = encode(report, impl_->cluster);
+  if (!impl_->identity.enrolled) return;
+  impl_->ask(now);
+  impl_->flush();
+}
+
+std::vector<HostOrders> Uplink::receive(Time now) {
+  std::vector<HostOrders> orders;
+  if (impl_->connection) impl_->read(now, orders);
+  if (now >= impl_->answer_due) {
+    if (!impl_->cause_is_known)
+      impl_->blame("it does not answer",
+                   "check that it runs, and that this host can reach that address and port");
+    impl_->connect(now);
+  }
+  impl_->flush();
+  return orders;
+}
+
+LogChannel Uplink::log_channel() const {
+  return LogChannel(
+      std::make_unique<LogChannel::Impl>(LogChannel::Impl{impl_->destination, impl_->identity.keys}));
+}
+
+}  // namespace wattle::platform

@@ -1,0 +1,196 @@
+#include "platform/transport/wire.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "platform/transport/proto_values.hpp"
+
+namespace wattle::platform {
+namespace {
+
+using ProtoIds = google::protobuf::RepeatedField<std::uint64_t>;
+
+constexpr std::string_view refused = "a message was refused";
+/// Leaves room to add a chunk's size, in a signed file offset.
+constexpr std::uint64_t most_log_bytes = std::numeric_limits<std::int64_t>::max() / 2;
+
+void put(const Stamp& stamp, pb::Stamp& out) {
+  out.set_epoch(stamp.epoch);
+  out.set_boot(stamp.boot);
+  out.set_generation(stamp.generation);
+}
+
+Stamp get(const pb::Stamp& in) { return {in.epoch(), in.boot(), in.generation()}; }
+
+void put(const std::vector<AttemptId>& ids, ProtoIds& out) {
+  for (const AttemptId id : ids) out.Add(number(id));
+}
+
+std::vector<AttemptId> get(const ProtoIds& in) {
+  std::vector<AttemptId> ids;
+  for (const std::uint64_t id : in) ids.push_back(AttemptId{id});
+  return ids;
+}
+
+void enclose(const HostReport& report, pb::Envelope& envelope) {
+  pb::HostReport& out = *envelope.mutable_report();
+  put(report.stamp, *out.mutable_stamp());
+  out.set_sent(ticks(report.sent));
+  platform::put(report.facts, *out.mutable_facts());
+  out.set_not_ready(remark(report.not_ready));
+  for (const AttemptStatus& status : report.attempts) platform::put(status, *out.add_attempts());
+  if (report.energy) platform::put(*report.energy, *out.mutable_energy());
+  if (!report.shutdown) return;
+  out.mutable_shutdown()->set_request(report.shutdown->request);
+  for (const std::string& objection : report.shutdown->objections)
+    out.mutable_shutdown()->add_objections(remark(objection));
+}
+
+HostReport open(const pb::HostReport& in, Inspector& check) {
+  HostReport report{.stamp = get(in.stamp()),
+                    .sent = check.time(in.sent()),
+                    .facts = platform::get(in.facts(), check),
+                    .not_ready = remark(in.not_ready())};
+  for (const pb::AttemptStatus& status : in.attempts())
+    report.attempts.push_back(platform::get(status, check));
+  if (in.has_energy()) report.energy = platform::get(in.energy(), check);
+  if (!in.has_shutdown()) return report;
+  report.shutdown = ShutdownAnswer{.request = in.shutdown().request()};
+  for (const std::string& objection : in.shutdown().objections())
+    report.shutdown->objections.push_back(remark(objection));
+  return report;
+}
+
+void enclose(const HostOrders& orders, pb::Envelope& envelope) {
+  pb::HostOrders& out = *envelope.mutable_orders();
+  put(orders.stamp, *out.mutable_stamp());
+  for (const Assignment& assignment : orders.run) platform::put(assignment, *out.add_run());
+  put(orders.stop, *out.mutable_stop());
+  put(orders.forget, *out.mutable_forget());
+  put(orders.follow_logs, *out.mutable_follow_logs());
+  if (orders.shutdown) {
+    out.mutable_shutdown()->set_id(orders.shutdown->id);
+    out.mutable_shutdown()->set_expires(ticks(orders.shutdown->expires));
+  }
+  out.set_scaling(orders.scaling);
+  out.set_slot_us(orders.slot.count());
+  out.set_heartbeat_us(orders.heartbeat.count());
+}
+
+HostOrders open(const pb::HostOrders& in, Inspector& check) {
+  HostOrders orders{.stamp = get(in.stamp()),
+                    .stop = get(in.stop()),
+                    .forget = get(in.forget()),
+                    .follow_logs = get(in.follow_logs()),
+                    .scaling = check.word(in.scaling(), "scaling policy"),
+                    .slot = check.span(in.slot_us()),
+                    .heartbeat = check.span(in.heartbeat_us())};
+  check.require(orders.slot > Duration::zero(), "slot");
+  for (const pb::Assignment& assignment : in.run()) orders.run.push_back(platform::get(assignment, check));
+  if (in.has_shutdown()) orders.shutdown = {in.shutdown().id(), check.time(in.shutdown().expires())};
+  return orders;
+}
+
+void enclose(const Enrol& enrol, pb::Envelope& envelope) {
+  envelope.mutable_enrol()->set_public_key(enrol.key.bytes.data(), enrol.key.bytes.size());
+  envelope.mutable_enrol()->set_hardware_id(enrol.hardware_id);
+}
+
+Enrol open(const pb::Enrol& in, Inspector& check) {
+  const std::optional<PublicKey> key = public_key_from(in.public_key());
+  check.require(key.has_value(), "public key");
+  return {key.value_or(PublicKey{}), check.word(in.hardware_id(), "hardware id")};
+}
+
+void enclose(const LogChunk& chunk, pb::Envelope& envelope) {
+  pb::LogChunk& out = *envelope.mutable_log_chunk();
+  out.set_attempt(number(chunk.attempt));
+  out.set_offset(chunk.offset);
+  out.set_content(chunk.bytes);
+}
+
+LogChunk open(const pb::LogChunk& in, Inspector& check) {
+  check.require(in.offset() <= most_log_bytes && std::ssize(in.content()) <= most_log_chunk_bytes.value,
+                "size of a log");
+  return {AttemptId{in.attempt()}, in.offset(), in.content()};
+}
+
+void enclose(const LogAck& ack, pb::Envelope& envelope) {
+  pb::LogAck& out = *envelope.mutable_log_ack();
+  out.set_attempt(number(ack.attempt));
+  out.set_stored(ack.stored);
+  out.set_refused(ack.refused);
+}
+
+LogAck open(const pb::LogAck& in, Inspector& check) {
+  check.require(in.stored() <= most_log_bytes, "size of a log");
+  return {AttemptId{in.attempt()}, in.stored(), in.refused()};
+}
+
+void enclose(const Enrolled& /*empty*/, pb::Envelope& envelope) { envelope.mutable_enrolled(); }
+
+void enclose(const Refusal& refusal, pb::Envelope& envelope) {
+  envelope.mutable_refusal()->set_reason(remark(refusal.reason));
+}
+
+template <class Message>
+std::string sealed(const Message& message, ClusterId cluster) {
+  pb::Envelope envelope;
+  envelope.set_version(protocol_version);
+  envelope.set_cluster(number(cluster));
+  std::visit([&](const auto& body) { enclose(body, envelope); }, message);
+  return envelope.SerializeAsString();
+}
+
+Result<pb::Envelope> unsealed(std::string_view bytes, ClusterId cluster) {
+  pb::Envelope envelope;
+  if (std::ssize(bytes) > most_message_bytes.value ||
+      !envelope.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || envelope.version() == 0)
+    return fail(std::string(refused), "it is not in wattle's protocol");
+  if (envelope.version() != protocol_version)
+    return fail(std::string(refused),
+                fmt::format("it is in protocol version {}, not {}", envelope.version(), protocol_version),
+                "upgrade the older of the agent and the coordinator");
+  if (envelope.cluster() != number(cluster))
+    return fail(std::string(refused), "it is meant for another cluster");
+  return envelope;
+}
+
+template <class Message>
+Result<Message> checked(const auto& body) {
+  Inspector check;
+  Message message = open(body, check);
+  return check.verdict(std::move(message), refused);
+}
+
+tl::unexpected<Error> unexpected_kind() {
+  return fail(std::string(refused), "it is of a kind not expected here");
+}
+
+}  // namespace
+
+std::string encode(const ToCoordinator& message, ClusterId cluster) { return sealed(message, cluster); }
+std::string encode(const ToAgent& message, ClusterId cluster) { return sealed(message, cluster); }
+
+Result<ToCoordinator> decode_to_coordinator(std::string_view bytes, ClusterId cluster) {
+  const auto envelope = unsealed(bytes, cluster);
+  if (!envelope) return fail(envelope.error());
+  if (envelope->has_report()) return checked<ToCoordinator>(envelope->report());
+  if (envelope->has_enrol()) return checked<ToCoordinator>(envelope->enrol());
+  if (envelope->has_log_chunk()) return checked<ToCoordinator>(envelope->log_chunk());
+  return unexpected_kind();
+}
+
+Result<ToAgent> decode_to_agent(std::string_view bytes, ClusterId cluster) {
+  const auto envelope = unsealed(bytes, cluster);
+  if (!envelope) return fail(envelope.error());
+  if (envelope->has_orders()) return checked<ToAgent>(envelope->orders());
+  if (envelope->has_log_ack()) return checked<ToAgent>(envelope->log_ack());
+  if (envelope->has_enrolled()) return Enrolled{};
+  if (envelope->has_refusal()) return Refusal{remark(envelope->refusal().reason())};
+  return unexpected_kind();
+}
+
+}  // namespace wattle::platform
