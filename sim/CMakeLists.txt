@@ -1,0 +1,6 @@
+wattle_library(sim
+  SOURCES
+    episode.cpp
+    machine.cpp
+    simulated_agent.cpp
+  PUBLIC wattle_agent_logic)

@@ -1,0 +1,85 @@
+#include "sim/episode.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "sim/simulated_agent.hpp"
+
+namespace wattle::sim {
+namespace {
+
+/// The least that stands in for a coordinator: it hands each task over as it arrives, and notes how it ended.
+class Dispatcher {
+ public:
+  explicit Dispatcher(const Episode& episode) : episode_(&episode), ended_(episode.tasks.size()) {}
+
+  [[nodiscard]] Time next_arrival() const {
+    return next_task_ < episode_->tasks.size() ? episode_->tasks[next_task_].arrival : never;
+  }
+
+  HostOrders orders(Time now) {
+    HostOrders orders{.stamp = {.epoch = 1, .boot = 1, .generation = ++generation_},
+                      .forget = std::exchange(to_forget_, {}),
+                      .slot = episode_->slot,
+                      .heartbeat = Duration::zero()};
+    for (; next_arrival() <= now; ++next_task_) {
+      const EpisodeTask& task = episode_->tasks[next_task_];
+      orders.run.push_back({.attempt = AttemptId{next_task_},
+                            .spec = std::make_shared<TaskSpec>(task.spec),
+                            .deadline = task.deadline});
+    }
+    return orders;
+  }
+
+  void read(const HostReport& report, EpisodeResult& result) {
+    for (const AttemptStatus& status : report.attempts) {
+      const std::size_t index = number(status.attempt);
+      if (status.phase != AttemptPhase::ended || ended_[index]) continue;
+      ended_[index] = true;
+      to_forget_.push_back(status.attempt);
+      result.end = status.ended.value_or(report.sent);
+      ++result.finished;
+      result.late += result.end > episode_->tasks[index].deadline.value_or(never) ? 1 : 0;
+      result.resizes += static_cast<int>(status.consumed.resizes);
+    }
+  }
+
+  [[nodiscard]] bool has_news(Time now) const { return next_arrival() <= now || !to_forget_.empty(); }
+
+ private:
+  const Episode* episode_;
+  std::size_t next_task_ = 0;
+  std::uint64_t generation_ = 0;
+  std::vector<bool> ended_;
+  std::vector<AttemptId> to_forget_;
+};
+
+}  // namespace
+
+EpisodeResult run_episode(const Episode& episode, std::unique_ptr<agent::ScalingPolicy> policy) {
+  Machine machine(episode.capacity, episode.curve);
+  return run_episode(episode, std::move(policy), machine, [] { return true; });
+}
+
+EpisodeResult run_episode(const Episode& episode, std::unique_ptr<agent::ScalingPolicy> policy,
+                          Machine& machine, const std::function<bool()>& go_on) {
+  agent::AgentSetup setup{
+      .scaling = std::string(policy->name()), .slot = episode.slot, .heartbeat = Duration::zero()};
+  setup.make_policy = [&](std::string_view) { return std::move(policy); };
+  const auto program_of = [&](const Assignment& one) { return episode.tasks[number(one.attempt)].program; };
+  // Booting fails only if the factory does.
+  SimulatedAgent host = SimulatedAgent::boot(machine, std::move(setup), program_of).value();
+
+  Dispatcher dispatcher(episode);
+  EpisodeResult result;
+  while (go_on()) {
+    if (dispatcher.has_news(machine.now())) host.deliver(dispatcher.orders(machine.now()));
+    const Time next = std::max(machine.now(), std::min(host.next_event(), dispatcher.next_arrival()));
+    if (next == never) break;
+    for (const HostReport& report : host.run_until(next)) dispatcher.read(report, result);
+  }
+  result.energy = machine.working_energy();
+  return result;
+}
+
+}  // namespace wattle::sim

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <algorithm>
+
+#include "core/units.hpp"
+
+namespace wattle::sim {
+
+/// How a task really behaves. No policy ever sees this.
+struct Program {
+  Duration runtime{};   ///< At its request.
+  Cores max_cores;      ///< The most that it can keep busy.
+  double parallel = 1;  ///< The share of its work that spreads over cores, by Amdahl's law.
+
+  /// Work per second with this many cores to run on. One core does 1.
+  [[nodiscard]] double speed(double cores) const {
+    const double busy = std::min(cores, core_count(max_cores));
+    return busy / ((1 - parallel) * busy + parallel);
+  }
+  /// The inverse of `speed`, for a speed that it can reach.
+  [[nodiscard]] double cores_for(double wanted) const {
+    return parallel * wanted / (1 - (1 - parallel) * wanted);
+  }
+};
+
+}  // namespace wattle::sim
