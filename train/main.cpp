@@ -1,0 +1,101 @@
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include "core/version.hpp"
+#include "train/commands.hpp"
+
+namespace wattle::train {
+namespace {
+
+using models::QmixDesign;
+
+/// A flag that takes one of two words. The first is the default.
+template <class Enum>
+void add_choice(CLI::App& command, const char* flag, Enum& value, const char* usual, const char* other,
+                Enum other_value, const char* help) {
+  const auto choose = [&value, other, other_value](const std::string& word) {
+    if (word == other) value = other_value;
+  };
+  command.add_option_function<std::string>(flag, choose, help)
+      ->check(CLI::IsMember({usual, other}))
+      ->default_str(usual)
+      ->group("Ablations");
+}
+
+void add_seed(CLI::App& command, std::uint64_t& seed, const char* help) {
+  command.add_option("--seed", seed, help)->check(CLI::Range(std::int64_t{0}, std::int64_t{UINT32_MAX}));
+}
+
+CLI::App* add_qmix(CLI::App& app, QmixOptions& options) {
+  CLI::App& command = *app.add_subcommand("qmix", "Train the scaling network on simulated hosts");
+  Settings& settings = options.settings;
+  command.add_option("-o,--output", options.output, "Where the weights go")->type_name("FILE")->required();
+  add_seed(command, settings.seed, "The same seed gives the same weights");
+  command.add_option("--episodes", settings.episodes, "Length of the whole run")
+      ->check(CLI::Range(1, most_episodes));
+  command.add_option("--learning-rate", settings.learning_rate, "At the start; it falls to a twentieth")
+      ->check(CLI::Range(1e-7, 1.0));
+  command
+      .add_option(
+          "--checkpoint", options.checkpoint,
+          "Saved each minute and on Ctrl-C, resumed if it exists, removed at the end (OUTPUT.checkpoint)")
+      ->type_name("FILE");
+  command
+      .add_option("--stop-after", options.stop_after,
+                  "Save the checkpoint and stop after this many more episodes")
+      ->check(CLI::Range(0, most_episodes));
+  command.add_flag("--json", options.json, "Print the summary as JSON");
+  add_choice(command, "--reward", settings.reward, "shaped", "published", Reward::published,
+             "At each decision, or once when the host is empty");
+  add_choice(command, "--observation", settings.design.observation, "extended", "published",
+             QmixDesign::Observation::published, "With or without use, deadlines and the power curve");
+  add_choice(command, "--actions", settings.design.actions, "levels", "steps", QmixDesign::Actions::steps,
+             "Claim a multiple of the request, or add and remove cores in steps");
+  return &command;
+}
+
+void add_evaluate(CLI::App& app, EvaluateOptions& options) {
+  CLI::App& command =
+      *app.add_subcommand("evaluate", "Compare the scaling policies on hosts that training never saw");
+  command.add_option("--weights", options.weights, "For qmix, in place of the shipped ones")
+      ->type_name("FILE");
+  add_seed(command, options.plan.seed, "Picks the tasks");
+  command.add_option("--episodes", options.plan.episodes, "Hosts for each workload")
+      ->check(CLI::Range(1, 10'000));
+  command
+      .add_option("--untrained", options.plan.untrained_networks, "Untrained networks to take the median of")
+      ->check(CLI::Range(0, 1000));
+  command.add_flag("--json", options.json, "Print JSON");
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Trains and evaluates wattle's learned policies.", "wattle-train");
+  app.set_version_flag("--version", fmt::format("wattle-train {}", version()));
+  app.option_defaults()->always_capture_default();
+  app.require_subcommand(0, 1);
+  QmixOptions qmix;
+  EvaluateOptions evaluate;
+  const CLI::App* qmix_command = add_qmix(app, qmix);
+  add_evaluate(app, evaluate);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : exit_bad_input;
+  }
+  if (app.get_subcommands().empty()) {
+    fmt::print(stderr, "{}", app.help());
+    return exit_bad_input;
+  }
+  return qmix_command->parsed() ? run_qmix(qmix) : run_evaluate(evaluate);
+}
+
+}  // namespace
+
+int complain(const Error& error, int exit_code) {
+  fmt::print(stderr, "wattle-train: {}\n", describe(error));
+  return exit_code;
+}
+
+}  // namespace wattle::train
+
+int main(int argc, char** argv) { return wattle::train::run(argc, argv); }
