@@ -17,7 +17,7 @@ target_link_libraries(wattle_wire_proto PUBLIC protobuf::libprotobuf-lite)
 wattle_library(platform
   SOURCES clock.cpp fd.cpp files.cpp log.cpp log_frames.cpp mailbox.cpp poll.cpp process.cpp random.cpp
           signals.cpp workers.cpp
-          config/docker_spellings.cpp config/job_file.cpp config/toml_reader.cpp
+          config/agent_config.cpp config/docker_spellings.cpp config/job_file.cpp config/toml_reader.cpp
           sql/database.cpp sql/group_writer.cpp
           switches/ipmi.cpp switches/wake_on_lan.cpp
           transport/address.cpp transport/blobs.cpp transport/identity.cpp transport/keys.cpp
@@ -25,3 +25,6 @@ wattle_library(platform
           transport/uplink.cpp transport/versioned_file.cpp transport/wire.cpp
   PUBLIC wattle_core Threads::Threads
   PRIVATE PkgConfig::sodium PkgConfig::toml PkgConfig::zmq SQLite::SQLite3 spdlog::spdlog wattle_wire_proto)
+
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+wattle_library(http SOURCES http.cpp PUBLIC wattle_platform PRIVATE PkgConfig::httplib)

@@ -1,0 +1,191 @@
+#include "platform/config/agent_config.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "core/policy_names.hpp"
+#include "core/text.hpp"
+
+namespace wattle::platform {
+namespace {
+
+namespace fs = std::filesystem;
+using Strings = std::vector<std::string>;
+
+std::optional<fs::path> read_path(const TomlTable& table, std::string_view key, const fs::path& folder) {
+  const auto text = table.text(key);
+  if (!text) return std::nullopt;
+  if (!text->empty()) return folder / *text;
+  table.fault(key, "the path is empty", "name one, or leave the key out");
+  return std::nullopt;
+}
+
+bool is_cgroup_parent(std::string_view text) {
+  if (text.ends_with(".slice")) return is_name(text);
+  const fs::path path(text);
+  if (!path.is_absolute() || !path.has_filename()) return false;
+  return std::all_of(std::next(path.begin()), path.end(),
+                     [](const fs::path& part) { return is_name(part.string()); });
+}
+
+void check_size(const TomlTable& table, const AgentConfig::Host& host) {
+  if (host.cores && *host.cores < host.reserve_cores + core_step)
+    table.fault("cores", "no cores are left for tasks", "make it greater than reserve_cores");
+  if (host.memory && *host.memory <= host.reserve_memory.value_or(Bytes{}))
+    table.fault("memory", "no memory is left for tasks", "make it greater than reserve_memory");
+  if (host.cgroup_parent.empty()) return;
+  table.require("cores", "2");
+  table.require("memory", "\"4GiB\"");
+}
+
+AgentConfig::Host read_host(const TomlTable& table) {
+  AgentConfig::Host host;
+  host.cores = table.cores("cores");
+  host.memory = table.bytes("memory");
+  host.reserve_cores = table.cores("reserve_cores").value_or(host.reserve_cores);
+  host.reserve_memory = table.bytes("reserve_memory");
+  host.bandwidth = table.bit_rate("bandwidth").value_or(host.bandwidth);
+  host.labels = table.text_map("labels").value_or(Labels{});
+  if (const auto address = table.text("address")) {
+    if (is_host(*address))
+      host.address = *address;
+    else
+      table.fault("address", "this is not a host's name or address", "write one like \"10.0.0.7\"");
+  }
+  if (const auto parent = table.text("cgroup_parent")) {
+    if (is_cgroup_parent(*parent))
+      host.cgroup_parent = *parent;
+    else
+      table.fault("cgroup_parent", "this names no group",
+                  R"(write "/wattle/a", or "wattle.slice" if systemd manages the engine's groups)");
+  }
+  check_size(table, host);
+  return host;
+}
+
+AgentConfig::Meter read_meter(const TomlTable& table) {
+  AgentConfig::Meter meter;
+  static constexpr std::array<std::string_view, 3> sources{"auto", "rapl", "model"};
+  if (const std::size_t source = table.choice("source", sources).value_or(0); source != 0)
+    meter.source = source == 1 ? EnergySource::rapl : EnergySource::model;
+
+  bool given = false;
+  const auto term = [&](std::string_view key) {
+    given = given || table.has(key);
+    return table.watts(key).value_or(Watts{});
+  };
+  const PowerCurve curve{term("idle"), term("cpu"), term("cpu_squared"), term("memory"), term("network")};
+  if (!given) return meter;
+  // Half of a measured curve and half of the default would describe no machine.
+  table.require("idle", "\"60W\"");
+  table.require("cpu", "\"120W\"");
+  meter.curve = curve;
+  return meter;
+}
+
+Strings read_command(const TomlTable& table, std::string_view key) {
+  auto command = table.list(key);
+  if (!command) return {};
+  if (command->empty() || command->front().empty())
+    table.fault(key, "no program is named", R"(write it like ["/usr/local/bin/program", "argument"])");
+  return std::move(*command);
+}
+
+AgentConfig::Power read_power(const TomlTable& table, bool confined) {
+  using Shutdown = AgentConfig::Power::Shutdown;
+  AgentConfig::Power power;
+  static constexpr std::array<std::string_view, 2> methods{"logind", "command"};
+  if (const auto method = table.choice("shutdown", methods))
+    power.shutdown = *method == 0 ? Shutdown::logind : Shutdown::command;
+  power.shutdown_command = read_command(table, "shutdown_command");
+  power.veto_command = read_command(table, "veto_command");
+  power.ignore_containers = table.list("ignore_containers").value_or(Strings{});
+  power.wake_interface = table.text("wake_interface").value_or("");
+
+  if (power.shutdown == Shutdown::command)
+    table.require("shutdown_command", R"(["/usr/local/bin/switch-off"])");
+  else if (table.has("shutdown_command") && (power.shutdown == Shutdown::logind || !table.has("shutdown")))
+    table.fault("shutdown_command", "it would never run", "set shutdown = \"command\", or leave it out");
+  if (power.shutdown == Shutdown::logind && confined)
+    table.fault("shutdown", "an agent confined by cgroup_parent must not switch off the whole machine",
+                "use shutdown = \"command\", or remove cgroup_parent");
+  return power;
+}
+
+std::optional<std::uint16_t> parse_port_number(std::string_view text) {
+  std::uint16_t port = 0;
+  const auto read = std::from_chars(text.begin(), text.end(), port);
+  if (read.ec != std::errc{} || read.ptr != text.end() || port == 0) return std::nullopt;
+  return port;
+}
+
+std::vector<PortRange> read_ports(const TomlTable& table) {
+  std::vector<PortRange> ranges;
+  for (const std::string& text : table.list("ports").value_or(Strings{})) {
+    const std::size_t dash = text.find('-');
+    const auto first = parse_port_number(text.substr(0, dash));
+    const auto last = dash == std::string::npos ? first : parse_port_number(text.substr(dash + 1));
+    if (first && last && *first <= *last)
+      ranges.push_back({*first, *last});
+    else
+      table.fault("ports", fmt::format("\"{}\" is not a port or a range of ports", text),
+                  R"(write them like ["443", "8000-8999"])");
+  }
+  return ranges;
+}
+
+std::vector<fs::path> read_absolute_paths(const TomlTable& table, std::string_view key) {
+  std::vector<fs::path> paths;
+  for (const std::string& text : table.list(key).value_or(Strings{})) {
+    if (text.starts_with('/'))
+      paths.emplace_back(text);
+    else
+      table.fault(key, fmt::format("\"{}\" is not an absolute path", text), "start it with /");
+  }
+  return paths;
+}
+
+}  // namespace
+
+Result<AgentConfig> parse_agent_config(const TomlFile& file, const fs::path& folder) {
+  const TomlTable root = file.root();
+  AgentConfig config;
+  config.state_dir = read_path(root, "state_dir", folder);
+  config.metrics = root.parsed("metrics", parse_address);
+
+  const TomlTable cluster = root.table("cluster");
+  config.cluster = {read_path(cluster, "token_file", folder), cluster.parsed("coordinator", parse_address)};
+  config.host = read_host(root.table("host"));
+
+  const TomlTable engine = root.table("engine");
+  config.engine = {read_path(engine, "socket", folder), engine.text("network").value_or("")};
+  if (config.engine.socket && config.engine.socket->string().find("://") != std::string::npos)
+    engine.fault("socket", "this is a URL", "write the socket's path, like \"/run/docker.sock\"");
+
+  const TomlTable scaling = root.table("scaling");
+  if (const auto policy = scaling.choice("policy", scaling_policy_names))
+    config.scaling.policy = scaling_policy_names.at(*policy);
+  config.scaling.weights = read_path(scaling, "weights", folder);
+
+  config.meter = read_meter(root.table("meter"));
+  config.power = read_power(root.table("power"), config.confined());
+
+  const TomlTable allow = root.table("allow");
+  config.allow = {.mounts = read_absolute_paths(allow, "mounts"),
+                  .devices = read_absolute_paths(allow, "devices"),
+                  .ports = read_ports(allow),
+                  .users = allow.list("users")};
+
+  if (auto checked = file.finish(); !checked) return fail(checked.error());
+  return config;
+}
+
+Result<AgentConfig> read_agent_config(const fs::path& path) {
+  return TomlFile::read(path).and_then(
+      [&](const TomlFile& file) { return parse_agent_config(file, path.parent_path()); });
+}
+
+}  // namespace wattle::platform

@@ -1,0 +1,84 @@
+#pragma once
+
+// The agent's configuration file, as docs/agent.md describes it.
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/energy.hpp"
+#include "core/job.hpp"
+#include "platform/config/toml_reader.hpp"
+#include "platform/transport/address.hpp"
+
+namespace wattle::platform {
+
+struct PortRange {
+  std::uint16_t first = 0;
+  std::uint16_t last = 0;
+
+  bool operator==(const PortRange&) const = default;
+};
+
+struct AgentConfig {
+  struct Cluster {
+    std::optional<std::filesystem::path> token_file;
+    std::optional<Address> coordinator;  ///< In place of the token's.
+  };
+  struct Host {
+    std::optional<Cores> cores;  ///< The machine's, if absent; likewise `memory`.
+    std::optional<Bytes> memory;
+    Cores reserve_cores;
+    std::optional<Bytes> reserve_memory;
+    BitsPerSecond bandwidth{1'000'000'000};
+    std::string address;
+    Labels labels;
+    std::string cgroup_parent;  ///< "/a/group" or "name.slice". It confines the agent.
+  };
+  struct Engine {
+    std::optional<std::filesystem::path> socket;
+    std::string network;  ///< Empty is the engine's default.
+  };
+  struct Scaling {
+    std::string policy = "qmix";
+    std::optional<std::filesystem::path> weights;
+  };
+  struct Meter {
+    std::optional<EnergySource> source;  ///< Absent is "auto".
+    std::optional<PowerCurve> curve;
+  };
+  struct Power {
+    enum class Shutdown { none, logind, command };
+    Shutdown shutdown = Shutdown::none;
+    std::vector<std::string> shutdown_command;
+    std::vector<std::string> veto_command;
+    std::vector<std::string> ignore_containers;  ///< Names, with the shell's wildcards.
+    std::string wake_interface;
+  };
+  struct Allow {
+    std::vector<std::filesystem::path> mounts;
+    std::vector<std::filesystem::path> devices;
+    std::vector<PortRange> ports;
+    std::optional<std::vector<std::string>> users;  ///< Absent allows any.
+  };
+
+  std::optional<std::filesystem::path> state_dir;
+  std::optional<Address> metrics;
+  Cluster cluster;
+  Host host;
+  Engine engine;
+  Scaling scaling;
+  Meter meter;
+  Power power;
+  Allow allow;
+
+  [[nodiscard]] bool confined() const { return !host.cgroup_parent.empty(); }
+};
+
+/// Relative paths count from `folder`. An error's `what` holds one line for each fault.
+Result<AgentConfig> parse_agent_config(const TomlFile& file, const std::filesystem::path& folder = {});
+Result<AgentConfig> read_agent_config(const std::filesystem::path& path);
+
+}  // namespace wattle::platform
