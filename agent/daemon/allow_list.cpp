@@ -1,0 +1,85 @@
+#include "agent/daemon/allow_list.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace wattle::agent {
+namespace {
+
+namespace fs = std::filesystem;
+using Allow = platform::AgentConfig::Allow;
+
+tl::unexpected<Error> refuse(const std::string& thing, std::string_view key) {
+  return fail("this host does not allow " + thing, "", fmt::format("add it to [allow] {} there", key));
+}
+
+// Podman joins the fields of a mount or a device into one string and splits it again, so a separator in one
+// field could rewrite another.
+Result<> check_spelling(const std::string& path) {
+  if (path.starts_with('/') && path.find_first_of(std::string_view(",:\"\n\r\0", 6)) == std::string::npos)
+    return {};
+  return fail(fmt::format("the path {} cannot be passed to the engine", path),
+              "it must be absolute, and hold no comma, colon, quote or line break");
+}
+
+bool is_under(const fs::path& path, const fs::path& allowed) {
+  std::error_code missing;
+  const fs::path root = fs::canonical(allowed, missing);
+  return !missing && std::mismatch(root.begin(), root.end(), path.begin(), path.end()).first == root.end();
+}
+
+Result<> resolve(std::string& path, const std::vector<fs::path>& allowed, std::string_view key) {
+  if (auto spelled = check_spelling(path); !spelled) return spelled;
+  // The allow-list comes first, so that a refusal says nothing about what exists outside it.
+  std::error_code error;
+  const fs::path real = fs::weakly_canonical(path, error);
+  if (error || std::none_of(allowed.begin(), allowed.end(),
+                            [&](const fs::path& root) { return is_under(real, root); }))
+    return refuse(path, key);
+  if (fs::canonical(path, error) != real) return fail(path + " does not exist on this host");
+  path = real;
+  return check_spelling(path);
+}
+
+// Podman also takes references such as "docker-archive:/path", which read the host's files.
+bool is_image_name(std::string_view image) {
+  const auto usual = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+           std::string_view("._-/:@").find(letter) != std::string_view::npos;
+  };
+  return !image.empty() && std::isalnum(static_cast<unsigned char>(image.front())) != 0 &&
+         std::all_of(image.begin(), image.end(), usual) && image.find(":/") == std::string_view::npos &&
+         image.find("..") == std::string_view::npos;
+}
+
+Result<> check_ports_and_user(const TaskSpec& task, const Allow& allow) {
+  for (const Port& port : task.ports) {
+    const auto holds = [&](platform::PortRange range) {
+      return range.first <= port.host && port.host <= range.last;
+    };
+    if (std::none_of(allow.ports.begin(), allow.ports.end(), holds))
+      return refuse(fmt::format("port {}", port.host), "ports");
+  }
+  if (!allow.users || std::find(allow.users->begin(), allow.users->end(), task.user) != allow.users->end())
+    return {};
+  if (task.user.empty())
+    return fail("this host does not allow an image's own user", "", "give the task a user");
+  return refuse("the user " + task.user, "users");
+}
+
+}  // namespace
+
+Result<TaskSpec> admit(TaskSpec task, const Allow& allow) {
+  if (!is_image_name(task.image)) return fail(fmt::format("\"{}\" is not the name of an image", task.image));
+  for (Mount& mount : task.mounts) {
+    if (auto spelled = check_spelling(mount.target); !spelled) return fail(spelled.error());
+    if (auto found = resolve(mount.source, allow.mounts, "mounts"); !found) return fail(found.error());
+  }
+  for (std::string& device : task.devices)
+    if (auto found = resolve(device, allow.devices, "devices"); !found) return fail(found.error());
+  if (auto checked = check_ports_and_user(task, allow); !checked) return fail(checked.error());
+  return task;
+}
+
+}  // namespace wattle::agent

@@ -1,0 +1,97 @@
+#include "agent/daemon/cgroups/cgroups.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <sstream>
+
+namespace wattle::agent {
+namespace {
+
+// The path on the line "N:controller,controller:/path". On v2 the list is empty.
+std::string group_for(std::string_view membership, std::string_view controller) {
+  const std::string wanted = "," + std::string(controller) + ",";
+  std::istringstream lines{std::string(membership)};
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t first = line.find(':');
+    const std::size_t second = line.find(':', first + 1);
+    if (second == std::string::npos) continue;
+    const std::string controllers = "," + line.substr(first + 1, second - first - 1) + ",";
+    if (controllers.find(wanted) != std::string::npos) return line.substr(second + 1);
+  }
+  return {};
+}
+
+// The path up to the first part that holds the id. Podman's monitor carries the same id.
+std::optional<std::string> up_to_id(const std::string& group, std::string_view id) {
+  const std::size_t at = group.find(id);
+  if (id.empty() || at == std::string::npos) return std::nullopt;
+  if (std::string_view(group).substr(0, at).ends_with("conmon-")) return std::nullopt;
+  return group.substr(0, group.find('/', at));
+}
+
+std::uint64_t count_in(const std::optional<std::string>& stat, std::string_view key) {
+  return stat ? keyed_number(*stat, key).value_or(0) : 0;
+}
+
+}  // namespace
+
+std::optional<ContainerGroup> find_container_group(std::string_view membership, std::string_view id,
+                                                   bool v2) {
+  const auto cpu = up_to_id(group_for(membership, v2 ? "" : "cpu"), id);
+  const auto cpuacct = up_to_id(group_for(membership, v2 ? "" : "cpuacct"), id);
+  if (!cpu || !cpuacct) return std::nullopt;
+  return ContainerGroup{*cpu, *cpuacct};
+}
+
+std::string group_of_parent(std::string_view parent) {
+  if (parent.starts_with('/')) return std::string(parent);
+  std::string group;
+  if (parent.ends_with(".slice"))
+    for (std::size_t dash = parent.find('-'); dash != std::string::npos; dash = parent.find('-', dash + 1))
+      group += "/" + std::string(parent.substr(0, dash)) + ".slice";
+  return group + "/" + std::string(parent);
+}
+
+bool is_within(std::string_view group, std::string_view ancestor) {
+  return group.starts_with(ancestor) && (group.size() == ancestor.size() || group[ancestor.size()] == '/');
+}
+
+std::optional<std::uint64_t> inode_of(const CgroupMounts& mounts, std::string_view group) {
+  struct stat status {};
+  if (::stat(folder_of(mounts.cpu, group).c_str(), &status) != 0) return std::nullopt;
+  return status.st_ino;
+}
+
+std::optional<Bytes> memory_in_use(const CgroupMounts& mounts, std::string_view group) {
+  const auto folder = folder_of(mounts.memory, group);
+  const auto text = read_kernel_file(folder / (mounts.v2 ? "memory.current" : "memory.usage_in_bytes"));
+  const auto used = leading_number(text.value_or(""));
+  if (!used) return std::nullopt;
+  const auto inactive = keyed_number(read_kernel_file(folder / "memory.stat").value_or(""),
+                                     mounts.v2 ? "inactive_file" : "total_inactive_file");
+  return Bytes{std::max<std::int64_t>(0, *used - inactive.value_or(0))};
+}
+
+CpuCounters::CpuCounters(const CgroupMounts& mounts, const ContainerGroup& group)
+    : v2_(mounts.v2),
+      stat_(folder_of(mounts.cpu, group.cpu) / "cpu.stat"),
+      v1_usage_(v2_ ? KernelFile() : KernelFile(folder_of(mounts.cpuacct, group.cpuacct) / "cpuacct.usage")),
+      child_stat_(folder_of(mounts.cpu, group.cpu + std::string(crun_child)) / "cpu.stat") {}
+
+std::optional<Usage> CpuCounters::read() const {
+  const auto stat = stat_.read();
+  const auto used =
+      v2_ ? keyed_number(stat.value_or(""), "usage_usec") : leading_number(v1_usage_.read().value_or(""));
+  if (!used) return std::nullopt;
+  // Use includes the child's, but throttling is counted only at the level whose limit was hit.
+  const auto child = child_stat_.read();
+  const auto either = [&](std::string_view key) {
+    return std::max(count_in(stat, key), count_in(child, key));
+  };
+  return Usage{.cpu = {static_cast<double>(*used) / (v2_ ? 1e6 : 1e9)},
+               .periods = either("nr_periods"),
+               .throttled_periods = either("nr_throttled")};
+}
+
+}  // namespace wattle::agent

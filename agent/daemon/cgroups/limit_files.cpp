@@ -1,0 +1,96 @@
+#include "agent/daemon/cgroups/limit_files.hpp"
+
+#include <fmt/core.h>
+#include <libcgroup.h>
+#include <linux/magic.h>
+#include <sys/statfs.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "agent/daemon/systemd.hpp"
+
+namespace wattle::agent {
+namespace {
+
+struct FreeGroup {
+  void operator()(cgroup* group) const { cgroup_free(&group); }
+};
+using GroupHandle = std::unique_ptr<cgroup, FreeGroup>;
+
+std::string libcgroup_text(int code) {
+  return code == ECGOTHER ? errno_text(cgroup_get_last_errno()) : cgroup_strerror(code);
+}
+
+std::filesystem::path mount_of(const char* controller) {
+  char* found = nullptr;
+  if (cgroup_get_subsys_mount_point(controller, &found) != 0) return {};
+  const std::unique_ptr<char, decltype(&std::free)> owned(found, &std::free);
+  return owned.get();
+}
+
+std::string read_value(const std::string& group, std::string file) {
+  std::array<char, 64> value{};
+  void* handle = nullptr;
+  const int code =
+      cgroup_read_value_begin("cpu", group.c_str(), file.data(), &handle, value.data(), value.size());
+  if (handle != nullptr) cgroup_read_value_end(&handle);
+  return code == 0 ? value.data() : "";
+}
+
+class KernelLimitFiles final : public LimitFiles {
+ public:
+  explicit KernelLimitFiles(CgroupMounts mounts) : mounts_(std::move(mounts)) {}
+
+  [[nodiscard]] const CgroupMounts& mounts() const override { return mounts_; }
+
+  std::optional<Quota> read(const std::string& group) override {
+    if (mounts_.v2) return parse_quota(read_value(group, "cpu.max"));
+    return parse_quota(read_value(group, "cpu.cfs_quota_us") + " " + read_value(group, "cpu.cfs_period_us"));
+  }
+
+  Result<> write(const std::string& group, const Quota& quota) override {
+    const GroupHandle handle(cgroup_new_cgroup(group.c_str()));
+    const char* file = mounts_.v2 ? "cpu.max" : "cpu.cfs_quota_us";
+    const std::string value = mounts_.v2 ? to_text(quota) : std::to_string(quota.microseconds.value_or(-1));
+    int code = cgroup_add_value_string(cgroup_add_controller(handle.get(), "cpu"), file, value.c_str());
+    if (code == 0) code = cgroup_modify_cgroup(handle.get());
+    if (code == 0) return {};
+    return fail(fmt::format("cannot write {} to {}/{}", value, group, file), libcgroup_text(code));
+  }
+
+  Result<> tell_systemd(const std::string& group, const Quota& quota) override {
+    return systemd::set_scope_quota(group, quota);
+  }
+
+  Result<> make_group(const std::string& group) override {
+    const GroupHandle handle(cgroup_new_cgroup(group.c_str()));
+    cgroup_add_controller(handle.get(), "cpu");
+    const int code = cgroup_create_cgroup(handle.get(), 1);
+    if (code == 0) return {};
+    return fail("cannot make the cgroup " + group, libcgroup_text(code));
+  }
+
+ private:
+  CgroupMounts mounts_;
+};
+
+}  // namespace
+
+Result<CgroupMounts> find_cgroup_mounts() {
+  const std::string what = "cannot find this machine's cgroups";
+  if (const int code = cgroup_init(); code != 0) return fail(what, libcgroup_text(code));
+  CgroupMounts mounts{.cpu = mount_of("cpu"), .cpuacct = mount_of("cpuacct"), .memory = mount_of("memory")};
+  struct statfs filesystem {};
+  if (::statfs(mounts.cpu.c_str(), &filesystem) != 0)
+    return fail(what, "the cpu controller is not mounted", "boot a kernel that has it");
+  mounts.v2 = filesystem.f_type == CGROUP2_SUPER_MAGIC;
+  if (mounts.v2) mounts.cpuacct = mounts.cpu;
+  return mounts;
+}
+
+std::unique_ptr<LimitFiles> kernel_limit_files(CgroupMounts mounts) {
+  return std::make_unique<KernelLimitFiles>(std::move(mounts));
+}
+
+}  // namespace wattle::agent

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/daemon/cgroups/limit_files.hpp"
+#include "platform/sql/database.hpp"
+
+namespace wattle::agent {
+
+struct LimitEvent {
+  enum class Kind { resized, drifted, owner_changed, failed };
+
+  Kind kind = Kind::resized;
+  std::string container;
+  std::optional<Cores> limit;  ///< The owner's; absent if the owner lifted it.
+  Error error;
+};
+
+/// The one writer of CPU limits. Each change is in a journal before it is in the kernel, so that the
+/// originals can come back after a crash. One thread uses it at a time; calls block.
+class LimitKeeper {
+ public:
+  static Result<LimitKeeper> open(const std::filesystem::path& state_folder, LimitFiles& files);
+
+  /// Takes the limit that the container has now as its original. If that is not the one that it was
+  /// `created_with`, its owner has changed it. An error says why the container cannot be resized.
+  Result<> adopt(const std::string& container, const std::string& group, std::optional<Cores> created_with);
+  /// Takes effect at the next `reconcile`, held to the owner's ceiling.
+  void want(const std::string& container, Cores limit);
+  /// For a container that has ended.
+  void release(const std::string& container);
+
+  /// Reads every limit, notices who else has written, and writes what differs from what is wanted.
+  std::vector<LimitEvent> reconcile();
+
+  /// Puts back all that the journal holds, but for limits that someone else has changed since. Each failure
+  /// names its container, and stays in the journal.
+  std::vector<Error> restore_all();
+
+ private:
+  /// One group that limits a container: its own, or crun's child.
+  struct Level {
+    std::string group;
+    std::uint64_t inode = 0;
+    Quota original;
+    Quota current;     ///< As last read or written.
+    Quota intended;    ///< As the journal has it.
+    Quota in_systemd;  ///< What a reload would bring back.
+  };
+  struct Kept {
+    std::vector<Level> levels;  ///< Parent first.
+    std::optional<Cores> wanted;
+    std::optional<Cores> ceiling;
+    std::string last_failure;
+  };
+  struct Change {
+    const std::string* container;
+    Kept* kept;
+    Level* level;
+    Quota quota;
+    bool repair;
+  };
+
+  LimitKeeper(platform::Database journal, LimitFiles& files) : journal_(std::move(journal)), files_(&files) {}
+  bool look_for_other_writers(const std::string& container, Kept& kept);
+  Result<> record(const std::vector<Change>& changes);
+  Result<> write_and_read_back(const std::string& group, const Quota& quota);
+  Result<> apply(const Change& change);
+  Result<> restore(const Level& level);
+
+  platform::Database journal_;
+  LimitFiles* files_;
+  std::map<std::string, Kept> kept_;
+  std::vector<std::string> released_groups_;
+  std::vector<LimitEvent> events_;
+};
+
+}  // namespace wattle::agent

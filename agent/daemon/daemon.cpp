@@ -1,0 +1,213 @@
+#include "agent/daemon/daemon.hpp"
+
+#include <fmt/format.h>
+
+#include "agent/daemon/power.hpp"
+#include "core/text.hpp"
+#include "platform/clock.hpp"
+#include "platform/log.hpp"
+
+namespace wattle::agent {
+namespace {
+
+namespace log = platform::log;
+
+constexpr Duration tick_period = 1s;
+// Time for the report that accepts a shutdown to leave.
+constexpr Duration last_report_delay = 250ms;
+// It bounds how long a stopping agent waits for a coordinator that is away.
+constexpr Duration log_patience = 3s;
+
+}  // namespace
+
+Daemon::Daemon(DaemonParts parts)
+    : config_(std::move(parts.config)),
+      state_folder_(std::move(parts.state_folder)),
+      host_(std::move(parts.host)),
+      agent_(std::move(parts.agent)),
+      writer_(std::move(parts.state.database), *mailbox_,
+              {.confirmed =
+                   [this](WriteId through) {
+                     store_trouble_.clear();
+                     agent_.on_saved(through);
+                   },
+               .failed =
+                   [this](const Error& error) {
+                     if (store_trouble_.empty()) log::error("{}", describe(error));
+                     store_trouble_ = describe(error);
+                   }}),
+      engine_(config_.engine.socket ? std::vector{*config_.engine.socket} : Engine::usual_sockets()),
+      tasks_(engine_, config_, parts.state.owner),
+      supervisor_({agent_, engine_, tasks_, *mailbox_}, host_, std::move(parts.sampler),
+                  std::move(parts.keeper)),
+      last_word_(1, *mailbox_) {}
+
+Daemon::~Daemon() { engine_.close(); }
+
+Result<> Daemon::serve_metrics(const platform::Address& address) {
+  publish_metrics();
+  const auto render = [this] {
+    std::unique_lock lock(snapshot_mutex_);
+    const auto snapshot = snapshot_;
+    lock.unlock();
+    return metrics_page(*snapshot);
+  };
+  auto server =
+      platform::PageServer::listen(address, {"/metrics", "text/plain; version=0.0.4; charset=utf-8", render});
+  if (!server) return fail(server.error());
+  metrics_.emplace(std::move(*server));
+  return {};
+}
+
+void Daemon::run(const platform::Signals& signals) {
+  while (!signals.take()) {
+    const Time now = platform::now();
+    if (now >= next_tick_) tick(now);
+    if (now >= shut_down_at_) begin_shutdown();
+    mailbox_->deliver();
+    talk_to_coordinator();
+    advance();
+    wait(signals);
+  }
+}
+
+void Daemon::tick(Time now) {
+  next_tick_ = now + tick_period;
+  if (!uplink_) join_cluster();
+  supervisor_.tick(now);
+  if (metrics_) publish_metrics();
+}
+
+void Daemon::advance() {
+  agent_.on_readiness(store_trouble_.empty() ? supervisor_.engine_trouble() : store_trouble_);
+  if (agent_.next_decision() <= platform::now()) supervisor_.sample();
+  for (Effect& effect : agent_.advance(platform::now()))
+    std::visit([this](auto& kind) { this->perform(std::move(kind)); }, effect);
+  if (std::exchange(resized_, false)) supervisor_.limits().reconcile();
+}
+
+void Daemon::wait(const platform::Signals& signals) {
+  std::vector<platform::Watch> watches = supervisor_.exit_watches();
+  const std::size_t exits = watches.size();
+  watches.push_back({.fd = signals.fd()});
+  watches.push_back({.fd = mailbox_->fd()});
+  Time until = std::min({next_tick_, shut_down_at_, agent_.next_wakeup()});
+  if (uplink_) {
+    for (const platform::Watch& watch : uplink_->watches()) watches.push_back(watch);
+    until = std::min(until, uplink_->next_wake());
+  }
+  platform::poll(watches, until);
+  supervisor_.on_exits(std::span(watches).first(exits));
+}
+
+// Tried each second, so that a token may arrive after the agent has started.
+void Daemon::join_cluster() {
+  if (!config_.cluster.token_file && !platform::Uplink::has_identity(state_folder_)) {
+    if (std::exchange(uplink_trouble_, "alone").empty())
+      log::info("this host is in no cluster, so it only meters; to join one, set [cluster] token_file");
+    return;
+  }
+  auto uplink = platform::Uplink::open({.state_folder = state_folder_,
+                                        .token_file = config_.cluster.token_file,
+                                        .coordinator = config_.cluster.coordinator,
+                                        .hardware_id = host_.facts.hardware_id});
+  if (!uplink) {
+    const std::string trouble = describe(uplink.error());
+    if (std::exchange(uplink_trouble_, trouble) != trouble)
+      log::warning("cannot join a cluster: {}", trouble);
+    return;
+  }
+  uplink_.emplace(std::move(*uplink));
+  uplink_trouble_.clear();
+  logs_.emplace(engine_, *mailbox_, [this]() -> LogSink {
+    return [channel = std::make_shared<platform::LogChannel>(uplink_->log_channel())](
+               const platform::LogChunk& chunk) { return channel->send(chunk, log_patience); };
+  });
+  for (const AttemptId attempt : std::exchange(uncollected_, {})) perform(CollectLogs{attempt});
+}
+
+void Daemon::talk_to_coordinator() {
+  if (!uplink_) return;
+  const Time now = platform::now();
+  for (const HostOrders& orders : uplink_->receive(now)) {
+    if (!std::exchange(heard_from_coordinator_, true))
+      log::info("connected to {} as {}", to_text(uplink_->coordinator()), uplink_->host_name());
+    agent_.on_orders(orders, now);
+  }
+  const std::string trouble = uplink_->trouble() ? describe(*uplink_->trouble()) : "";
+  if (std::exchange(uplink_trouble_, trouble) == trouble || trouble.empty()) return;
+  heard_from_coordinator_ = false;
+  log::warning("{}", trouble);
+}
+
+void Daemon::publish_metrics() {
+  auto snapshot = std::make_shared<MetricsSnapshot>(supervisor_.snapshot());
+  if (uplink_) snapshot->coordinator_up = heard_from_coordinator_;
+  const std::lock_guard lock(snapshot_mutex_);
+  snapshot_ = std::move(snapshot);
+}
+
+void Daemon::perform(Save save) {
+  const WriteId id = save.id;
+  writer_.submit(id,
+                 [save = std::move(save)](platform::Database& database) { return store(database, save); });
+}
+
+void Daemon::perform(const Prepare& prepare) {
+  // Work is admitted only once the request to shut down has been withdrawn.
+  shut_down_at_ = never;
+  supervisor_.runner().prepare(prepare.assignment);
+}
+
+void Daemon::perform(const Resize& resize) {
+  log::info("{} gets {} cores ({})", container_name(resize.attempt), to_text(resize.limit), resize.reason);
+  supervisor_.limits().want(resize.attempt, resize.limit);
+  resized_ = true;
+}
+
+void Daemon::perform(FollowLogs follow) {
+  if (logs_) logs_->follow(follow.attempt);
+}
+
+void Daemon::perform(CollectLogs collect) {
+  if (logs_)
+    logs_->collect(collect.attempt, [this, collect] { agent_.on_logs_collected(collect.attempt); });
+  else
+    uncollected_.push_back(collect.attempt);
+}
+
+void Daemon::perform(const SendReport& send) {
+  if (uplink_) uplink_->send(send.report, platform::now());
+}
+
+void Daemon::perform(CheckShutdown check) {
+  last_word_.run(
+      [this] {
+        // Containers last: the veto command takes time, and one may be started meanwhile.
+        std::vector<std::string> objections = host_objections(config_);
+        for (std::string& objection : container_objections(config_, survey(engine_, tasks_, host_, {}, {})))
+          objections.push_back(std::move(objection));
+        return objections;
+      },
+      [this, check](std::vector<std::string> objections) {
+        if (!objections.empty()) log::info("staying on: {}", fmt::join(objections, "; "));
+        agent_.on_shutdown_checked(check.request, std::move(objections), platform::now());
+      });
+}
+
+void Daemon::perform(ShutDown /*shut_down*/) { shut_down_at_ = platform::now() + last_report_delay; }
+
+void Daemon::begin_shutdown() {
+  shut_down_at_ = never;
+  log::info("shutting the host down");
+  // Detached, since the command may wait for this agent to stop.
+  std::thread([this, mailbox = mailbox_, power = config_.power] {
+    if (const auto begun = shut_down(power); !begun)
+      mailbox->post([this, error = begun.error()] {
+        log::error("{}", describe(error));
+        agent_.on_shutdown_failed(error);
+      });
+  }).detach();
+}
+
+}  // namespace wattle::agent

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "agent/daemon/logs/log_shipper.hpp"
+#include "agent/daemon/state_store.hpp"
+#include "agent/daemon/supervisor.hpp"
+#include "platform/signals.hpp"
+#include "platform/sql/group_writer.hpp"
+#include "platform/transport/uplink.hpp"
+
+namespace wattle::agent {
+
+/// What start-up has opened and checked.
+struct DaemonParts {
+  platform::AgentConfig config;
+  std::filesystem::path state_folder;
+  Host host;
+  StoredState state;
+  Agent agent;
+  Sampler sampler;
+  LimitKeeper keeper;
+};
+
+/// The loop: it feeds the state machine with what happens, and carries out its effects.
+class Daemon {
+ public:
+  explicit Daemon(DaemonParts parts);
+  ~Daemon();
+
+  Result<> serve_metrics(const platform::Address& address);
+  /// Runs until a signal comes.
+  void run(const platform::Signals& signals);
+  /// Returns whether every limit is back at its original. Only the destructor may follow it.
+  bool restore_limits() { return supervisor_.limits().restore(); }
+
+ private:
+  void tick(Time now);
+  void advance();
+  void wait(const platform::Signals& signals);
+  void join_cluster();
+  void talk_to_coordinator();
+  void publish_metrics();
+  void begin_shutdown();
+
+  void perform(Save save);
+  void perform(const Prepare& prepare);
+  void perform(Start start) { supervisor_.runner().start(start.attempt); }
+  void perform(Stop stop) { supervisor_.runner().stop(stop.attempt); }
+  void perform(Remove remove) { supervisor_.runner().remove(remove.attempt); }
+  void perform(const Resize& resize);
+  void perform(FollowLogs follow);
+  void perform(CollectLogs collect);
+  void perform(const SendReport& send);
+  void perform(CheckShutdown check);
+  void perform(ShutDown shut_down);
+
+  platform::AgentConfig config_;
+  std::filesystem::path state_folder_;
+  Host host_;
+  Agent agent_;
+  /// Shared with the thread that shuts the host down, which may outlive the daemon.
+  std::shared_ptr<platform::Mailbox> mailbox_ = std::make_shared<platform::Mailbox>();
+  platform::GroupWriter writer_;
+  std::string store_trouble_;
+
+  std::optional<platform::Uplink> uplink_;
+  std::string uplink_trouble_;
+  bool heard_from_coordinator_ = false;
+
+  Engine engine_;
+  TaskContainers tasks_;
+  Supervisor supervisor_;
+  std::optional<LogShipper> logs_;  ///< Once the host has joined.
+  std::vector<AttemptId> uncollected_;
+  platform::Workers last_word_;
+
+  Time next_tick_{};
+  Time shut_down_at_ = never;
+  bool resized_ = false;
+
+  std::mutex snapshot_mutex_;
+  std::shared_ptr<const MetricsSnapshot> snapshot_;
+  std::optional<platform::PageServer> metrics_;
+};
+
+}  // namespace wattle::agent

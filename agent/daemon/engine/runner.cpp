@@ -1,0 +1,144 @@
+#include "agent/daemon/engine/runner.hpp"
+
+#include <algorithm>
+
+#include "platform/log.hpp"
+
+namespace wattle::agent {
+namespace {
+
+using State = ContainerSighting::State;
+
+// A pull that breaks the connection this often will not get better.
+constexpr int most_pull_tries = 5;
+
+bool done() { return true; }
+bool again() { return false; }
+
+// The survey reports an engine that does not answer, once.
+void mention(const EngineError& failure) {
+  if (!failure.unanswered()) platform::log::warning("{}", describe(failure.error));
+}
+
+}  // namespace
+
+Runner::Runner(TaskContainers& containers, platform::Mailbox& mailbox, Listener listener)
+    : containers_(containers),
+      listener_(std::move(listener)),
+      quick_(4, mailbox),
+      stops_(4, mailbox),
+      pulls_(2, mailbox) {}
+
+void Runner::prepare(const Assignment& assignment) { add(assignment.attempt, {Kind::create, assignment}); }
+
+void Runner::add(AttemptId attempt, Step step) {
+  Lane& lane = lanes_[attempt];
+  const auto waiting = lane.steps.begin() + (lane.busy ? 1 : 0);
+  if (std::any_of(waiting, lane.steps.end(), [&](const Step& other) { return other.kind == step.kind; }))
+    return;
+  lane.steps.push_back(std::move(step));
+  if (lane.steps.size() == 1) begin(attempt, lane);
+}
+
+void Runner::retry() {
+  for (auto& [attempt, lane] : lanes_)
+    if (!lane.busy) begin(attempt, lane);
+}
+
+void Runner::begin(AttemptId attempt, Lane& lane) {
+  lane.busy = true;
+  Step& step = lane.steps.front();
+  ++step.tries;
+  platform::Workers* workers = &quick_;
+  if (step.kind == Kind::pull) workers = &pulls_;
+  if (step.kind == Kind::stop) workers = &stops_;
+  workers->run([this, attempt, step] { return perform(attempt, step); },
+               [this, attempt](const Answer& answer) { finish(attempt, answer); });
+}
+
+void Runner::finish(AttemptId attempt, const Answer& answer) {
+  const bool complete = answer();
+  Lane& lane = lanes_.at(attempt);
+  lane.busy = false;
+  if (!complete) return;
+  lane.steps.pop_front();
+  if (lane.steps.empty())
+    lanes_.erase(attempt);
+  else
+    begin(attempt, lane);
+}
+
+Runner::Answer Runner::perform(AttemptId attempt, const Step& step) {
+  switch (step.kind) {
+    case Kind::create:
+    case Kind::pull: return create(attempt, step);
+    case Kind::start: return start_once(attempt, step);
+    case Kind::look: return sight(attempt, containers_.look(attempt));
+    case Kind::stop: return sight(attempt, containers_.stop(attempt));
+    case Kind::remove_if_unused: {
+      const auto found = containers_.look(attempt);
+      if (!found || found->sighting.state != State::created) return done;
+      break;
+    }
+    case Kind::remove: break;
+  }
+  if (const auto removed = containers_.remove(attempt); !removed) {
+    mention(removed.error());
+    return done;
+  }
+  return [this, attempt] {
+    listener_.removed(attempt);
+    return true;
+  };
+}
+
+Runner::Answer Runner::create(AttemptId attempt, const Step& step) {
+  const bool pulling = step.kind == Kind::pull;
+  const auto created =
+      pulling ? containers_.pull_and_create(step.assignment) : containers_.create(step.assignment);
+  if (!created && created.error().unanswered() && (!pulling || step.tries < most_pull_tries)) return again;
+  if (!created && created.error().not_found() && !pulling)
+    return [this, attempt, assignment = step.assignment] {
+      auto& steps = lanes_.at(attempt).steps;
+      steps.insert(steps.begin() + 1, {Kind::pull, assignment});
+      return true;
+    };
+  const std::optional<Outcome> outcome =
+      created ? *created : Outcome{.ending = Ending::not_started, .detail = describe(created.error().error)};
+  return [this, attempt, outcome] {
+    outcome ? listener_.ended(attempt, *outcome) : listener_.prepared(attempt);
+    return true;
+  };
+}
+
+Runner::Answer Runner::start_once(AttemptId attempt, const Step& step) {
+  const auto found = containers_.start(attempt);
+  if (!found) {
+    if (step.tries == 1) mention(found.error());
+    return again;
+  }
+  return [this, attempt, found = *found] {
+    if (found.sighting.state == State::missing) {
+      listener_.ended(attempt, {.ending = Ending::lost, .detail = "its container was removed as it started"});
+    } else if (found.sighting.started || found.sighting.state == State::running) {
+      listener_.started(attempt, found);
+    } else {
+      listener_.ended(attempt, found.sighting.outcome);
+    }
+    return true;
+  };
+}
+
+// Looks and stops are asked for again as long as they are needed, so a failed one is dropped.
+Runner::Answer Runner::sight(AttemptId attempt, const EngineResult<TaskContainer>& found) {
+  if (!found) {
+    mention(found.error());
+    return done;
+  }
+  return [this, attempt, found = *found] {
+    listener_.sighted(attempt, found);
+    return true;
+  };
+}
+
+}  // namespace wattle::agent

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+
+#include "agent/daemon/engine/task_containers.hpp"
+#include "platform/workers.hpp"
+
+namespace wattle::agent {
+
+/// Carries out the state machine's wishes for containers, on workers. It belongs to the loop's thread.
+///
+/// An attempt's steps run one at a time, and each answer is delivered before the next step begins, so no
+/// answer is older than one that came before it.
+class Runner {
+ public:
+  struct Listener {
+    std::function<void(AttemptId)> prepared;
+    std::function<void(AttemptId, const TaskContainer&)> started;
+    std::function<void(AttemptId, const TaskContainer&)> sighted;
+    std::function<void(AttemptId, const Outcome&)> ended;
+    std::function<void(AttemptId)> removed;
+  };
+
+  Runner(TaskContainers& containers, platform::Mailbox& mailbox, Listener listener);
+
+  void prepare(const Assignment& assignment);
+  void start(AttemptId attempt) { add(attempt, {Kind::start}); }
+  void stop(AttemptId attempt) { add(attempt, {Kind::stop}); }
+  void look(AttemptId attempt) { add(attempt, {Kind::look}); }
+  void remove(AttemptId attempt) { add(attempt, {Kind::remove}); }
+  /// For a container that a crash left without a record. It goes only if it has never run.
+  void remove_if_unused(AttemptId attempt) { add(attempt, {Kind::remove_if_unused}); }
+
+  /// Repeats the steps that must not be given up and got no answer. Call it every second.
+  void retry();
+
+ private:
+  enum class Kind { create, pull, start, stop, look, remove, remove_if_unused };
+  struct Step {
+    Kind kind;
+    Assignment assignment;
+    int tries = 0;
+  };
+  struct Lane {
+    std::deque<Step> steps;
+    bool busy = false;
+  };
+  /// What a worker hands back to run on the loop. It returns false to have the step repeated.
+  using Answer = std::function<bool()>;
+
+  void add(AttemptId attempt, Step step);
+  void begin(AttemptId attempt, Lane& lane);
+  void finish(AttemptId attempt, const Answer& answer);
+
+  // These run on workers.
+  Answer perform(AttemptId attempt, const Step& step);
+  Answer create(AttemptId attempt, const Step& step);
+  Answer start_once(AttemptId attempt, const Step& step);
+  Answer sight(AttemptId attempt, const EngineResult<TaskContainer>& found);
+
+  TaskContainers& containers_;
+  Listener listener_;
+  std::map<AttemptId, Lane> lanes_;
+  // A pull can take an hour and a stop its whole grace, so neither shares threads with the rest.
+  platform::Workers quick_;
+  platform::Workers stops_;
+  platform::Workers pulls_;
+};
+
+}  // namespace wattle::agent

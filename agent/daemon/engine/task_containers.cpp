@@ -1,0 +1,148 @@
+#include "agent/daemon/engine/task_containers.hpp"
+
+#include <sys/sysinfo.h>
+
+#include <charconv>
+
+#include "agent/daemon/allow_list.hpp"
+#include "platform/clock.hpp"
+
+namespace wattle::agent {
+namespace {
+
+using State = ContainerSighting::State;
+
+constexpr std::string_view name_prefix = "wattle-";
+constexpr const char* owner_label = "wattle.agent";
+
+Time wall_clock() { return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now()); }
+
+// The engine's times follow the date, which may have been set since the agent started.
+std::optional<Time> on_our_clock(std::optional<Time> time) {
+  if (!time) return std::nullopt;
+  const Time now = platform::now();
+  return std::min(now, *time + (now - wall_clock()));
+}
+
+// After a power cut, Podman forgets the end, and Docker gives code 255 and the time of its own start.
+bool saw_it_end(const ContainerDetails& details) {
+  if (!details.ended) return false;
+  struct sysinfo machine {};
+  ::sysinfo(&machine);
+  const Time booted = wall_clock() - std::chrono::seconds(machine.uptime);
+  return details.exit_code >= 0 &&
+         !(details.exit_code == 255 && details.started < booted && details.ended > booted);
+}
+
+ContainerSighting sighting_of(const ContainerDetails& details) {
+  const auto started = on_our_clock(details.started);
+  if (details.running) return {.state = State::running, .started = started};
+  if (!started) return {.state = State::created};
+  if (!saw_it_end(details))
+    return {.state = State::exited,
+            .started = started,
+            .outcome = {.ending = Ending::lost, .detail = "the engine did not see it end"}};
+  const bool out_of_memory = details.out_of_memory && details.exit_code != 0;
+  return {.state = State::exited,
+          .started = started,
+          .ended = std::max(on_our_clock(details.ended), started),
+          .outcome = {.ending = out_of_memory ? Ending::out_of_memory : Ending::exited,
+                      .exit_code = details.exit_code}};
+}
+
+std::optional<Outcome> not_started(std::string why) {
+  return Outcome{.ending = Ending::not_started, .detail = std::move(why)};
+}
+
+}  // namespace
+
+std::string container_name(AttemptId attempt) {
+  return std::string(name_prefix) + std::to_string(number(attempt));
+}
+
+std::optional<AttemptId> attempt_named(std::string_view container) {
+  if (!container.starts_with(name_prefix)) return std::nullopt;
+  std::uint64_t id = 0;
+  const auto read = std::from_chars(container.begin() + name_prefix.size(), container.end(), id);
+  if (read.ec != std::errc{} || read.ptr != container.end()) return std::nullopt;
+  return AttemptId{id};
+}
+
+bool TaskContainers::owns(const Labels& labels) const {
+  const auto found = labels.find(owner_label);
+  return found != labels.end() && found->second == owner_;
+}
+
+EngineResult<std::optional<Outcome>> TaskContainers::create(const Assignment& assignment) {
+  auto task = admit(*assignment.spec, config_.allow);
+  if (!task) return not_started(describe(task.error()));
+  for (const auto& variable : assignment.env) task->env[variable.first] = variable.second;
+
+  const std::string name = container_name(assignment.attempt);
+  const auto created = engine_.create({.name = name,
+                                       .task = *task,
+                                       .labels = {{owner_label, owner_},
+                                                  {"wattle.job", std::to_string(number(assignment.task.job))},
+                                                  {"wattle.task", task->name}},
+                                       .network = config_.engine.network,
+                                       .cgroup_parent = config_.host.cgroup_parent});
+  if (created) return std::nullopt;
+
+  // A name in use is 409 on Docker but 500 on Podman, and a call that got no answer may have worked.
+  const auto existing = engine_.inspect(name);
+  if (!existing) return tl::unexpected(existing.error().not_found() ? created.error() : existing.error());
+  if (owns(existing->labels)) return std::nullopt;
+  return Outcome{.ending = existing->started ? Ending::lost : Ending::not_started,
+                 .detail = "a container that this agent did not make is already called " + name};
+}
+
+EngineResult<std::optional<Outcome>> TaskContainers::pull_and_create(const Assignment& assignment) {
+  // The pull before this one in the queue may have brought the image.
+  if (auto created = create(assignment); created || !created.error().not_found()) return created;
+  if (const auto pulled = engine_.pull(assignment.spec->image); !pulled)
+    return tl::unexpected(pulled.error());
+  return create(assignment);
+}
+
+EngineResult<TaskContainer> TaskContainers::look(AttemptId attempt) {
+  const auto details = engine_.inspect(container_name(attempt));
+  if (!details && !details.error().not_found()) return tl::unexpected(details.error());
+  if (!details || !owns(details->labels)) return TaskContainer{};
+  return TaskContainer{sighting_of(*details), details->id, details->pid};
+}
+
+EngineResult<TaskContainer> TaskContainers::start(AttemptId attempt) {
+  auto before = look(attempt);
+  if (!before || before->sighting.state != State::created) return before;
+  const auto started = engine_.start(before->id);
+  if (!started && started.error().unanswered()) return tl::unexpected(started.error());
+
+  auto after = look(attempt);
+  if (!after || after->sighting.state != State::created) return after;
+  // Asking again could run it twice, so this is its end either way.
+  after->sighting = {.state = State::exited,
+                     .outcome = started
+                                    ? Outcome{.ending = Ending::lost,
+                                              .detail = "the engine started it, but has no record of that"}
+                                    : *not_started(describe(started.error().error))};
+  return after;
+}
+
+EngineResult<TaskContainer> TaskContainers::stop(AttemptId attempt) {
+  auto before = look(attempt);
+  if (!before || before->sighting.state != State::running) return before;
+  const auto stopped = engine_.stop(before->id, stop_grace);
+  auto after = look(attempt);
+  if (!stopped && after && after->sighting.state == State::running) return tl::unexpected(stopped.error());
+  return after;
+}
+
+EngineResult<> TaskContainers::remove(AttemptId attempt) {
+  const auto found = look(attempt);
+  if (!found) return tl::unexpected(found.error());
+  if (found->sighting.state == State::missing) return {};
+  auto removed = engine_.remove(found->id);
+  return !removed && removed.error().not_found() ? EngineResult<>{} : removed;
+}
+
+}  // namespace wattle::agent

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "agent/daemon/engine/engine.hpp"
+#include "agent/logic/agent.hpp"
+#include "platform/config/agent_config.hpp"
+
+namespace wattle::agent {
+
+std::string container_name(AttemptId attempt);
+std::optional<AttemptId> attempt_named(std::string_view container);
+
+struct TaskContainer {
+  ContainerSighting sighting;
+  std::string id;
+  int pid = 0;
+};
+
+/// The containers of attempts. Each call first asks the engine what is so, and may therefore be repeated
+/// after any failure. It leaves alone those that another agent made. Any thread may use it; calls block.
+class TaskContainers {
+ public:
+  static constexpr Duration stop_grace = 10s;
+
+  TaskContainers(Engine& engine, platform::AgentConfig config, std::string owner)
+      : engine_(engine), config_(std::move(config)), owner_(std::move(owner)) {}
+
+  [[nodiscard]] bool owns(const Labels& labels) const;
+
+  /// Returns the outcome if the attempt cannot go on. `not_found` means that the image must be pulled.
+  EngineResult<std::optional<Outcome>> create(const Assignment& assignment);
+  EngineResult<std::optional<Outcome>> pull_and_create(const Assignment& assignment);
+  EngineResult<TaskContainer> look(AttemptId attempt);
+  /// Starts it only if it has never run.
+  EngineResult<TaskContainer> start(AttemptId attempt);
+  EngineResult<TaskContainer> stop(AttemptId attempt);
+  EngineResult<> remove(AttemptId attempt);
+
+ private:
+  Engine& engine_;
+  platform::AgentConfig config_;
+  std::string owner_;
+};
+
+}  // namespace wattle::agent

@@ -1,0 +1,137 @@
+#include "agent/daemon/start_up.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "agent/daemon/daemon.hpp"
+#include "agent/logic/scaling/factory.hpp"
+#include "core/text.hpp"
+#include "core/version.hpp"
+#include "platform/clock.hpp"
+#include "platform/files.hpp"
+#include "platform/log.hpp"
+
+namespace wattle::agent {
+namespace {
+
+namespace fs = std::filesystem;
+namespace log = platform::log;
+using platform::AgentConfig;
+
+constexpr const char* usual_config_file = "/etc/wattle/agent.toml";
+
+ExitCode complain(const Error& error, ExitCode code = ExitCode::failure) {
+  if (code == ExitCode::bad_input)
+    fmt::print(stderr, "{}\n", describe(error));  // One line for each fault, as `wattle check` shows them.
+  else
+    log::error("{}", describe(error));
+  return code;
+}
+
+Result<AgentConfig> load_config(const Options& options) {
+  std::error_code ignored;
+  if (options.config_file || fs::exists(usual_config_file, ignored))
+    return platform::read_agent_config(options.config_file.value_or(usual_config_file));
+  log::info("there is no {}, so the defaults apply", usual_config_file);
+  return AgentConfig{};
+}
+
+fs::path usual_state_folder() {
+  const char* state_home = std::getenv("XDG_STATE_HOME");
+  const char* home = std::getenv("HOME");
+  if (::geteuid() != 0 && state_home != nullptr) return fs::path(state_home) / "wattle-agent";
+  if (::geteuid() != 0 && home != nullptr) return fs::path(home) / ".local/state/wattle-agent";
+  return "/var/lib/wattle-agent";
+}
+
+Result<models::Weights> load_weights(const std::optional<fs::path>& file) {
+  if (!file) return models::shipped_weights();
+  const auto bytes = platform::read_file(*file, {static_cast<std::int64_t>(models::qmix_weights.max_bytes)});
+  if (!bytes) return fail(bytes.error());
+  auto weights = models::load_weights(*bytes);
+  if (!weights) return fail("cannot use the weights in " + file->string(), describe(weights.error()));
+  return weights;
+}
+
+Meter make_meter(const AgentConfig& config, const Host& host) {
+  std::optional<Rapl> rapl;
+  // RAPL covers the whole machine, so a confined agent uses it only when told to.
+  if (config.meter.source == EnergySource::rapl || (!config.meter.source && !config.confined()))
+    rapl.emplace(host.roots.sysfs, host.roots.procfs);
+  if (rapl && !config.meter.source && !rapl->has_zones()) rapl.reset();
+
+  const PowerCurve& curve = host.facts.curve;
+  if (rapl)
+    log::info("energy comes from RAPL, and covers the CPU packages and their memory");
+  else
+    log::info("energy is estimated from {} power curve: {:.0f} W idle, {:.0f} W with all cores busy",
+              config.meter.curve ? "the configured" : "a default", curve.at(0).value, curve.at(1).value);
+  return {{host.size.cores, host.machine_cores, curve}, std::move(rapl)};
+}
+
+CgroupMounts cgroup_mounts() {
+  auto mounts = find_cgroup_mounts();
+  if (!mounts) log::warning("containers are neither measured nor resized: {}", describe(mounts.error()));
+  return mounts.value_or(CgroupMounts{});
+}
+
+ExitCode serve(const Options& options, const AgentConfig& config, const fs::path& state_folder,
+               LimitFiles& files, LimitKeeper keeper) {
+  const auto signals = platform::Signals::catching({SIGTERM, SIGINT, SIGHUP});
+  if (!signals) return complain(signals.error());
+  const auto host = describe_host(config, options.roots);
+  if (!host) return complain(host.error(), ExitCode::bad_input);
+  const auto weights = load_weights(config.scaling.weights);
+  if (!weights) return complain(weights.error(), ExitCode::bad_input);
+  auto state = open_state(state_folder, platform::now());
+  if (!state) return complain(state.error());
+  auto agent = Agent::create({.facts = host->facts,
+                              .boot = state->boot,
+                              .kernel_boot = host->kernel_boot,
+                              .scaling = config.scaling.policy,
+                              .make_policy = scaling_factory(*weights)},
+                             std::move(state->attempts), platform::now());
+  if (!agent) return complain(agent.error());
+
+  log::info("wattle-agent {} offers {} cores and {}", version(), to_text(host->facts.capacity.cores),
+            rounded(host->facts.capacity.memory));
+  if (config.confined())
+    if (auto capped = cap_confining_group(keeper, files, host->group, host->size.cores); !capped)
+      log::warning("{} is not capped: {}", host->group, describe(capped.error()));
+
+  Sampler sampler(*host, files.mounts(), make_meter(config, *host), Moment::now());
+  Daemon daemon({config, state_folder, *host, std::move(*state), std::move(*agent), std::move(sampler),
+                 std::move(keeper)});
+  const auto address = options.metrics ? options.metrics : config.metrics;
+  const Result<> serving = address ? daemon.serve_metrics(*address) : Result<>{};
+  if (serving) daemon.run(*signals);
+  const bool restored = daemon.restore_limits();
+  if (!serving) return complain(serving.error());
+  log::info("stopping; containers keep running");
+  return restored ? ExitCode::success : ExitCode::failure;
+}
+
+}  // namespace
+
+ExitCode run_agent(const Options& options) {
+  allow_many_open_files();
+  // A broken configuration must not keep limits from coming back.
+  const auto config = options.restore_limits && options.state_folder ? AgentConfig{} : load_config(options);
+  if (!config) return complain(config.error(), ExitCode::bad_input);
+
+  const fs::path state_folder =
+      options.state_folder.value_or(config->state_dir.value_or(usual_state_folder()));
+  const auto lock = platform::lock_state_folder(state_folder);
+  if (!lock) return complain(lock.error());
+  const auto files = kernel_limit_files(cgroup_mounts());
+  auto keeper = LimitKeeper::open(state_folder, *files);
+  if (!keeper) return complain(keeper.error());
+
+  const bool restored = restore_limits(*keeper);
+  if (options.restore_limits) return restored ? ExitCode::success : ExitCode::failure;
+  return serve(options, *config, state_folder, *files, std::move(*keeper));
+}
+
+}  // namespace wattle::agent
