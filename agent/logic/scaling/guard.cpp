@@ -81,11 +81,11 @@ std::vector<Grant> share_out(const Proposal& proposal, std::string_view reason, 
     wishes.push_back(bounded(proposal[i], reason, host.containers[i], host.containers[i].usable));
     wished += std::max(wishes[i].limit - grants[i].limit, Cores{});
   }
-  const double share = wished > spare ? spare / wished : 1;
   for (std::size_t i = 0; i < grants.size(); ++i) {
     const Cores need = grants[i].limit;
     if (wishes[i].limit < need) continue;
-    const Cores extra{static_cast<std::int64_t>(static_cast<double>((wishes[i].limit - need).value) * share)};
+    Cores extra = wishes[i].limit - need;
+    if (wished > spare) extra = {extra.value * spare.value / wished.value};
     const bool cut = wishes[i].limit - (need + extra) >= core_step;
     grants[i] = {whole_steps(need + extra, need), cut ? rule::host_full : wishes[i].reason};
   }

@@ -21,6 +21,8 @@ constexpr double starved_use = 0.97;
 constexpr double pinched_growth = 1.25;
 /// Left above the measured use, so that a growing appetite shows.
 constexpr double headroom = 1.05;
+/// A service's load comes in bursts, and its users feel each one that is throttled.
+constexpr double service_headroom = 1.5;
 static_assert(headroom * starved_use > 1, "a container that keeps its use must not look starved");
 
 /// Past its estimate, a container is taken to have this share of its work so far still ahead.
@@ -65,7 +67,8 @@ void TrackedContainer::observe(const Usage& usage, Time now) {
   }
   if (std::exchange(adopted_, false) || garbled_) {
     window_start_ = newest_;
-  } else if (now > previous.at) {
+  } else if (usage.periods > previous.usage.periods || now - previous.at >= shortest_window) {
+    // A sample right after the last holds no period, and must not hide what that one showed.
     throttled_ = throttled_share(previous.usage, usage) > pinched_periods;
   }
 }
@@ -79,7 +82,7 @@ void TrackedContainer::measure() {
 
   const bool starved = throttled > starved_periods || used_ / limit_ >= starved_use;
   if (!starved && throttled <= pinched_periods) {
-    usable_ = used_ * headroom + core_step;
+    usable_ = used_ * (terms_.service ? service_headroom : headroom) + core_step;
   } else if (usable_ && limit_ + core_step > *usable_) {
     // Being held back under a lower limit than that would have told us nothing new.
     usable_ = starved ? std::nullopt : std::optional(limit_ * pinched_growth + core_step);
@@ -88,6 +91,7 @@ void TrackedContainer::measure() {
 
 void TrackedContainer::set_limit(Cores limit) {
   limit_ = limit;
+  if (usable_) usable_ = std::max(*usable_, limit);
   window_start_ = newest_;
   throttled_ = false;
 }
