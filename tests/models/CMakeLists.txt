@@ -1,0 +1,1 @@
+wattle_test(models SOURCES agent_network_test.cpp safetensors_test.cpp LINK wattle_models)
