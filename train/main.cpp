@@ -1,6 +1,8 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "core/version.hpp"
 #include "train/commands.hpp"
 
@@ -34,7 +36,10 @@ CLI::App* add_qmix(CLI::App& app, QmixOptions& options) {
   command.add_option("--episodes", settings.episodes, "Length of the whole run")
       ->check(CLI::Range(1, most_episodes));
   command.add_option("--learning-rate", settings.learning_rate, "At the start; it falls to a twentieth")
-      ->check(CLI::Range(1e-7, 1.0));
+      ->check(CLI::Range(1e-7, 1.0))
+      ->check([](const std::string& text) {  // A range lets NaN through.
+        return std::isnan(std::strtod(text.c_str(), nullptr)) ? "not a number" : "";
+      });
   command
       .add_option(
           "--checkpoint", options.checkpoint,

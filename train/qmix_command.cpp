@@ -20,8 +20,10 @@ constexpr auto progress_period = 250ms;
 volatile std::sig_atomic_t caught_signal = 0;
 
 void catch_signals() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP})
-    std::signal(signal, [](int caught) { caught_signal = caught; });
+  const auto note = [](int signal) { caught_signal = signal; };
+  std::signal(SIGINT, note);
+  std::signal(SIGTERM, note);
+  if (std::signal(SIGHUP, note) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // As under nohup.
 }
 
 /// One line that rewrites itself on a terminal, and nothing in a pipe.

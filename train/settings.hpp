@@ -14,7 +14,7 @@ inline constexpr int most_episodes = 10'000'000;
 /// All that decides a run's outcome.
 struct Settings {
   std::uint64_t seed = 1;
-  int episodes = 30'000;
+  int episodes = 20'000;
   double learning_rate = 2e-3;  ///< At the start. It falls to a twentieth.
   Reward reward = Reward::shaped;
   models::QmixDesign design;
