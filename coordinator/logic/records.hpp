@@ -1,6 +1,7 @@
 #pragma once
 
 // What a coordinator stores. Everything else it holds is rebuilt from these and from the hosts' reports.
+// Enumerations are stored by number: add to their ends only.
 
 #include <map>
 #include <memory>
@@ -116,6 +117,17 @@ struct HostRecord {
   std::vector<HostEnergy> energy_before;  ///< Of earlier boots, one sum for each source and scope.
   PowerRecord power;
 
+  [[nodiscard]] std::vector<HostEnergy> energy_in_all() const {
+    std::vector<HostEnergy> sums = energy_before;
+    if (!energy) return sums;
+    for (HostEnergy& sum : sums) {
+      if (sum.source != energy->source || sum.scope != energy->scope) continue;
+      sum += *energy;
+      return sums;
+    }
+    sums.push_back(*energy);
+    return sums;
+  }
   bool operator==(const HostRecord&) const = default;
 };
 

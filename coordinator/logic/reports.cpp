@@ -15,17 +15,6 @@ namespace {
 // The counters run per boot, so the next report makes good whatever a crash forgot.
 constexpr Duration energy_save_period = 1min;
 
-void close_energy_account(HostRecord& record) {
-  const std::optional<HostEnergy> last = std::exchange(record.energy, std::nullopt);
-  if (!last) return;
-  for (HostEnergy& sum : record.energy_before) {
-    if (sum.source != last->source || sum.scope != last->scope) continue;
-    sum += *last;
-    return;
-  }
-  record.energy_before.push_back(*last);
-}
-
 void apply_facts(Cluster& cluster, Host& host, const HostReport& report, Time now) {
   HostRecord& record = host.record;
   if (!record.facts) {
@@ -42,7 +31,10 @@ void apply_facts(Cluster& cluster, Host& host, const HostReport& report, Time no
   if (!host.reporting || token_spent || record.boot != report.stamp.boot || record.facts != report.facts ||
       host.not_ready != report.not_ready) {
     if (token_spent) record.join_key.clear();
-    if (record.boot != report.stamp.boot) close_energy_account(record);
+    if (record.boot != report.stamp.boot) {
+      record.energy_before = record.energy_in_all();
+      record.energy.reset();
+    }
     record.boot = report.stamp.boot;
     record.facts = report.facts;
     host.not_ready = report.not_ready;

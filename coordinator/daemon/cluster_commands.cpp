@@ -1,0 +1,77 @@
+#include <algorithm>
+
+#include "coordinator/daemon/request.hpp"
+#include "coordinator/logic/explain.hpp"
+#include "core/version.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+constexpr std::size_t events_per_page = 1000;
+
+void status(const Request& request) {
+  const Services& services = request.services;
+  const Cluster& cluster = services.logic.cluster();
+  std::map<std::string_view, std::size_t> jobs;
+  std::map<std::string_view, std::size_t> hosts;
+  Json faults = Json::array();
+  if (services.store_trouble) faults.push_back(describe(*services.store_trouble));
+  for (const auto& [id, job] : cluster.jobs) {
+    if (!job.record.ended) ++jobs[name_of(shown_state(cluster, job))];
+  }
+  for (const Host& host : cluster.hosts) {
+    if (host.record.removed) continue;
+    ++hosts[shown_state(host)];
+    if (!host.record.power.fault.empty() || host.silence_noted || !host.impostor.empty() || !host.not_ready.empty()) {
+      faults.push_back(host.name() + ": " + explain(services.logic, host, request.now));
+    }
+  }
+  request.answer({{"version", version()},
+                  {"address", platform::to_text(services.advertised)},
+                  {"hosts", hosts},
+                  {"unfinished_jobs", jobs},
+                  {"faults", faults}});
+}
+
+void events(const Request& request) {
+  const Json& body = request.body;
+  EventQuery query{.host = body.value("host", ""), .most = std::min(events_per_page, body.value("most", events_per_page))};
+  if (body.contains("after")) query.after = body.at("after").get<std::int64_t>();
+  if (body.contains("job")) query.job = JobId{body.at("job").get<std::uint64_t>()};
+  const auto stored = read_events(request.services.history, query);
+  if (!stored) return request.refuse(stored.error());
+  Json list = Json::array();
+  for (const StoredEvent& event : *stored) list.push_back(event_details(event));
+  request.answer(std::move(list));
+}
+
+void show_policy(const Request& request) {
+  const Settings defaults;
+  Json list = Json::array();
+  for (const SettingKey& key : setting_keys()) {
+    list.push_back({{"key", key.name},
+                    {"value", key.get(request.services.logic.cluster().settings)},
+                    {"default", key.get(defaults)},
+                    {"help", key.help}});
+  }
+  request.answer(std::move(list));
+}
+
+void set_policy(const Request& request) {
+  const auto key = request.body.at("key").get<std::string>();
+  const auto value = request.services.logic.set(key, request.body.at("value").get<std::string>(),
+                                                request.user.owner.name, request.now);
+  if (!value) return request.reject(value.error());
+  request.answer_once_stored([key, value = *value] { return Json{{"key", key}, {"value", value}}; });
+}
+
+}  // namespace
+
+void add_cluster_commands(Commands& commands) {
+  commands["status"] = {Role::view, false, status};
+  commands["events"] = {Role::view, false, events};
+  commands["policy.show"] = {Role::view, false, show_policy};
+  commands["policy.set"] = {.handle = set_policy};
+}
+
+}  // namespace wattle::coordinator

@@ -1,0 +1,165 @@
+#include "coordinator/daemon/daemon.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <deque>
+#include <utility>
+
+#include "coordinator/daemon/front_desk.hpp"
+#include "coordinator/daemon/host_links.hpp"
+#include "coordinator/daemon/schema.hpp"
+#include "coordinator/daemon/store.hpp"
+#include "coordinator/daemon/switches.hpp"
+#include "platform/clock.hpp"
+#include "platform/files.hpp"
+#include "platform/log.hpp"
+#include "platform/signals.hpp"
+#include "platform/sql/group_writer.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+namespace log = platform::log;
+
+platform::Address advertised_address(const platform::CoordinatorConfig& config, std::uint16_t port) {
+  if (config.advertise) return *config.advertise;
+  if (config.listen.host != "0.0.0.0" && config.listen.host != "::") return {config.listen.host, port};
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return {name.data(), port};
+}
+
+class Loop {
+ public:
+  Loop(Services& services, HostLinks& links, FrontDesk& desk, platform::Database database)
+      : services_(services),
+        links_(links),
+        desk_(desk),
+        switches_(services.mailbox),
+        writer_(std::move(database), services.mailbox,
+                {.confirmed = [this](WriteId id) { on_stored(id); },
+                 .failed = [this](const Error& error) { on_store_failed(error); }}) {}
+
+  void run(const platform::Signals& signals) {
+    while (!signals.take()) {
+      services_.mailbox.deliver();
+      const Time now = platform::now();
+      links_.serve(now);
+      desk_.serve(now);
+      for (Effect& effect : services_.logic.advance(now)) std::visit([this](auto& each) { perform(each); }, effect);
+      acknowledge();
+
+      std::vector<platform::Watch> watches = desk_.watches();
+      for (const platform::Watch& watch : links_.watches()) watches.push_back(watch);
+      watches.push_back({.fd = services_.mailbox.fd()});
+      watches.push_back({.fd = signals.fd()});
+      platform::poll(watches, services_.logic.next_wakeup());
+    }
+  }
+
+ private:
+  void perform(Store& store) {
+    for (const HostRecord& host : store.changes.hosts) links_.learn_keys(host);
+    for (const Event& event : store.changes.events) {
+      log::info("{} {}{}{}", event.kind, event.job ? fmt::format("job {} ", number(*event.job)) : "",
+                event.host.empty() ? "" : fmt::format("[{}] ", event.host), event.text);
+    }
+    writer_.submit(store.id, [changes = std::move(store.changes)](platform::Database& database) {
+      return write_records(database, changes);
+    });
+  }
+  void perform(const SendOrders& orders) { links_.send(orders); }
+  void perform(const SwitchOn& call) {
+    switches_.run(call, [this, host = call.host](const Result<>& result) {
+      services_.logic.on_switched_on(host, result, platform::now());
+    });
+  }
+  void perform(const ReadSwitch& call) {
+    switches_.run(call, [this, host = call.host](const Result<bool>& is_on) {
+      services_.logic.on_switch_read(host, is_on, platform::now());
+    });
+  }
+
+  void acknowledge() {
+    for (auto& action : std::exchange(services_.once_stored, {})) {
+      waiting_.emplace_back(services_.logic.all_stored_by(), std::move(action));
+    }
+    for (; !waiting_.empty() && waiting_.front().first <= stored_through_; waiting_.pop_front()) waiting_.front().second();
+  }
+
+  void on_stored(WriteId id) {
+    if (std::exchange(services_.store_trouble, std::nullopt)) log::info("the store takes writes again");
+    stored_through_ = id;
+    services_.logic.on_stored(id);
+  }
+
+  void on_store_failed(const Error& error) {
+    if (!std::exchange(services_.store_trouble, error)) {
+      log::error("{}; running tasks go on, but nothing new starts until this is mended", describe(error));
+    }
+  }
+
+  Services& services_;
+  HostLinks& links_;
+  FrontDesk& desk_;
+  Switches switches_;
+  platform::GroupWriter writer_;
+  WriteId stored_through_{};
+  std::deque<std::pair<WriteId, std::function<void()>>> waiting_;
+};
+
+Result<Coordinator> restore(platform::Database& database) {
+  const auto records = read_records(database);
+  if (!records) return fail(records.error());
+  // Without it, the host that this runs on could not be told from the others.
+  const auto kernel_boot = platform::kernel_boot_id();
+  if (!kernel_boot) return fail(kernel_boot.error());
+  return Coordinator::create({.own_kernel_boot = *kernel_boot}, *records, platform::now());
+}
+
+Result<> serve(const platform::CoordinatorConfig& config, Services& services, platform::Database database,
+               const platform::Signals& signals) {
+  auto access = Access::from(config);
+  if (!access) return fail(access.error());
+  HostLinks links(services);
+  const auto port = links.listen(config.listen);
+  if (!port) return fail(port.error());
+  services.advertised = advertised_address(config, *port);
+  auto control = platform::ControlServer::listen(config.socket);
+  if (!control) return fail(control.error());
+
+  FrontDesk desk(services, std::move(*control), std::move(*access));
+  log::info("agents reach this coordinator at {}, and the command line at {}", platform::to_text(services.advertised),
+            config.socket.string());
+  Loop(services, links, desk, std::move(database)).run(signals);
+  log::info("stopped; agents keep their tasks running");
+  return {};
+}
+
+}  // namespace
+
+Result<> run_daemon(const platform::CoordinatorConfig& config) {
+  const auto signals = platform::Signals::catching({SIGTERM, SIGINT});
+  if (!signals) return fail(signals.error());
+  const auto lock = platform::lock_state_folder(config.state_dir);
+  if (!lock) return fail(lock.error());
+
+  const std::filesystem::path store_path = config.state_dir / "store.sqlite";
+  auto database = platform::Database::open(store_path, store_schema());
+  if (!database) return fail(database.error());
+  auto history = platform::Database::open(store_path, store_schema());
+  if (!history) return fail(history.error());
+  auto logic = restore(*history);
+  if (!logic) return fail(logic.error());
+  const auto keys = platform::load_or_make_key_file(config.state_dir / "coordinator.key");
+  if (!keys) return fail(keys.error());
+  auto logs = LogStore::open(config.state_dir / "logs", config.log_quota);
+  if (!logs) return fail(logs.error());
+
+  Services services{.logic = std::move(*logic), .history = std::move(*history), .keys = *keys, .logs = std::move(*logs)};
+  return serve(config, services, std::move(*database), *signals);
+}
+
+}  // namespace wattle::coordinator

@@ -1,0 +1,139 @@
+#include <fmt/core.h>
+
+#include "coordinator/daemon/request.hpp"
+#include "core/text.hpp"
+#include "platform/clock.hpp"
+#include "platform/switches/ipmi.hpp"
+#include "platform/switches/wake_on_lan.hpp"
+#include "platform/transport/token.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+const Host* named_host(const Request& request) {
+  const Cluster& cluster = request.services.logic.cluster();
+  const auto name = request.body.at("host").get<std::string>();
+  if (const Host* host = cluster.find_host(name)) return host;
+  std::vector<std::string_view> names;
+  for (const Host& host : cluster.hosts) {
+    if (!host.record.removed) names.emplace_back(host.name());
+  }
+  const std::string_view meant = nearest(name, names);
+  request.reject({fmt::format("there is no host \"{}\"", name), "",
+                  meant.empty() ? "`wattle hosts` lists them" : fmt::format("did you mean {}?", meant)});
+  return nullptr;
+}
+
+template <class Switch>
+Result<PowerSwitch> validated(Switch power_switch) {
+  if (auto valid = platform::validate(power_switch); !valid) return fail(valid.error());
+  return power_switch;
+}
+
+Result<PowerSwitch> switch_from(const Json& json) {
+  if (json.is_null()) return PowerSwitch{};
+  if (json.at("kind") == "wol") {
+    return validated(WakeOnLanSwitch{.mac = json.at("mac"), .address = json.at("address"), .port = json.at("port")});
+  }
+  return validated(IpmiSwitch{.address = json.at("address"),
+                              .port = json.at("port"),
+                              .user = json.at("user"),
+                              .password_file = json.at("password_file"),
+                              .cipher_suite = json.at("cipher_suite")});
+}
+
+Result<PowerChange> power_change_from(const Json& body) {
+  PowerChange change;
+  if (body.contains("allowed")) change.consent = body.at("allowed").get<bool>();
+  if (body.contains("switch")) {
+    auto power_switch = switch_from(body.at("switch"));
+    if (!power_switch) return fail(power_switch.error());
+    change.power_switch = std::move(*power_switch);
+  }
+  return change;
+}
+
+HostCommands commands_for(const Request& request) {
+  return request.services.logic.hosts(request.user.owner.name, request.now);
+}
+
+void answer_with_host(const Request& request, HostId id, const Result<>& result) {
+  if (!result) return request.refuse(result.error());
+  request.answer_once_stored([&logic = request.services.logic, id, user = request.user] {
+    return host_details(logic, logic.cluster().host(id), user, platform::now());
+  });
+}
+
+void list(const Request& request) {
+  const Coordinator& logic = request.services.logic;
+  Json hosts = Json::array();
+  for (const Host& host : logic.cluster().hosts) {
+    if (!host.record.removed) hosts.push_back(host_details(logic, host, request.user, request.now));
+  }
+  request.answer(std::move(hosts));
+}
+
+void show(const Request& request) {
+  if (const Host* host = named_host(request)) {
+    request.answer(host_details(request.services.logic, *host, request.user, request.now));
+  }
+}
+
+// The token's secret half leaves in the answer, and is kept nowhere.
+void add(const Request& request) {
+  const auto change = power_change_from(request.body);
+  if (!change) return request.reject(change.error());
+  const platform::JoinToken token{.coordinator = request.services.advertised,
+                                  .coordinator_key = request.services.keys.public_key,
+                                  .host_name = request.body.at("host"),
+                                  .one_time_key = platform::KeyPair::generate()};
+  HostCommands commands = commands_for(request);
+  const auto id = commands.invite(token.host_name, platform::to_text(token.one_time_key.public_key),
+                                  request.body.value("rejoin", false));
+  if (!id) return request.reject(id.error());
+  if (const auto changed = commands.change_power(*id, *change); !changed) return request.refuse(changed.error());
+  request.answer_once_stored([token, expires = request.now + token_life] {
+    return Json{{"name", token.host_name},
+                {"token", platform::to_text(token)},
+                {"coordinator", platform::to_text(token.coordinator)},
+                {"expires", to_text(Time{std::chrono::floor<std::chrono::seconds>(expires)})}};
+  });
+}
+
+void set(const Request& request) {
+  const Host* host = named_host(request);
+  if (host == nullptr) return;
+  const auto change = power_change_from(request.body);
+  if (!change) return request.reject(change.error());
+  answer_with_host(request, host->id(), commands_for(request).change_power(host->id(), *change));
+}
+
+void remove(const Request& request) {
+  if (const Host* host = named_host(request)) {
+    answer_with_host(request, host->id(), commands_for(request).remove(host->id(), request.body.value("force", false)));
+  }
+}
+
+template <Result<> (HostCommands::*action)(HostId)>
+void act(const Request& request) {
+  if (const Host* host = named_host(request)) {
+    answer_with_host(request, host->id(), (commands_for(request).*action)(host->id()));
+  }
+}
+
+}  // namespace
+
+void add_host_commands(Commands& commands) {
+  commands["host.list"] = {Role::view, false, list};
+  commands["host.show"] = {Role::view, false, show};
+  commands["host.add"] = {.handle = add};
+  commands["host.set"] = {.handle = set};
+  commands["host.remove"] = {.handle = remove};
+  commands["host.drain"] = {.handle = act<&HostCommands::drain>};
+  commands["host.resume"] = {.handle = act<&HostCommands::resume>};
+  commands["host.wake"] = {.handle = act<&HostCommands::hold_on>};
+  commands["host.off"] = {.handle = act<&HostCommands::hold_off>};
+  commands["host.test-power"] = {.handle = act<&HostCommands::test_power>};
+}
+
+}  // namespace wattle::coordinator

@@ -1,0 +1,96 @@
+#include "coordinator/daemon/host_links.hpp"
+
+#include "platform/log.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+namespace log = platform::log;
+
+// A refused peer tries again every few seconds.
+constexpr Duration refusal_note_period = 1min;
+
+}  // namespace
+
+Result<std::uint16_t> HostLinks::listen(const platform::Address& address) {
+  for (const Host& host : services_.logic.cluster().hosts) learn_keys(host.record);
+  auto server = platform::Server::listen(address, services_.keys, [this](const platform::PublicKey& key) {
+    return speaker_with(key).has_value();
+  });
+  if (!server) return fail(server.error());
+  return server_.emplace(std::move(*server)).port();
+}
+
+void HostLinks::learn_keys(const HostRecord& host) {
+  if (!host.key.empty()) hosts_by_key_[host.key] = host.id;
+  if (!host.join_key.empty()) hosts_by_key_[host.join_key] = host.id;
+}
+
+std::optional<HostLinks::Speaker> HostLinks::speaker_with(const platform::PublicKey& key) const {
+  const std::string text = platform::to_text(key);
+  const auto found = hosts_by_key_.find(text);
+  if (found == hosts_by_key_.end()) return std::nullopt;
+  const HostRecord& host = services_.logic.cluster().host(found->second).record;
+  if (host.key != text && host.join_key != text) return std::nullopt;
+  return Speaker{host.id, host.join_key == text};
+}
+
+void HostLinks::serve(Time now) {
+  for (const platform::Received& received : server_->receive()) take(received, now);
+  note_refusals(now);
+}
+
+void HostLinks::take(const platform::Received& received, Time now) {
+  const std::optional<Speaker> speaker = speaker_with(received.sender);
+  if (!speaker) return;
+  const auto refuse = [&](std::string reason) { server_->send(received.route, platform::Refusal{std::move(reason)}); };
+  const auto* enrol = std::get_if<platform::Enrol>(&received.message);
+  if (speaker->joining != (enrol != nullptr)) {
+    return refuse(speaker->joining ? "a token's key may only enrol" : "only a token's key may enrol");
+  }
+
+  if (enrol != nullptr) {
+    const auto enrolled = services_.logic.enrol(speaker->host, platform::to_text(enrol->key), enrol->hardware_id, now);
+    if (!enrolled) return refuse(describe(enrolled.error()));
+    services_.once_stored.emplace_back([this, route = received.route] { server_->send(route, platform::Enrolled{}); });
+  } else if (const auto* chunk = std::get_if<platform::LogChunk>(&received.message)) {
+    take_log(speaker->host, received.route, *chunk);
+  } else if (const auto& report = std::get<HostReport>(received.message); services_.logic.on_report(speaker->host, report, now)) {
+    // Only an accepted report moves the route, so a clone cannot draw a host's orders to itself.
+    routes_[speaker->host] = received.route;
+  } else if (report.facts.hardware_id != services_.logic.cluster().host(speaker->host).record.hardware_id) {
+    refuse("this key joined from other hardware, so this machine is quarantined; give it a token of its own");
+  }
+}
+
+void HostLinks::take_log(HostId host, const platform::Route& route, const platform::LogChunk& chunk) {
+  const Cluster& cluster = services_.logic.cluster();
+  const platform::LogAck refusal{.attempt = chunk.attempt, .refused = true};
+  const auto live = cluster.live_attempts.find(chunk.attempt);
+  if (live == cluster.live_attempts.end() || !cluster.host(host).tasks.contains(live->second)) {
+    server_->send(route, refusal);
+    return;
+  }
+  services_.log_worker.run([&logs = services_.logs, chunk] { return logs.append(chunk); },
+                           [this, route, refusal](const Result<platform::LogAck>& stored) {
+                             // A task's outcome matters more than its log, and waits behind it.
+                             if (!stored) log::error("{}", describe(stored.error()));
+                             server_->send(route, stored.value_or(refusal));
+                           });
+}
+
+void HostLinks::send(const SendOrders& orders) {
+  // Orders that are lost here are sent again in answer to the host's next report.
+  if (const auto route = routes_.find(orders.host); route != routes_.end()) server_->send(route->second, orders.orders);
+}
+
+void HostLinks::note_refusals(Time now) {
+  const platform::Refusals& refusals = server_->refusals();
+  const std::uint64_t count = refusals.unknown_keys + refusals.bad_messages;
+  if (count == refusals_noted_ || now < next_refusal_note_) return;
+  log::warning("refused {} connection(s) or message(s); the latest: {}", count - refusals_noted_, refusals.latest);
+  refusals_noted_ = count;
+  next_refusal_note_ = now + refusal_note_period;
+}
+
+}  // namespace wattle::coordinator

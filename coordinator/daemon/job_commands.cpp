@@ -1,0 +1,134 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "coordinator/daemon/request.hpp"
+#include "platform/config/job_file.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+constexpr std::size_t jobs_per_page = 200;
+constexpr std::size_t longest_request_key = 64;
+
+// Live jobs come from the state machine, and finished ones from the store.
+void with_job(const Request& request, const std::function<void(const Job&)>& use) {
+  const JobId id{request.body.at("job").get<std::uint64_t>()};
+  if (const Job* live = request.services.logic.cluster().find_job(id)) return use(*live);
+  const auto stored = read_jobs(request.services.history, id, 1);
+  if (!stored) return request.refuse(stored.error());
+  if (!stored->empty() && stored->front().record.id == id) return use(stored->front());
+  request.reject({fmt::format("there is no job {}", number(id)), "", "`wattle jobs` lists them"});
+}
+
+void with_own_job(const Request& request, const std::function<void(const Job&)>& use) {
+  with_job(request, [&](const Job& job) {
+    if (request.user.controls(job.record)) return use(job);
+    request.refuse({fmt::format("job {} belongs to {}", number(job.record.id), job.record.owner.name), "",
+                    "only its owner and operators may do that"});
+  });
+}
+
+
+Result<std::optional<JobId>> earlier_submission(Services& services, const std::string& key) {
+  if (const auto unstored = services.unstored_requests.find(key); unstored != services.unstored_requests.end()) {
+    return unstored->second;
+  }
+  return find_request(services.history, key);
+}
+
+void submit(const Request& request) {
+  Services& services = request.services;
+  const std::string key = fmt::format("{}:{}", request.user.owner.uid,
+                                      request.body.at("request").get<std::string>().substr(0, longest_request_key));
+  const auto earlier = earlier_submission(services, key);
+  if (!earlier) return request.refuse(earlier.error());
+  std::optional<JobId> id = *earlier;
+  if (!id) {
+    auto spec = platform::parse_job(request.body.at("text").get<std::string>(), request.body.value("file", "job"));
+    if (!spec) return request.reject(spec.error());
+    const auto submitted = services.logic.submit(std::move(*spec), request.user.owner, key, request.now);
+    if (!submitted) return request.reject(submitted.error());
+    id = services.unstored_requests[key] = *submitted;
+  }
+  request.answer_once_stored([&services, key, id] {
+    services.unstored_requests.erase(key);
+    return Json{{"id", number(*id)}};
+  });
+}
+
+// Newest first, a page at a time: `newest` names where the page starts.
+void list(const Request& request) {
+  const Coordinator& logic = request.services.logic;
+  const auto& live = logic.cluster().jobs;
+  const JobId newest{request.body.value("newest", number(logic.cluster().counters.next_job))};
+  const std::size_t most = std::min(jobs_per_page, request.body.value("most", jobs_per_page));
+  Json jobs = Json::array();
+  if (request.body.value("unfinished", false)) {
+    for (auto job = std::make_reverse_iterator(live.upper_bound(newest)); job != live.rend() && jobs.size() < most; ++job) {
+      if (!job->second.record.ended) jobs.push_back(job_summary(logic, job->second, request.now));
+    }
+    return request.answer(std::move(jobs));
+  }
+  const auto stored = read_jobs(request.services.history, newest, most);
+  if (!stored) return request.refuse(stored.error());
+  for (const Job& job : *stored) {
+    const Job* fresher = logic.cluster().find_job(job.record.id);
+    jobs.push_back(job_summary(logic, fresher != nullptr ? *fresher : job, request.now));
+  }
+  request.answer(std::move(jobs));
+}
+
+void show(const Request& request) {
+  with_job(request, [&](const Job& job) {
+    const Coordinator& logic = request.services.logic;
+    request.answer(request.body.value("tasks", true) ? job_details(logic, job, request.user, request.now)
+                                                     : job_summary(logic, job, request.now));
+  });
+}
+
+void cancel(const Request& request) {
+  with_own_job(request, [&](const Job& job) {
+    Json result{{"id", number(job.record.id)}, {"already_finished", job.record.ended.has_value()}};
+    request.services.logic.cancel(job.record.id, request.user.owner.name, request.now);
+    request.answer_once_stored([result = std::move(result)] { return result; });
+  });
+}
+
+// The reader names the attempt and the offset that it has reached; a later attempt starts from 0.
+void logs(const Request& request) {
+  with_own_job(request, [&](const Job& job) {
+    const auto index = request.body.at("task").get<std::uint32_t>();
+    if (index >= job.tasks.size()) return request.reject({fmt::format("the job has no task {}", index)});
+    const TaskRecord& task = job.tasks[index].record;
+    const AttemptId asked{request.body.value("attempt", std::uint64_t{0})};
+    const AttemptId attempt = task.attempt.value_or(AttemptId{});
+    const std::uint64_t offset = asked == attempt ? request.body.value("offset", std::uint64_t{0}) : 0;
+    request.services.logic.want_logs(task.id, request.now);
+
+    // An attempt ends only after its log has arrived, so a read that follows its end misses nothing.
+    Json result{{"attempt", number(attempt)}, {"finished", is_over(task.state)}};
+    request.services.log_worker.run(
+        [&store = request.services.logs, attempt, offset] { return store.read(attempt, offset); },
+        [send = request.send, result = std::move(result), ran = task.started.has_value()](
+            const Result<LogStore::Piece>& piece) mutable {
+          if (!piece) return send(Request::error_line(piece.error(), false), {});
+          result["more"] = piece->more;
+          result["evicted"] = ran && piece->evicted;
+          send({{"result", result}}, piece->bytes);
+        });
+  });
+}
+
+}  // namespace
+
+void add_job_commands(Commands& commands) {
+  commands["job.submit"] = {Role::submit, true, submit};
+  commands["job.list"] = {Role::view, false, list};
+  commands["job.show"] = {Role::view, false, show};
+  // These two go by who owns the job.
+  commands["job.cancel"] = {Role::view, true, cancel};
+  commands["job.logs"] = {Role::view, false, logs};
+}
+
+}  // namespace wattle::coordinator

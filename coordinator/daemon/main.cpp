@@ -1,0 +1,77 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include "coordinator/daemon/daemon.hpp"
+#include "core/text.hpp"
+#include "core/version.hpp"
+#include "platform/log.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+constexpr const char* default_config = "/etc/wattle/coordinator.toml";
+
+struct Flags {
+  std::string config;
+  std::string state_dir;
+  std::string socket;
+  std::string listen;
+  std::string advertise;
+};
+
+Result<platform::CoordinatorConfig> read_config(const std::string& flag) {
+  std::error_code ignored;
+  if (flag.empty() && !std::filesystem::exists(default_config, ignored)) return platform::CoordinatorConfig{};
+  const auto file = platform::TomlFile::read(flag.empty() ? default_config : flag);
+  if (!file) return fail(file.error());
+  return platform::read_coordinator_config(*file);
+}
+
+Result<platform::CoordinatorConfig> configure(const Flags& flags) {
+  auto config = read_config(flags.config);
+  if (!config) return config;
+  if (!flags.state_dir.empty()) config->state_dir = flags.state_dir;
+  if (!flags.socket.empty()) config->socket = flags.socket;
+  if (!flags.listen.empty()) {
+    const auto address = platform::parse_address(flags.listen);
+    if (!address) return fail("--listen: " + address.error().what, address.error().cause, address.error().cure);
+    config->listen = *address;
+  }
+  if (!flags.advertise.empty()) {
+    const auto address = platform::parse_address(flags.advertise);
+    if (!address) return fail("--advertise: " + address.error().what, address.error().cause, address.error().cure);
+    config->advertise = *address;
+  }
+  return config;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Queues jobs, places them on hosts, and switches hosts off and on.", "wattle-coordinator");
+  Flags flags;
+  app.set_version_flag("--version", fmt::format("wattle-coordinator {}", version()));
+  app.add_option("--config", flags.config, fmt::format("Read this file, not {}", default_config))->type_name("FILE");
+  app.add_option("--state-dir", flags.state_dir, "Keep the store, the key and logs here")->type_name("DIR");
+  app.add_option("--socket", flags.socket, "Answer the wattle command here")->type_name("PATH");
+  app.add_option("--listen", flags.listen, "Answer agents here (0.0.0.0:7420)")->type_name("HOST:PORT");
+  app.add_option("--advertise", flags.advertise, "Tell agents to connect here")->type_name("HOST:PORT");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+
+  const auto config = configure(flags);
+  if (!config) {
+    fmt::print(stderr, "{}\n", describe(config.error()));
+    return 2;
+  }
+  const auto ran = run_daemon(*config);
+  if (!ran) platform::log::error("{}", describe(ran.error()));
+  return ran ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace wattle::coordinator
+
+int main(int argc, char** argv) { return wattle::coordinator::run(argc, argv); }

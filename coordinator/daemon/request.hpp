@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "coordinator/daemon/access.hpp"
+#include "coordinator/daemon/services.hpp"
+#include "coordinator/daemon/views.hpp"
+
+namespace wattle::coordinator {
+
+/// One call from the command line. Its handler answers it once, now or later.
+struct Request {
+  Services& services;
+  User user;
+  const Json& body;
+  Time now;
+  /// Sends a line of JSON, and any bytes after it.
+  std::function<void(const Json& line, std::string_view payload)> send;
+
+  void answer(Json result) const { send({{"result", std::move(result)}}, {}); }
+  /// For whatever changed something.
+  void answer_once_stored(std::function<Json()> result) const {
+    services.once_stored.emplace_back([send = send, result = std::move(result)] { send({{"result", result()}}, {}); });
+  }
+  /// The request was sound, but cannot be met: the command exits with 1.
+  void refuse(const Error& error) const { send(error_line(error, false), {}); }
+  /// The request itself is wrong: the command exits with 2.
+  void reject(const Error& error) const { send(error_line(error, true), {}); }
+
+  static Json error_line(const Error& error, bool bad_input) {
+    return {{"error", {{"what", error.what}, {"cause", error.cause}, {"cure", error.cure}, {"bad_input", bad_input}}}};
+  }
+};
+
+struct Command {
+  Role least_role = Role::operate;
+  bool changes_state = true;
+  void (*handle)(const Request&) = nullptr;
+};
+
+using Commands = std::map<std::string, Command, std::less<>>;
+
+void add_job_commands(Commands& commands);
+void add_host_commands(Commands& commands);
+void add_cluster_commands(Commands& commands);
+
+}  // namespace wattle::coordinator

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "coordinator/daemon/log_store.hpp"
+#include "coordinator/logic/coordinator.hpp"
+#include "platform/sql/database.hpp"
+#include "platform/transport/address.hpp"
+#include "platform/transport/keys.hpp"
+#include "platform/workers.hpp"
+
+namespace wattle::coordinator {
+
+/// What the daemon's two fronts, towards agents and towards the command line, share.
+struct Services {
+  Coordinator logic;
+  platform::Database history;  ///< For reading only.
+  platform::KeyPair keys;
+  LogStore logs;  ///< Only for `log_worker`.
+  platform::Mailbox mailbox;
+  platform::Workers log_worker{1, mailbox};
+
+  platform::Address advertised;
+  std::optional<Error> store_trouble;
+  std::map<std::string, JobId> unstored_requests;  ///< Submissions that `history` cannot show yet.
+  /// These run once all that has happened so far is on disk. Every acknowledgement goes through here.
+  std::vector<std::function<void()>> once_stored;
+};
+
+}  // namespace wattle::coordinator

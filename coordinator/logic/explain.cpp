@@ -1,0 +1,141 @@
+#include "coordinator/logic/explain.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+std::string explain_on_host(const Cluster& cluster, const Job& job, const Task& task) {
+  const Host& host = cluster.host(*task.record.host);
+  if (host.silence_noted) return fmt::format("{} is silent, so what became of it is unknown until it reports", host.name());
+  if (task.record.stop_wanted) return fmt::format("{} is stopping it", host.name());
+  if (task.phase == AttemptPhase::finishing) return fmt::format("it has ended, and {} is sending its log", host.name());
+  if (task.record.state == TaskState::running) {
+    if (task.limit_reason.empty()) return fmt::format("it runs on {} at its request", host.name());
+    return fmt::format("it runs on {} with a limit of {} cores, set by {}", host.name(), to_text(task.limit),
+                       task.limit_reason);
+  }
+  if (task.phase == AttemptPhase::preparing) {
+    return fmt::format("{} is preparing it, and pulls its image if it must", host.name());
+  }
+  return job.may_start(task.group) ? fmt::format("{} is starting it", host.name())
+                                   : fmt::format("it is ready on {}, and waits for its linked tasks", host.name());
+}
+
+std::string explain_on(const Coordinator& logic, const Host& host, Time now) {
+  const PowerRecord& power = host.record.power;
+  if (host.silence_noted) return fmt::format("it has not reported for {}, and gets no work", rounded(now - host.heard));
+  if (power.test == PowerTest::probing) return "its power test is asking its BMC";
+  const std::optional<StaysOn> reason = logic.why_on(host, now);
+  std::string line = reason ? describe(*reason, host, now) : "it is about to go off";
+  if (!host.not_ready.empty()) line += fmt::format("; it takes no work: {}", host.not_ready);
+  if (power.hold == Hold::off) line += "; an operator holds it off";
+  return line;
+}
+
+std::string explain_off(const Settings& settings, const Host& host, Time now) {
+  const PowerRecord& power = host.record.power;
+  if (power.hold == Hold::off) return fmt::format("an operator holds it off; `wattle host resume {}` ends that", host.name());
+  if (host.tasks.empty() && power.hold == Hold::none) return "there is no work for it";
+  if (const Time rested = power.since + settings.min_off; now < rested && power.hold == Hold::none) {
+    return fmt::format("work waits for it, but it stays off for {} more (power.min_off)", rounded(rested - now));
+  }
+  return "it is wanted, but other hosts are booting (power.max_booting)";
+}
+
+std::string explain_power(const Coordinator& logic, const Host& host, Time now) {
+  const PowerRecord& power = host.record.power;
+  const std::string for_long = rounded(now - power.since);
+  switch (power.state) {
+    case PowerState::on: return explain_on(logic, host, now);
+    case PowerState::closing: return "its agent is checking whether it may shut down";
+    case PowerState::stopping:
+    case PowerState::stuck: return fmt::format("it began to shut down {} ago", for_long);
+    case PowerState::off: return explain_off(logic.cluster().settings, host, now);
+    case PowerState::waking: return fmt::format("it was switched on {} ago, and has not reported yet", for_long);
+  }
+  return {};
+}
+
+}  // namespace
+
+TaskState shown_state(const Cluster& cluster, const Task& task) {
+  const bool out_of_sight = is_on_host(task.record.state) && cluster.host(*task.record.host).silence_noted;
+  return out_of_sight ? TaskState::unknown : task.record.state;
+}
+
+TaskState shown_state(const Cluster& cluster, const Job& job) {
+  const TaskState state = job.state();
+  const auto in_sight = [&](const Task& task) { return is_on_host(shown_state(cluster, task)); };
+  return is_on_host(state) && std::none_of(job.tasks.begin(), job.tasks.end(), in_sight) ? TaskState::unknown : state;
+}
+
+std::string_view shown_state(const Host& host) {
+  if (!host.record.facts) return "invited";
+  switch (host.record.power.state) {
+    case PowerState::on: return host.reporting ? "on" : "silent";
+    case PowerState::closing: return "closing";
+    case PowerState::stopping: return "stopping";
+    case PowerState::stuck: return "stuck";
+    case PowerState::off: return "off";
+    case PowerState::waking: return "waking";
+  }
+  return {};
+}
+
+std::string explain(const Coordinator& logic, const Job& job, const Task& task, Time now) {
+  const TaskRecord& record = task.record;
+  if (is_on_host(record.state)) return explain_on_host(logic.cluster(), job, task);
+  if (is_over(record.state)) {
+    if (record.outcome) return "it " + describe(*record.outcome);
+    return record.state == TaskState::cancelled ? "it was cancelled before it started" : "a linked task did not start";
+  }
+  std::string line = "it has just been queued";
+  if (const PlacementReason* reason = logic.why_waiting(job, task)) line = describe(*reason);
+  if (task.claimed_on) {
+    const Host& host = logic.cluster().host(*task.claimed_on);
+    line += fmt::format(" ({}: {})", host.name(), explain(logic, host, now));
+  }
+  if (record.outcome) line += "; its last try " + describe(*record.outcome);
+  return line;
+}
+
+std::string explain(const Coordinator& logic, const Job& job, Time now) {
+  const TaskState state = job.state();
+  if (job.tasks.size() == 1) return explain(logic, job, job.tasks.front(), now);
+  if (state == TaskState::done) return fmt::format("all {} tasks exited with code 0", job.tasks.size());
+  const auto telling =
+      std::find_if(job.tasks.begin(), job.tasks.end(), [&](const Task& task) { return task.record.state == state; });
+  return fmt::format("{}: {}", telling->name(), explain(logic, job, *telling, now));
+}
+
+std::string explain(const Coordinator& logic, const Host& host, Time now) {
+  const HostRecord& record = host.record;
+  if (!record.facts) {
+    return now < record.join_expires ? "its agent has not joined with its token yet"
+                                     : fmt::format("its token has expired; run `wattle host add {}` again", host.name());
+  }
+  std::string line = record.power.fault.empty() ? explain_power(logic, host, now) : record.power.fault;
+  if (record.power.fault.empty() && record.power.state != PowerState::on && !host.switch_error.empty()) {
+    line += "; " + host.switch_error;
+  }
+  if (record.drained) line += "; it is drained";
+  if (!host.impostor.empty()) line += "; other hardware has used its key, and is ignored";
+  return line;
+}
+
+int exit_code_of(const Job& job) {
+  for (const Task& task : job.tasks) {
+    const std::optional<Outcome>& outcome = task.record.outcome;
+    if (task.record.state == TaskState::done) continue;
+    if (outcome && outcome->ending == Ending::not_started) return 125;
+    return outcome && outcome->exit_code.value_or(0) != 0 ? *outcome->exit_code : 1;
+  }
+  return 0;
+}
+
+}  // namespace wattle::coordinator

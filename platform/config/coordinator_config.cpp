@@ -1,0 +1,39 @@
+#include "platform/config/coordinator_config.hpp"
+
+namespace wattle::platform {
+namespace {
+
+// A daemon's working folder is nothing to rely on.
+void read_path(const TomlTable& table, std::string_view key, std::filesystem::path& path) {
+  const auto text = table.text(key);
+  if (!text) return;
+  if (!text->starts_with('/')) table.fault(key, "the path is not absolute", "start it with /");
+  path = *text;
+}
+
+}  // namespace
+
+Result<CoordinatorConfig> read_coordinator_config(const TomlFile& file) {
+  CoordinatorConfig config;
+  const TomlTable root = file.root();
+  read_path(root, "state_dir", config.state_dir);
+  read_path(root, "socket", config.socket);
+  config.listen = root.parsed("listen", parse_address).value_or(config.listen);
+  config.advertise = root.parsed("advertise", parse_address);
+  if (config.advertise && config.advertise->port == 0) {
+    root.fault("advertise", "agents cannot connect to port 0", "give the port that they reach");
+  }
+
+  const TomlTable access = root.table("access");
+  config.operator_group = access.text("operator_group").value_or("");
+  config.submit_group = access.text("submit_group").value_or("");
+
+  const TomlTable logs = root.table("logs");
+  config.log_quota = logs.bytes("quota").value_or(config.log_quota);
+  if (config.log_quota < 32_MiB) logs.fault("quota", "one task's log would not fit", "give at least \"32MiB\"");
+
+  if (auto checked = file.finish(); !checked) return fail(checked.error());
+  return config;
+}
+
+}  // namespace wattle::platform

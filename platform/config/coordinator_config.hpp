@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "platform/config/toml_reader.hpp"
+#include "platform/control.hpp"
+#include "platform/transport/address.hpp"
+
+namespace wattle::platform {
+
+/// What a coordinator needs before it can open its store. All else is a policy setting, and stored.
+struct CoordinatorConfig {
+  std::filesystem::path state_dir = "/var/lib/wattle/coordinator";
+  std::filesystem::path socket = default_control_socket;
+  Address listen{"0.0.0.0", 7420};
+  std::optional<Address> advertise;  ///< What tokens tell agents; by default this machine's name.
+  std::string operator_group;
+  std::string submit_group;
+  Bytes log_quota = 1_GiB;
+};
+
+Result<CoordinatorConfig> read_coordinator_config(const TomlFile& file);
+
+}  // namespace wattle::platform

@@ -1,0 +1,193 @@
+#include "platform/control.hpp"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <utility>
+
+#include "core/ids.hpp"
+#include "core/text.hpp"
+
+namespace wattle::platform {
+namespace {
+
+// The largest job file, at its worst once escaped.
+constexpr Bytes most_request_bytes = 8_MiB;
+// Any local user may connect, so none may use up the descriptors or the memory.
+constexpr std::ptrdiff_t most_connections_per_user = 128;
+constexpr std::size_t most_connections = 768;
+constexpr Duration stall_time = 30s;
+
+Result<sockaddr_un> address_of(const std::filesystem::path& path) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  if (path.native().size() >= sizeof address.sun_path) {
+    return fail(fmt::format("the socket path {} is too long", path.string()), "",
+                fmt::format("keep it under {} bytes", sizeof address.sun_path));
+  }
+  path.native().copy(address.sun_path, sizeof address.sun_path - 1);
+  return address;
+}
+
+const sockaddr* generic(const sockaddr_un& address) { return reinterpret_cast<const sockaddr*>(&address); }
+
+std::optional<Caller> caller_on(int fd) {
+  ucred credentials{};
+  socklen_t size = sizeof credentials;
+  if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &credentials, &size) != 0) return std::nullopt;
+  Caller caller{.uid = credentials.uid};
+  size = 0;
+  getsockopt(fd, SOL_SOCKET, SO_PEERGROUPS, nullptr, &size);
+  caller.groups.resize(size / sizeof(gid_t));
+  if (getsockopt(fd, SOL_SOCKET, SO_PEERGROUPS, caller.groups.data(), &size) != 0) caller.groups.clear();
+  caller.groups.push_back(credentials.gid);
+  return caller;
+}
+
+}  // namespace
+
+Result<ControlServer> ControlServer::listen(const std::filesystem::path& path) {
+  const auto address = address_of(path);
+  if (!address) return fail(address.error());
+  const std::string what = fmt::format("cannot listen on {}", path.string());
+  std::error_code ignored;
+  std::filesystem::create_directories(path.parent_path(), ignored);
+  if (std::filesystem::is_socket(path, ignored)) {
+    const Fd probe(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    if (connect(probe.get(), generic(*address), sizeof *address) == 0 || errno == EAGAIN) {
+      return fail(what, "another coordinator answers there", "stop it, or choose another --socket");
+    }
+    std::filesystem::remove(path, ignored);
+  }
+  Fd listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  // Anyone may connect: what a caller may do follows from who it is.
+  if (bind(listener.get(), generic(*address), sizeof *address) != 0 || chmod(path.c_str(), 0666) != 0 ||
+      ::listen(listener.get(), SOMAXCONN) != 0) {
+    return fail(what, errno_text(errno), "choose a --socket in a folder that this user may write to");
+  }
+  return ControlServer(path, std::move(listener));
+}
+
+ControlServer::~ControlServer() {
+  if (listener_) unlink(path_.c_str());
+}
+
+std::vector<Watch> ControlServer::watches() const {
+  std::vector<Watch> watches{{.fd = listener_.get()}};
+  for (const auto& [id, connection] : connections_) {
+    if (connection.stage == Stage::answering) continue;
+    const bool writing = connection.stage == Stage::writing;
+    watches.push_back({.fd = connection.fd.get(), .read = !writing, .write = writing});
+  }
+  return watches;
+}
+
+void ControlServer::accept_callers(Time now) {
+  while (Fd fd{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
+    std::optional<Caller> caller = caller_on(fd.get());
+    if (!caller) continue;
+    const auto same_user = [&](const auto& entry) { return entry.second.caller.uid == caller->uid; };
+    if (connections_.size() >= most_connections ||
+        std::count_if(connections_.begin(), connections_.end(), same_user) >= most_connections_per_user) {
+      continue;
+    }
+    next_call_ = after(next_call_);
+    connections_.emplace(next_call_,
+                         Connection{.fd = std::move(fd), .caller = std::move(*caller), .give_up = now + stall_time});
+  }
+}
+
+bool ControlServer::read_request(Connection& connection) {
+  std::array<char, 65536> block;
+  while (std::ssize(connection.buffer) <= most_request_bytes.value) {
+    const ssize_t size = read(connection.fd.get(), block.data(), block.size());
+    if (size <= 0) return size < 0 && (errno == EAGAIN || errno == EINTR);
+    const std::string_view piece(block.data(), size);
+    const std::size_t end = piece.find('\n');
+    connection.buffer += piece.substr(0, end);
+    if (end == std::string_view::npos) continue;
+    connection.stage = Stage::answering;
+    return true;
+  }
+  return false;
+}
+
+bool ControlServer::write_answer(Connection& connection) {
+  while (connection.written < connection.buffer.size()) {
+    const std::string_view rest = std::string_view(connection.buffer).substr(connection.written);
+    const ssize_t size = send(connection.fd.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
+    if (size < 0) return errno == EAGAIN || errno == EINTR;
+    connection.written += size;
+  }
+  return false;
+}
+
+std::vector<Call> ControlServer::serve(Time now) {
+  std::erase_if(connections_, [&](const auto& entry) { return now >= entry.second.give_up; });
+  accept_callers(now);
+  std::vector<Call> calls;
+  for (auto entry = connections_.begin(); entry != connections_.end();) {
+    Connection& connection = entry->second;
+    bool lives = true;
+    if (connection.stage == Stage::writing) {
+      lives = write_answer(connection);
+    } else if (connection.stage == Stage::reading) {
+      lives = read_request(connection);
+      if (connection.stage == Stage::answering) {
+        calls.push_back({entry->first, connection.caller, std::exchange(connection.buffer, {})});
+      }
+    }
+    entry = lives ? std::next(entry) : connections_.erase(entry);
+  }
+  return calls;
+}
+
+void ControlServer::answer(CallId call, std::string bytes, Time now) {
+  const auto found = connections_.find(call);
+  if (found == connections_.end()) return;
+  Connection& connection = found->second;
+  connection.stage = Stage::writing;
+  connection.buffer = std::move(bytes);
+  connection.give_up = now + stall_time;
+  if (!write_answer(connection)) connections_.erase(found);
+}
+
+tl::expected<std::string, CallFailure> call_control(const std::filesystem::path& path, std::string_view request,
+                                                    Duration patience) {
+  const auto failure = [&](std::string cause, bool may_have_arrived) {
+    const char* cure = may_have_arrived ? "see its log" : "start wattle-coordinator, or name its socket with --socket or WATTLE_SOCKET";
+    return tl::unexpected(CallFailure{
+        {fmt::format("no answer from a coordinator at {}", path.string()), std::move(cause), cure}, may_have_arrived});
+  };
+  const auto address = address_of(path);
+  if (!address) return tl::unexpected(CallFailure{address.error()});
+
+  const Fd fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const timeval limit{.tv_sec = patience / 1s, .tv_usec = (patience % 1s).count()};
+  setsockopt(fd.get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+  setsockopt(fd.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+  if (connect(fd.get(), generic(*address), sizeof *address) != 0) return failure(errno_text(errno), false);
+
+  const std::string line = std::string(request) + '\n';
+  for (std::size_t sent = 0; sent < line.size();) {
+    const ssize_t size = send(fd.get(), line.data() + sent, line.size() - sent, MSG_NOSIGNAL);
+    if (size < 0 && errno != EINTR) return failure(errno_text(errno), true);
+    sent += std::max<ssize_t>(size, 0);
+  }
+  std::string answer;
+  std::array<char, 65536> block;
+  while (const ssize_t size = read(fd.get(), block.data(), block.size())) {
+    if (size < 0 && errno == EAGAIN) return failure(fmt::format("it was silent for {}", rounded(patience)), true);
+    if (size < 0 && errno != EINTR) return failure(errno_text(errno), true);
+    answer.append(block.data(), std::max<ssize_t>(size, 0));
+  }
+  if (answer.find('\n') == std::string::npos) return failure("it closed the connection", true);
+  return answer;
+}
+
+}  // namespace wattle::platform
