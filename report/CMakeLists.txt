@@ -1,0 +1,1 @@
+wattle_library(report SOURCES table.cpp PUBLIC wattle_core)

@@ -1,0 +1,80 @@
+#include "cli/client.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <thread>
+
+#include "platform/clock.hpp"
+#include "platform/control.hpp"
+#include "platform/random.hpp"
+
+namespace wattle::cli {
+namespace {
+
+constexpr Duration answer_time = 20s;
+constexpr Duration restart_time = 30s;
+
+std::string socket_of(const Globals& globals) {
+  if (!globals.socket.empty()) return globals.socket;
+  const char* variable = std::getenv("WATTLE_SOCKET");
+  return variable != nullptr && *variable != '\0' ? variable : std::string(platform::default_control_socket);
+}
+
+}  // namespace
+
+Client::Client(const Globals& globals) : socket_(socket_of(globals)) {}
+
+Fallible<std::string> Client::exchange(const std::string& request) {
+  const Time give_up = patient_until_.value_or(platform::now() + restart_time);
+  for (bool first_try = true;; first_try = false) {
+    auto answer = platform::call_control(socket_, request, answer_time);
+    reached_ |= answer || answer.error().may_have_arrived;
+    if (answer) return std::move(*answer);
+    if (!reached_ || platform::now() >= give_up) return failed({answer.error().error});
+    if (first_try) fmt::print(stderr, "wattle: the coordinator is not answering; trying again\n");
+    std::this_thread::sleep_for(250ms);
+  }
+}
+
+Fallible<Json> Client::call(std::string_view command, Json fields) {
+  fields["version"] = platform::control_version;
+  fields["command"] = command;
+  const auto answer = exchange(fields.dump(-1, ' ', false, Json::error_handler_t::replace));
+  if (!answer) return failed(answer.error());
+
+  const std::size_t end = answer->find('\n');
+  payload_ = answer->substr(end + 1);
+  Json line = Json::parse(answer->substr(0, end), nullptr, false);
+  if (line.contains("result")) return std::move(line["result"]);
+  if (!line.contains("error")) {
+    return failed({{fmt::format("what answers at {} is not a wattle coordinator", socket_), "", "check --socket"}});
+  }
+  const Json& error = line["error"];
+  return failed({{error.at("what"), error.at("cause"), error.at("cure")},
+                 error.at("bad_input").get<bool>() ? exit_bad_input : exit_failure});
+}
+
+Fallible<std::uint64_t> parse_job_id(std::string_view text) {
+  std::int64_t id = 0;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), id);
+  if (parsed.ec == std::errc{} && parsed.ptr == text.data() + text.size() && id > 0) return id;
+  return bad_input({fmt::format("\"{}\" is not a job's number", text), "", "`wattle jobs` lists them"});
+}
+
+Fallible<std::uint64_t> submit_job(Client& client, const std::string& text, const std::string& file_name) {
+  const std::string key = fmt::format("{:016x}{:016x}", platform::random_number(), platform::random_number());
+  const auto stored = client.call("job.submit", {{"text", text}, {"file", file_name}, {"request", key}});
+  if (!stored) return failed(stored.error());
+  return stored->at("id").get<std::uint64_t>();
+}
+
+void Pace::pause() {
+  const Duration nap = std::clamp<Duration>(waited_ / 10, 20ms, 500ms);
+  std::this_thread::sleep_for(nap);
+  waited_ += nap;
+}
+
+}  // namespace wattle::cli

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "cli/options.hpp"
+#include "core/units.hpp"
+
+namespace wattle::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// Talks to the coordinator. Once it has been reached, a call outlasts its restart: every request is safe
+/// to repeat.
+class Client {
+ public:
+  explicit Client(const Globals& globals);
+
+  Fallible<Json> call(std::string_view command, Json fields = Json::object());
+  /// The bytes that came after the last answer.
+  [[nodiscard]] const std::string& payload() const { return payload_; }
+
+  /// For commands that wait on a job anyway: an outage of any length is waited out, up to `until`.
+  void outlast_outages(Time until = never) { patient_until_ = until; }
+
+ private:
+  Fallible<std::string> exchange(const std::string& request);
+
+  std::string socket_;
+  std::string payload_;
+  bool reached_ = false;
+  std::optional<Time> patient_until_;
+};
+
+Fallible<std::uint64_t> parse_job_id(std::string_view text);
+
+/// Hands over a job file's text, and returns the job's number once it is stored.
+Fallible<std::uint64_t> submit_job(Client& client, const std::string& text, const std::string& file_name);
+
+/// Sleeps between polls: briefly at first, so that short waits stay short.
+class Pace {
+ public:
+  void pause();
+
+ private:
+  Duration waited_{};
+};
+
+}  // namespace wattle::cli

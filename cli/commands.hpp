@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/options.hpp"
+
+namespace wattle::cli {
+
+void add_run(Options wattle);
+void add_submit(Options wattle);
+void add_jobs(Options wattle);
+void add_status(Options wattle);
+void add_logs(Options wattle);
+void add_wait(Options wattle);
+void add_cancel(Options wattle);
+void add_explain(Options wattle);
+void add_events(Options wattle);
+void add_hosts(Options wattle);
+void add_host(Options wattle);
+void add_policy(Options wattle);
+void add_check(Options wattle);
+
+}  // namespace wattle::cli

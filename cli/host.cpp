@@ -1,0 +1,130 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/host_power_flags.hpp"
+#include "cli/output.hpp"
+
+namespace wattle::cli {
+namespace {
+
+struct Arguments {
+  std::string name;
+  PowerFlags power;
+  bool rejoin = false;
+  bool force = false;
+  bool wait = false;
+};
+
+std::string one_line(const Json& host) {
+  return fmt::format("{} is {}: {}\n", cell(host.at("name")), cell(host.at("state")), cell(host.at("reason")));
+}
+
+// The token alone goes to standard output, so that it can be sent straight to a file.
+std::string token_and_advice(const Json& invitation) {
+  fmt::print(stderr,
+             "Save this token on {} in a file that only root can read, and name that file as token_file under\n"
+             "[cluster] in its agent's configuration. It joins one machine to {}, until {}.\n",
+             cell(invitation.at("name")), cell(invitation.at("coordinator")), local_time(invitation.at("expires")));
+  return cell(invitation.at("token")) + '\n';
+}
+
+Status add(const Globals& globals, const Arguments& arguments) {
+  auto fields = arguments.power.fields();
+  if (!fields) return failed(fields.error());
+  fields->update({{"host", arguments.name}, {"rejoin", arguments.rejoin}});
+  return show(globals, Client(globals).call("host.add", *fields), token_and_advice);
+}
+
+Status set(const Globals& globals, const Arguments& arguments) {
+  auto fields = arguments.power.fields();
+  if (!fields) return failed(fields.error());
+  if (fields->empty()) return bad_input({"there is nothing to set", "", "see --help"});
+  (*fields)["host"] = arguments.name;
+  return show(globals, Client(globals).call("host.set", *fields), one_line);
+}
+
+Status remove(const Globals& globals, const Arguments& arguments) {
+  return show(globals, Client(globals).call("host.remove", {{"host", arguments.name}, {"force", arguments.force}}),
+              [](const Json& host) { return cell(host.at("name")) + " is removed, and its key no longer works\n"; });
+}
+
+using Settled = std::function<bool(const Json& host)>;
+
+// Tells each state that the host passes through, until `settled` or a fault.
+Fallible<Json> watch(const Globals& globals, const std::string& command, const std::string& name, const Settled& settled) {
+  Client client(globals);
+  Fallible<Json> host = client.call(command, {{"host", name}});
+  client.outlast_outages();
+  Json told;
+  for (Pace pace; host && !settled(*host); host = client.call("host.show", {{"host", name}})) {
+    if (const Json& fault = host->at("power").at("fault"); !fault.is_null()) {
+      return failed({{fmt::format("{} has a fault", name), cell(fault), ""}});
+    }
+    if (!globals.json && told != host->at("state")) fmt::print(stderr, "{}", one_line(*host));
+    told = host->at("state");
+    pace.pause();
+  }
+  return host;
+}
+
+Status test_power(const Globals& globals, const Arguments& arguments) {
+  const auto host = watch(globals, "host.test-power", arguments.name,
+                          [](const Json& each) { return !each.at("power").at("testing").get<bool>(); });
+  if (host && !host->at("power").at("proven").get<bool>()) {
+    if (globals.json) print_json(*host);
+    const Json& why = host->at("power").at("test_failure");
+    return failed({{fmt::format("{} failed its power test", arguments.name), why.is_null() ? "it was called off" : cell(why), ""}});
+  }
+  return show(globals, host, [](const Json& passed) {
+    return fmt::format("{} passed: it went off, and was back {} after it was switched on\n", cell(passed.at("name")),
+                       span_of(passed.at("power").at("boot_seconds")));
+  });
+}
+
+Arguments& declare(Options command, Status (*run)(const Globals&, const Arguments&)) {
+  auto& arguments = command.state<Arguments>();
+  command.argument("NAME", arguments.name, "The host's name");
+  command.on_run([&arguments, run](const Globals& globals) { return run(globals, arguments); });
+  return arguments;
+}
+
+// `goal` is the state that --wait waits for, if there is one.
+void declare_simple(Options host, const std::string& verb, const std::string& help, const std::string& goal = {}) {
+  Options command = host.subcommand(verb, help);
+  auto& arguments = command.state<Arguments>();
+  command.argument("NAME", arguments.name, "The host's name");
+  if (!goal.empty()) command.flag("--wait", arguments.wait, "Return only once it is " + goal);
+  command.on_run([&arguments, verb, goal](const Globals& globals) {
+    const auto settled = [&](const Json& each) { return !arguments.wait || each.at("state") == goal; };
+    return show(globals, watch(globals, "host." + verb, arguments.name, settled), one_line);
+  });
+}
+
+}  // namespace
+
+void add_host(Options wattle) {
+  Options host = wattle.subcommand("host", "Add, change or switch one host");
+
+  Options add_command = host.subcommand("add", "Invite a host, and print the token that its agent joins with");
+  Arguments& to_add = declare(add_command, add);
+  add_command.flag("--rejoin", to_add.rejoin, "Make a new token for a host that has joined, as after a reinstall");
+  to_add.power.declare(add_command);
+  add_command.example("  wattle host add node1 > node1.token");
+
+  Options set_command = host.subcommand("set", "Give a host a switch, or consent to switching it off");
+  declare(set_command, set).power.declare(set_command);
+  set_command.example(
+      "  wattle host set node1 --ipmi node1-bmc --ipmi-user wattle \\\n"
+      "      --ipmi-password-file /etc/wattle/bmc-password --allow-power-off");
+
+  declare(host.subcommand("test-power", "Take an empty host off and on again, to prove that it can be woken"), test_power);
+  declare_simple(host, "drain", "Give a host no new work");
+  declare_simple(host, "resume", "End a drain or a hold, or reopen a host that failed to go off");
+  declare_simple(host, "wake", "Switch a host on, and hold it on until it is resumed", "on");
+  declare_simple(host, "off", "Switch a host off once it is empty, and hold it off until it is resumed", "off");
+
+  Options remove_command = host.subcommand("remove", "Take a host out of the cluster");
+  remove_command.flag("--force", declare(remove_command, remove).force, "Even if it is off or has tasks");
+}
+
+}  // namespace wattle::cli

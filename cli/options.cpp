@@ -1,0 +1,145 @@
+#include "cli/options.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "core/text.hpp"
+#include "core/version.hpp"
+#include "platform/control.hpp"
+
+namespace wattle::cli {
+
+struct Parser {
+  CLI::App root{"Runs jobs on a cluster of Docker or Podman hosts, on as little energy as it can.", "wattle"};
+  Globals globals;
+  std::vector<std::shared_ptr<void>> states;
+  std::map<const CLI::App*, std::vector<std::string>*> rests;
+  std::map<const CLI::App*, std::function<Status(const Globals&)>> runs;
+};
+
+namespace {
+
+void add_globals(CLI::App& app, Globals& globals) {
+  app.add_flag("--json", globals.json, "Print JSON");
+  app.add_option("--socket", globals.socket,
+                 fmt::format("The coordinator's socket (WATTLE_SOCKET, or {})", platform::default_control_socket))
+      ->type_name("PATH");
+}
+
+const CLI::App* subcommand_named(const CLI::App& app, const std::string& word) {
+  const auto found = app.get_subcommands([&](const CLI::App* each) { return each->check_name(word); });
+  return found.empty() ? nullptr : found.front();
+}
+
+Error unknown_command(const CLI::App& app, const std::string& word) {
+  std::vector<std::string_view> names;
+  for (const CLI::App* each : app.get_subcommands({})) names.emplace_back(each->get_name());
+  const std::string_view meant = nearest(word, names);
+  return {fmt::format("there is no command \"{}\"", word), "",
+          meant.empty() ? "--help lists them" : fmt::format("did you mean {}?", meant)};
+}
+
+// Finds the command that the words name. CLI11 would read a workload's own arguments as options, and
+// "[a,b]" as a list, so those are taken out here before it sees them.
+Result<const CLI::App*> route(Parser& parser, std::vector<std::string>& words) {
+  const CLI::App* app = &parser.root;
+  for (auto word = words.begin(); word < words.end(); ++word) {
+    const auto rest = parser.rests.find(app);
+    if (rest != parser.rests.end() && (*word == "--" || !word->starts_with('-'))) {
+      rest->second->assign(word + (*word == "--" ? 1 : 0), words.end());
+      words.erase(word, words.end());
+      break;
+    }
+    if (word->starts_with('-')) {
+      const CLI::Option* option = app->get_option_no_throw(*word);
+      if (option != nullptr && option->get_items_expected_min() > 0 && word + 1 < words.end()) ++word;
+    } else if (!parser.runs.contains(app)) {
+      const CLI::App* named = subcommand_named(*app, *word);
+      if (named == nullptr) return fail(unknown_command(*app, *word));
+      app = named;
+    }
+  }
+  return app;
+}
+
+int report(const Failure& failure) {
+  std::istringstream lines(describe(failure.error));
+  for (std::string line; std::getline(lines, line);) fmt::print(stderr, "wattle: {}\n", printable(line));
+  return failure.exit_code;
+}
+
+}  // namespace
+
+Options Options::subcommand(const std::string& name, const std::string& help) {
+  app_->require_subcommand(0, 1);
+  return {*parser_, *app_->add_subcommand(name, help)->footer("")};
+}
+
+void Options::example(const std::string& lines) { app_->footer("Example:\n" + lines); }
+
+void Options::flag(const std::string& names, bool& value, const std::string& help) { app_->add_flag(names, value, help); }
+
+void Options::value(const std::string& names, std::string& value, const std::string& type, const std::string& help) {
+  app_->add_option(names, value, help)->type_name(type);
+}
+
+void Options::value(const std::string& names, std::uint32_t& value, const std::string& help) {
+  app_->add_option(names, value, help)->type_name("N");
+}
+
+void Options::values(const std::string& names, std::vector<std::string>& values, const std::string& type,
+                     const std::string& help) {
+  app_->add_option(names, values, help)->type_name(type)->allow_extra_args(false);
+}
+
+void Options::argument(const std::string& name, std::string& value, const std::string& help, bool required) {
+  app_->add_option(name, value, help)->type_name("")->required(required);
+}
+
+void Options::arguments(const std::string& name, std::vector<std::string>& values, const std::string& help) {
+  app_->add_option(name, values, help)->type_name("")->required();
+}
+
+void Options::rest(const std::string& name, std::vector<std::string>& words, const std::string& help) {
+  app_->add_option(name, help)->type_name("")->expected(0, -1);
+  parser_->rests[app_] = &words;
+}
+
+void Options::on_run(std::function<Status(const Globals&)> run) {
+  add_globals(*app_, parser_->globals);
+  parser_->runs[app_] = std::move(run);
+}
+
+void Options::keep(std::shared_ptr<void> state) { parser_->states.push_back(std::move(state)); }
+
+int run_command_line(int argc, char** argv, const std::function<void(Options)>& declare) {
+  Parser parser;
+  parser.root.set_version_flag("--version", fmt::format("wattle {}", version()));
+  add_globals(parser.root, parser.globals);
+  declare({parser, parser.root});
+
+  std::vector<std::string> words(argv + 1, argv + argc);
+  const auto app = route(parser, words);
+  if (!app) return report({app.error(), exit_bad_input});
+  try {
+    std::reverse(words.begin(), words.end());
+    parser.root.parse(words);
+  } catch (const CLI::Success& success) {
+    return parser.root.exit(success);
+  } catch (const CLI::ParseError& error) {
+    return report({{error.what(), "", "see --help"}, exit_bad_input});
+  }
+  const auto run = parser.runs.find(*app);
+  if (run == parser.runs.end()) {
+    fmt::print(stderr, "{}", parser.root.help());
+    return exit_bad_input;
+  }
+  const Status status = run->second(parser.globals);
+  return status ? *status : report(status.error());
+}
+
+}  // namespace wattle::cli

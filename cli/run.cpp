@@ -1,0 +1,110 @@
+#include <fmt/core.h>
+
+#include <csignal>
+#include <utility>
+
+#include "cli/commands.hpp"
+#include "cli/log_reader.hpp"
+#include "cli/output.hpp"
+#include "cli/run_job.hpp"
+#include "platform/clock.hpp"
+
+namespace wattle::cli {
+namespace {
+
+struct Arguments {
+  RunFlags job;
+  bool detach = false;
+  bool remove = false;
+  bool raw = false;
+};
+
+// Quicker starts need no word of explanation.
+constexpr Duration explain_after = 3s;
+
+volatile std::sig_atomic_t interrupted = 0;
+
+// The first Ctrl-C cancels the job. It also brings back the default, so a second one ends this command.
+void catch_one_interrupt() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { interrupted = 1; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+}
+
+Fallible<Json> attend(Client& client, std::uint64_t id, LogReader& reader) {
+  const Time explain_at = platform::now() + explain_after;
+  Json explained_state;
+  for (Pace pace;; pace.pause()) {
+    if (interrupted != 0) {
+      interrupted = 0;
+      fmt::print(stderr, "wattle: cancelling job {}; interrupt again to stop waiting for that\n", id);
+      if (const auto cancelled = client.call("job.cancel", {{"job", id}}); !cancelled) return cancelled;
+    }
+    auto job = client.call("job.show", {{"job", id}});
+    if (!job) return job;
+    if (const auto printed = reader.catch_up(); !printed) return failed(printed.error());
+    if (job->at("finished").get<bool>()) return job;
+
+    const Json& state = job->at("state");
+    if (state != "running" && platform::now() >= explain_at && std::exchange(explained_state, state) != state) {
+      fmt::print(stderr, "wattle: job {} is {}: {}\n", id, cell(state), cell(job->at("reason")));
+    }
+  }
+}
+
+Status run(const Globals& globals, const Arguments& arguments) {
+  const auto text = job_file_for(arguments.job);
+  if (!text) return bad_input(text.error());
+  Client client(globals);
+  if (!arguments.detach) catch_one_interrupt();
+  const auto id = submit_job(client, *text, "flags");
+  if (!id) return failed(id.error());
+  if (arguments.detach) return show(globals, Json{{"id", *id}}, [&](const Json&) { return fmt::format("{}\n", *id); });
+
+  client.outlast_outages();
+  // With --json, standard output holds the finished job and nothing else.
+  const Json only_task{{"index", 0}, {"name", "main"}};
+  LogReader reader(client, *id, std::vector<Json>(globals.json ? 0 : 1, only_task), false, arguments.raw);
+  const auto job = attend(client, *id, reader);
+  if (!job) return failed(job.error());
+  if (globals.json) {
+    print_json(*job);
+  } else if (job->at("tasks").at(0).at("ending") != "exited") {
+    fmt::print(stderr, "wattle: job {}: {}\n", *id, cell(job->at("reason")));
+  }
+  return job->at("exit_code").get<int>();
+}
+
+}  // namespace
+
+void add_run(Options wattle) {
+  Options command = wattle.subcommand("run", "Run one container on the cluster, and pass on its output and exit code");
+  auto& arguments = command.state<Arguments>();
+  RunFlags& job = arguments.job;
+  command.rest("IMAGE", job.words, "The image, then the command and its arguments");
+  command.value("--cpus", job.cpus, "CORES", "Guaranteed cores (1); it gets more while they are spare");
+  command.value("--max-cpus", job.max_cpus, "CORES", "The most cores that it may get");
+  command.value("-m,--memory", job.memory, "SIZE", "The memory limit (1g)");
+  command.value("--deadline", job.deadline, "WHEN", "When it should be done: 2h, or 2027-01-05T08:00:00Z");
+  command.value("--runtime", job.runtime, "DURATION", "How long you expect it to take at --cpus");
+  command.value("--time-limit", job.time_limit, "DURATION", "Stop it after this long");
+  command.value("--retries", job.retries, "Run it again this often if it fails or is lost");
+  command.value("--name", job.name, "NAME", "The job's name (the image's)");
+  command.values("-e,--env", job.env, "NAME[=VALUE]", "Set a variable, or pass it on");
+  command.values("-v,--volume", job.volumes, "SOURCE:TARGET[:ro]", "Mount a path of the host");
+  command.values("--device", job.devices, "PATH", "Give it a device of the host");
+  command.values("-p,--publish", job.ports, "HOST:CONTAINER[/udp]", "Publish a port");
+  command.value("-u,--user", job.user, "USER", "Run as this user");
+  command.values("--host-label", job.host_labels, "NAME=VALUE", "Run only on a host with this label");
+  command.flag("--service", job.service, "Start it again whenever it ends");
+  command.flag("--reject-if-full", job.reject_if_full, "Fail if there is no room, in place of waiting");
+  command.flag("-d,--detach", arguments.detach, "Print the job's number, and do not wait");
+  command.flag("--rm", arguments.remove, "Does nothing: containers are always removed");
+  command.flag("--raw", arguments.raw, "Pass colours and other control characters on to the terminal");
+  command.example("  wattle run --cpus 2 --memory 4g --deadline 2h blender:4 render.sh");
+  command.on_run([&](const Globals& globals) { return run(globals, arguments); });
+}
+
+}  // namespace wattle::cli

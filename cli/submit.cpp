@@ -1,0 +1,35 @@
+#include <fmt/core.h>
+
+#include "cli/client.hpp"
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "platform/config/job_file.hpp"
+#include "platform/files.hpp"
+
+namespace wattle::cli {
+namespace {
+
+Status submit(const Globals& globals, const std::string& file) {
+  const std::string name = file == "-" ? "<stdin>" : file;
+  const auto text = platform::read_text_file(file == "-" ? "/dev/stdin" : file);
+  if (!text) return bad_input(text.error());
+  // The coordinator checks it too, but a fault is then shown even where there is none to ask.
+  if (const auto job = platform::parse_job(*text, name); !job) return bad_input(job.error());
+
+  Client client(globals);
+  const auto id = submit_job(client, *text, name);
+  if (!id) return failed(id.error());
+  return show(globals, Json{{"id", *id}}, [&](const Json&) { return fmt::format("{}\n", *id); });
+}
+
+}  // namespace
+
+void add_submit(Options wattle) {
+  Options command = wattle.subcommand("submit", "Queue a job file, and print the job's number once it is stored");
+  auto& file = command.state<std::string>();
+  command.argument("FILE", file, "A job file, or - for standard input");
+  command.example("  wattle wait $(wattle submit render.toml)");
+  command.on_run([&](const Globals& globals) { return submit(globals, file); });
+}
+
+}  // namespace wattle::cli
