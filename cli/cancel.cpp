@@ -29,8 +29,9 @@ Fallible<Json> cancel(const Globals& globals, const std::vector<std::string>& jo
 std::string render(const Json& answers) {
   std::string text;
   for (const Json& answer : answers) {
-    text += fmt::format("job {} {}\n", cell(answer.at("id")),
-                        answer.at("already_finished").get<bool>() ? "had already ended" : "is being cancelled");
+    text +=
+        fmt::format("job {} {}\n", cell(answer.at("id")),
+                    answer.at("already_finished").get<bool>() ? "had already ended" : "is being cancelled");
   }
   return text;
 }

@@ -50,7 +50,8 @@ Fallible<Json> Client::call(std::string_view command, Json fields) {
   Json line = Json::parse(answer->substr(0, end), nullptr, false);
   if (line.contains("result")) return std::move(line["result"]);
   if (!line.contains("error")) {
-    return failed({{fmt::format("what answers at {} is not a wattle coordinator", socket_), "", "check --socket"}});
+    return failed(
+        {{fmt::format("what answers at {} is not a wattle coordinator", socket_), "", "check --socket"}});
   }
   const Json& error = line["error"];
   return failed({{error.at("what"), error.at("cause"), error.at("cure")},

@@ -16,7 +16,8 @@ struct Arguments {
 constexpr std::uint32_t most_last = 1000;
 
 Fallible<Json> query_for(const Arguments& arguments) {
-  if (arguments.last == 0 || arguments.last > most_last) return bad_input({"--last takes 1 to 1000", "", "--all shows every event"});
+  if (arguments.last == 0 || arguments.last > most_last)
+    return bad_input({"--last takes 1 to 1000", "", "--all shows every event"});
   Json query = arguments.all ? Json{{"after", 0}} : Json{{"most", arguments.last}};
   query["host"] = arguments.host;
   if (arguments.job.empty()) return query;

@@ -19,12 +19,15 @@ Fallible<Json> explain(const Globals& globals, const std::string& subject) {
   if (!shown) return shown;
   const auto events = client.call("events", {{kind, who}, {"most", events_shown}});
   if (!events) return events;
-  return Json{{kind, who}, {"state", shown->at("state")}, {"reason", shown->at("reason")}, {"events", *events}};
+  return Json{
+      {kind, who}, {"state", shown->at("state")}, {"reason", shown->at("reason")}, {"events", *events}};
 }
 
 std::string render(const Json& answer) {
-  const std::string subject = answer.contains("job") ? "job " + cell(answer.at("job")) : cell(answer.at("host"));
-  std::string text = fmt::format("{} is {}: {}\n", subject, cell(answer.at("state")), cell(answer.at("reason")));
+  const std::string subject =
+      answer.contains("job") ? "job " + cell(answer.at("job")) : cell(answer.at("host"));
+  std::string text =
+      fmt::format("{} is {}: {}\n", subject, cell(answer.at("state")), cell(answer.at("reason")));
   if (!answer.at("events").empty()) text += '\n';
   for (const Json& event : answer.at("events")) text += event_line(event);
   return text;

@@ -16,15 +16,17 @@ struct Arguments {
 };
 
 std::string one_line(const Json& host) {
-  return fmt::format("{} is {}: {}\n", cell(host.at("name")), cell(host.at("state")), cell(host.at("reason")));
+  return fmt::format("{} is {}: {}\n", cell(host.at("name")), cell(host.at("state")),
+                     cell(host.at("reason")));
 }
 
 // The token alone goes to standard output, so that it can be sent straight to a file.
 std::string token_and_advice(const Json& invitation) {
-  fmt::print(stderr,
-             "Save this token on {} in a file that only root can read, and name that file as token_file under\n"
-             "[cluster] in its agent's configuration. It joins one machine to {}, until {}.\n",
-             cell(invitation.at("name")), cell(invitation.at("coordinator")), local_time(invitation.at("expires")));
+  fmt::print(
+      stderr,
+      "Save this token on {} in a file that only root can read, and name that file as token_file under\n"
+      "[cluster] in its agent's configuration. It joins one machine to {}, until {}.\n",
+      cell(invitation.at("name")), cell(invitation.at("coordinator")), local_time(invitation.at("expires")));
   return cell(invitation.at("token")) + '\n';
 }
 
@@ -44,14 +46,16 @@ Status set(const Globals& globals, const Arguments& arguments) {
 }
 
 Status remove(const Globals& globals, const Arguments& arguments) {
-  return show(globals, Client(globals).call("host.remove", {{"host", arguments.name}, {"force", arguments.force}}),
-              [](const Json& host) { return cell(host.at("name")) + " is removed, and its key no longer works\n"; });
+  return show(
+      globals, Client(globals).call("host.remove", {{"host", arguments.name}, {"force", arguments.force}}),
+      [](const Json& host) { return cell(host.at("name")) + " is removed, and its key no longer works\n"; });
 }
 
 using Settled = std::function<bool(const Json& host)>;
 
 // Tells each state that the host passes through, until `settled` or a fault.
-Fallible<Json> watch(const Globals& globals, const std::string& command, const std::string& name, const Settled& settled) {
+Fallible<Json> watch(const Globals& globals, const std::string& command, const std::string& name,
+                     const Settled& settled) {
   Client client(globals);
   Fallible<Json> host = client.call(command, {{"host", name}});
   client.outlast_outages();
@@ -73,11 +77,12 @@ Status test_power(const Globals& globals, const Arguments& arguments) {
   if (host && !host->at("power").at("proven").get<bool>()) {
     if (globals.json) print_json(*host);
     const Json& why = host->at("power").at("test_failure");
-    return failed({{fmt::format("{} failed its power test", arguments.name), why.is_null() ? "it was called off" : cell(why), ""}});
+    return failed({{fmt::format("{} failed its power test", arguments.name),
+                    why.is_null() ? "it was called off" : cell(why), ""}});
   }
   return show(globals, host, [](const Json& passed) {
-    return fmt::format("{} passed: it went off, and was back {} after it was switched on\n", cell(passed.at("name")),
-                       span_of(passed.at("power").at("boot_seconds")));
+    return fmt::format("{} passed: it went off, and was back {} after it was switched on\n",
+                       cell(passed.at("name")), span_of(passed.at("power").at("boot_seconds")));
   });
 }
 
@@ -89,7 +94,8 @@ Arguments& declare(Options command, Status (*run)(const Globals&, const Argument
 }
 
 // `goal` is the state that --wait waits for, if there is one.
-void declare_simple(Options host, const std::string& verb, const std::string& help, const std::string& goal = {}) {
+void declare_simple(Options host, const std::string& verb, const std::string& help,
+                    const std::string& goal = {}) {
   Options command = host.subcommand(verb, help);
   auto& arguments = command.state<Arguments>();
   command.argument("NAME", arguments.name, "The host's name");
@@ -105,9 +111,11 @@ void declare_simple(Options host, const std::string& verb, const std::string& he
 void add_host(Options wattle) {
   Options host = wattle.subcommand("host", "Add, change or switch one host");
 
-  Options add_command = host.subcommand("add", "Invite a host, and print the token that its agent joins with");
+  Options add_command =
+      host.subcommand("add", "Invite a host, and print the token that its agent joins with");
   Arguments& to_add = declare(add_command, add);
-  add_command.flag("--rejoin", to_add.rejoin, "Make a new token for a host that has joined, as after a reinstall");
+  add_command.flag("--rejoin", to_add.rejoin,
+                   "Make a new token for a host that has joined, as after a reinstall");
   to_add.power.declare(add_command);
   add_command.example("  wattle host add node1 > node1.token");
 
@@ -117,11 +125,13 @@ void add_host(Options wattle) {
       "  wattle host set node1 --ipmi node1-bmc --ipmi-user wattle \\\n"
       "      --ipmi-password-file /etc/wattle/bmc-password --allow-power-off");
 
-  declare(host.subcommand("test-power", "Take an empty host off and on again, to prove that it can be woken"), test_power);
+  declare(host.subcommand("test-power", "Take an empty host off and on again, to prove that it can be woken"),
+          test_power);
   declare_simple(host, "drain", "Give a host no new work");
   declare_simple(host, "resume", "End a drain or a hold, or reopen a host that failed to go off");
   declare_simple(host, "wake", "Switch a host on, and hold it on until it is resumed", "on");
-  declare_simple(host, "off", "Switch a host off once it is empty, and hold it off until it is resumed", "off");
+  declare_simple(host, "off", "Switch a host off once it is empty, and hold it off until it is resumed",
+                 "off");
 
   Options remove_command = host.subcommand("remove", "Take a host out of the cluster");
   remove_command.flag("--force", declare(remove_command, remove).force, "Even if it is off or has tasks");

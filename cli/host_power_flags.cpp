@@ -24,16 +24,18 @@ Fallible<Json> ipmi_switch(const PowerFlags& flags) {
   }
   const auto address = address_from(flags.ipmi, IpmiSwitch{}.port);
   if (!address) return failed(address.error());
-  return Json{{"kind", "ipmi"},
-              {"address", address->host},
-              {"port", address->port},
-              {"user", flags.ipmi_user},
-              {"password_file", std::filesystem::absolute(flags.ipmi_password_file).lexically_normal().string()},
-              {"cipher_suite", flags.ipmi_cipher_suite}};
+  return Json{
+      {"kind", "ipmi"},
+      {"address", address->host},
+      {"port", address->port},
+      {"user", flags.ipmi_user},
+      {"password_file", std::filesystem::absolute(flags.ipmi_password_file).lexically_normal().string()},
+      {"cipher_suite", flags.ipmi_cipher_suite}};
 }
 
 Fallible<Json> wol_switch(const PowerFlags& flags) {
-  if (flags.wol.empty() || flags.wol_address.empty()) return bad_input({"Wake-on-LAN needs --wol and --wol-address together"});
+  if (flags.wol.empty() || flags.wol_address.empty())
+    return bad_input({"Wake-on-LAN needs --wol and --wol-address together"});
   const auto address = address_from(flags.wol_address, WakeOnLanSwitch{}.port);
   if (!address) return failed(address.error());
   return Json{{"kind", "wol"}, {"mac", flags.wol}, {"address", address->host}, {"port", address->port}};
@@ -44,7 +46,8 @@ Fallible<Json> wol_switch(const PowerFlags& flags) {
 void PowerFlags::declare(Options command) {
   command.value("--ipmi", ipmi, "ADDRESS[:PORT]", "Switch it on through this BMC");
   command.value("--ipmi-user", ipmi_user, "NAME", "A BMC user with operator rights");
-  command.value("--ipmi-password-file", ipmi_password_file, "FILE", "Its password; the coordinator reads it at each use");
+  command.value("--ipmi-password-file", ipmi_password_file, "FILE",
+                "Its password; the coordinator reads it at each use");
   command.value("--ipmi-cipher-suite", ipmi_cipher_suite, "3 or 17; by default 17 is tried, then 3");
   command.value("--wol", wol, "MAC", "Switch it on with a magic packet to this network card");
   command.value("--wol-address", wol_address, "ADDRESS[:PORT]", "An IPv4 address on that card's subnet");
@@ -54,7 +57,8 @@ void PowerFlags::declare(Options command) {
 }
 
 Fallible<Json> PowerFlags::fields() const {
-  const bool by_ipmi = !ipmi.empty() || !ipmi_user.empty() || !ipmi_password_file.empty() || ipmi_cipher_suite != 0;
+  const bool by_ipmi =
+      !ipmi.empty() || !ipmi_user.empty() || !ipmi_password_file.empty() || ipmi_cipher_suite != 0;
   const bool by_wol = !wol.empty() || !wol_address.empty();
   if ((by_ipmi && by_wol) || (no_switch && (by_ipmi || by_wol))) {
     return bad_input({"a host has one switch", "", "give only one of --ipmi, --wol and --no-switch"});

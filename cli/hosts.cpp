@@ -12,19 +12,30 @@ using report::Align;
 
 std::string switch_of(const Json& power) {
   if (power.at("switch").is_null()) return "-";
-  const char* state = !power.at("allowed").get<bool>() ? ", not allowed" : power.at("proven").get<bool>() ? "" : ", unproven";
+  const char* state = !power.at("allowed").get<bool>() ? ", not allowed"
+                      : power.at("proven").get<bool>() ? ""
+                                                       : ", unproven";
   return cell(power.at("switch").at("kind")) + state;
 }
 
 std::string render(const Json& hosts) {
-  report::Table table({{"HOST"}, {"STATE"}, {"TASKS", Align::right}, {"CORES", Align::right}, {"MEMORY", Align::right},
-                       {"SWITCH"}, {"TIME OFF", Align::right}, {"WHY"}});
+  report::Table table({{"HOST"},
+                       {"STATE"},
+                       {"TASKS", Align::right},
+                       {"CORES", Align::right},
+                       {"MEMORY", Align::right},
+                       {"SWITCH"},
+                       {"TIME OFF", Align::right},
+                       {"WHY"}});
   for (const Json& host : hosts) {
     const bool joined = host.at("state") != "invited";
     table.add({cell(host.at("name")), cell(host.at("state")), cell(host.at("tasks")),
                joined ? fmt::format("{}/{}", cell(host.at("cores_claimed")), cell(host.at("cores"))) : "-",
-               joined ? fmt::format("{}/{}", size_of(host.at("memory_claimed_bytes")), size_of(host.at("memory_bytes"))) : "-",
-               switch_of(host.at("power")), span_of(host.at("power").at("verified_off_seconds")), cell(host.at("reason"))});
+               joined ? fmt::format("{}/{}", size_of(host.at("memory_claimed_bytes")),
+                                    size_of(host.at("memory_bytes")))
+                      : "-",
+               switch_of(host.at("power")), span_of(host.at("power").at("verified_off_seconds")),
+               cell(host.at("reason"))});
   }
   return table.render();
 }

@@ -17,7 +17,8 @@ struct Arguments {
   std::uint32_t last = 20;
 };
 
-Fallible<int> collect(Client& client, bool unfinished, std::size_t most, std::map<std::uint64_t, Json>& jobs) {
+Fallible<int> collect(Client& client, bool unfinished, std::size_t most,
+                      std::map<std::uint64_t, Json>& jobs) {
   for (Json query{{"unfinished", unfinished}}; most > 0;) {
     query["most"] = most;
     auto page = client.call("job.list", query);
@@ -38,21 +39,30 @@ Fallible<Json> fetch(const Globals& globals, const Arguments& arguments) {
   Client client(globals);
   std::map<std::uint64_t, Json> jobs;
   if (const auto got = collect(client, true, no_limit, jobs); !got) return failed(got.error());
-  if (const auto got = collect(client, false, arguments.all ? no_limit : arguments.last, jobs); !got) return failed(got.error());
+  if (const auto got = collect(client, false, arguments.all ? no_limit : arguments.last, jobs); !got)
+    return failed(got.error());
   Json list = Json::array();
   for (auto& entry : jobs) list.push_back(std::move(entry.second));
   return list;
 }
 
 std::string render(const Json& jobs) {
-  report::Table table({{"JOB", Align::right}, {"NAME"}, {"OWNER"}, {"STATE"}, {"DONE", Align::right}, {"SUBMITTED"},
-                       {"RAN", Align::right}, {"ENERGY", Align::right}, {"HOSTS"}});
+  report::Table table({{"JOB", Align::right},
+                       {"NAME"},
+                       {"OWNER"},
+                       {"STATE"},
+                       {"DONE", Align::right},
+                       {"SUBMITTED"},
+                       {"RAN", Align::right},
+                       {"ENERGY", Align::right},
+                       {"HOSTS"}});
   for (const Json& job : jobs) {
     const Json& hosts = job.at("hosts");
     table.add({cell(job.at("id")), cell(job.at("name")), cell(job.at("owner")),
                cell(job.at("state")) + (job.at("late").get<bool>() ? ", late" : ""),
-               fmt::format("{}/{}", cell(job.at("tasks_done")), cell(job.at("tasks_total"))), local_time(job.at("submitted")),
-               span_of(job.at("run_seconds")), energy_of(job), hosts.size() > 3 ? fmt::format("{} hosts", hosts.size()) : cell(hosts)});
+               fmt::format("{}/{}", cell(job.at("tasks_done")), cell(job.at("tasks_total"))),
+               local_time(job.at("submitted")), span_of(job.at("run_seconds")), energy_of(job),
+               hosts.size() > 3 ? fmt::format("{} hosts", hosts.size()) : cell(hosts)});
   }
   return table.render();
 }

@@ -36,13 +36,15 @@ std::string tamed(std::string_view text) {
 }  // namespace
 
 void LogPrinter::print(const platform::LogFrame& frame) {
-  if (style_.prefix.empty() && !style_.tame.at(index_of(frame.stream))) return sink_(frame.stream, frame.bytes);
+  if (style_.prefix.empty() && !style_.tame.at(index_of(frame.stream)))
+    return sink_(frame.stream, frame.bytes);
   // Whole lines only: a frame may end in the middle of a character, and another task's may come next.
   std::string& held = unfinished_.at(index_of(frame.stream));
   const char* const line_ends = style_.prefix.empty() ? "\n\r" : "\n";
   held += frame.bytes;
   std::size_t start = 0;
-  for (std::size_t end = 0; (end = held.find_first_of(line_ends, start)) != std::string::npos; start = end + 1) {
+  for (std::size_t end = 0; (end = held.find_first_of(line_ends, start)) != std::string::npos;
+       start = end + 1) {
     emit(frame.stream, std::string_view(held).substr(start, end + 1 - start));
   }
   held.erase(0, start);

@@ -21,9 +21,11 @@ void write_to_stream(LogStream stream, std::string_view text) {
 
 LogPrinter printer_for(const std::string& name, bool one_of_many, bool as_json, bool raw) {
   if (as_json) {
-    return {{}, [name](LogStream stream, std::string_view text) {
-              print_json_line({{"task", name}, {"stream", stream == LogStream::err ? "stderr" : "stdout"}, {"text", text}});
-            }};
+    return {
+        {}, [name](LogStream stream, std::string_view text) {
+          print_json_line(
+              {{"task", name}, {"stream", stream == LogStream::err ? "stderr" : "stdout"}, {"text", text}});
+        }};
   }
   return {{.prefix = one_of_many ? name + " | " : "",
            .tame = {!raw && isatty(STDOUT_FILENO) == 1, !raw && isatty(STDERR_FILENO) == 1}},
@@ -32,11 +34,14 @@ LogPrinter printer_for(const std::string& name, bool one_of_many, bool as_json, 
 
 }  // namespace
 
-LogReader::LogReader(Client& client, std::uint64_t job, const std::vector<Json>& tasks, bool as_json, bool raw)
+LogReader::LogReader(Client& client, std::uint64_t job, const std::vector<Json>& tasks, bool as_json,
+                     bool raw)
     : client_(client), job_(job) {
   for (const Json& task : tasks) {
     const std::string name = cell(task.at("name"));
-    cursors_.push_back({.task = task.at("index"), .name = name, .printer = printer_for(name, tasks.size() > 1, as_json, raw)});
+    cursors_.push_back({.task = task.at("index"),
+                        .name = name,
+                        .printer = printer_for(name, tasks.size() > 1, as_json, raw)});
   }
 }
 
@@ -53,10 +58,12 @@ Fallible<bool> LogReader::catch_up() {
 
 Fallible<bool> LogReader::catch_up(Cursor& cursor) {
   for (bool news = false;;) {
-    const auto piece =
-        client_.call("job.logs", {{"job", job_}, {"task", cursor.task}, {"attempt", cursor.attempt}, {"offset", cursor.offset}});
+    const auto piece = client_.call(
+        "job.logs",
+        {{"job", job_}, {"task", cursor.task}, {"attempt", cursor.attempt}, {"offset", cursor.offset}});
     if (!piece) return failed(piece.error());
-    if (const std::uint64_t attempt = piece->at("attempt"); std::exchange(cursor.attempt, attempt) != attempt) {
+    if (const std::uint64_t attempt = piece->at("attempt");
+        std::exchange(cursor.attempt, attempt) != attempt) {
       cursor.printer.finish();
       cursor.decoder = {};
       cursor.offset = 0;
@@ -71,7 +78,9 @@ Fallible<bool> LogReader::catch_up(Cursor& cursor) {
     cursor.finished = piece->at("finished");
     if (cursor.finished) cursor.printer.finish();
     if (cursor.finished && piece->at("evicted").get<bool>()) {
-      fmt::print(stderr, "wattle: if {} wrote anything, it has since made way for newer logs ([logs] quota)\n", cursor.name);
+      fmt::print(stderr,
+                 "wattle: if {} wrote anything, it has since made way for newer logs ([logs] quota)\n",
+                 cursor.name);
     }
     return news;
   }

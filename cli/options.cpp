@@ -1,8 +1,8 @@
 #include "cli/options.hpp"
 
+#include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <map>
 #include <sstream>
@@ -25,8 +25,9 @@ namespace {
 
 void add_globals(CLI::App& app, Globals& globals) {
   app.add_flag("--json", globals.json, "Print JSON");
-  app.add_option("--socket", globals.socket,
-                 fmt::format("The coordinator's socket (WATTLE_SOCKET, or {})", platform::default_control_socket))
+  app.add_option(
+         "--socket", globals.socket,
+         fmt::format("The coordinator's socket (WATTLE_SOCKET, or {})", platform::default_control_socket))
       ->type_name("PATH");
 }
 
@@ -81,9 +82,12 @@ Options Options::subcommand(const std::string& name, const std::string& help) {
 
 void Options::example(const std::string& lines) { app_->footer("Example:\n" + lines); }
 
-void Options::flag(const std::string& names, bool& value, const std::string& help) { app_->add_flag(names, value, help); }
+void Options::flag(const std::string& names, bool& value, const std::string& help) {
+  app_->add_flag(names, value, help);
+}
 
-void Options::value(const std::string& names, std::string& value, const std::string& type, const std::string& help) {
+void Options::value(const std::string& names, std::string& value, const std::string& type,
+                    const std::string& help) {
   app_->add_option(names, value, help)->type_name(type);
 }
 

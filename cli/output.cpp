@@ -2,14 +2,14 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
-
 #include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
 
 namespace wattle::cli {
 
-Status show(const Globals& globals, const Fallible<Json>& answer, const std::function<std::string(const Json&)>& render) {
+Status show(const Globals& globals, const Fallible<Json>& answer,
+            const std::function<std::string(const Json&)>& render) {
   if (!answer) return failed(answer.error());
   if (globals.json) {
     print_json(*answer);
@@ -20,9 +20,13 @@ Status show(const Globals& globals, const Fallible<Json>& answer, const std::fun
 }
 
 // All of it in ASCII, so that it is as harmless on a terminal as in a file.
-void print_json(const Json& json) { print_now(json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n'); }
+void print_json(const Json& json) {
+  print_now(json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n');
+}
 
-void print_json_line(const Json& json) { print_now(json.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n'); }
+void print_json_line(const Json& json) {
+  print_now(json.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n');
+}
 
 void print_now(std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stdout);
@@ -52,7 +56,8 @@ std::string size_of(const Json& bytes) { return bytes.is_null() ? "-" : rounded(
 std::string energy_of(const Json& holder) {
   const Json& joules = holder.at("energy_joules");
   if (joules.is_null()) return holder.at("energy_source") == "mixed" ? "mixed meters" : "-";
-  return fmt::format("{} ({}, {})", rounded(Joules{joules}), cell(holder.at("energy_source")), cell(holder.at("energy_scope")));
+  return fmt::format("{} ({}, {})", rounded(Joules{joules}), cell(holder.at("energy_source")),
+                     cell(holder.at("energy_scope")));
 }
 
 std::string event_line(const Json& event) {
@@ -61,7 +66,8 @@ std::string event_line(const Json& event) {
   if (!event.at("host").is_null()) subject += (subject.empty() ? "" : " on ") + cell(event.at("host"));
   const std::string actor = cell(event.at("actor"));
   return fmt::format("{}  {:<19} {}{}{}{}\n", local_time(event.at("time")), cell(event.at("kind")), subject,
-                     subject.empty() ? "" : ": ", cell(event.at("text")), actor == "wattle" ? "" : " (by " + actor + ")");
+                     subject.empty() ? "" : ": ", cell(event.at("text")),
+                     actor == "wattle" ? "" : " (by " + actor + ")");
 }
 
 }  // namespace wattle::cli

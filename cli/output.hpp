@@ -3,6 +3,7 @@
 // The coordinator's JSON as people read it.
 
 #include <nlohmann/json_fwd.hpp>
+
 #include <string>
 
 #include "cli/options.hpp"
@@ -12,7 +13,8 @@ namespace wattle::cli {
 using Json = nlohmann::ordered_json;
 
 /// Prints the answer as JSON if that was asked for, or else as `render` spells it. Passes a failure on.
-Status show(const Globals& globals, const Fallible<Json>& answer, const std::function<std::string(const Json&)>& render);
+Status show(const Globals& globals, const Fallible<Json>& answer,
+            const std::function<std::string(const Json&)>& render);
 void print_json(const Json& json);
 /// For streams: one object on each line.
 void print_json_line(const Json& json);

@@ -16,7 +16,8 @@ struct Setting {
 std::string render(const Json& settings) {
   report::Table table({{"KEY"}, {"VALUE"}, {"DEFAULT"}, {"MEANING"}});
   for (const Json& setting : settings) {
-    table.add({cell(setting.at("key")), cell(setting.at("value")), cell(setting.at("default")), cell(setting.at("help"))});
+    table.add({cell(setting.at("key")), cell(setting.at("value")), cell(setting.at("default")),
+               cell(setting.at("help"))});
   }
   return table.render();
 }
@@ -39,7 +40,8 @@ void add_policy(Options wattle) {
   set.argument("VALUE", setting.value, "The new value");
   set.example("  wattle policy set power.idle_time 15m");
   set.on_run([&](const Globals& globals) {
-    return show(globals, Client(globals).call("policy.set", {{"key", setting.key}, {"value", setting.value}}), render_one);
+    return show(globals, Client(globals).call("policy.set", {{"key", setting.key}, {"value", setting.value}}),
+                render_one);
   });
 }
 

@@ -48,7 +48,8 @@ Fallible<Json> attend(Client& client, std::uint64_t id, LogReader& reader) {
     if (job->at("finished").get<bool>()) return job;
 
     const Json& state = job->at("state");
-    if (state != "running" && platform::now() >= explain_at && std::exchange(explained_state, state) != state) {
+    if (state != "running" && platform::now() >= explain_at &&
+        std::exchange(explained_state, state) != state) {
       fmt::print(stderr, "wattle: job {} is {}: {}\n", id, cell(state), cell(job->at("reason")));
     }
   }
@@ -61,7 +62,8 @@ Status run(const Globals& globals, const Arguments& arguments) {
   if (!arguments.detach) catch_one_interrupt();
   const auto id = submit_job(client, *text, "flags");
   if (!id) return failed(id.error());
-  if (arguments.detach) return show(globals, Json{{"id", *id}}, [&](const Json&) { return fmt::format("{}\n", *id); });
+  if (arguments.detach)
+    return show(globals, Json{{"id", *id}}, [&](const Json&) { return fmt::format("{}\n", *id); });
 
   client.outlast_outages();
   // With --json, standard output holds the finished job and nothing else.
@@ -80,7 +82,8 @@ Status run(const Globals& globals, const Arguments& arguments) {
 }  // namespace
 
 void add_run(Options wattle) {
-  Options command = wattle.subcommand("run", "Run one container on the cluster, and pass on its output and exit code");
+  Options command =
+      wattle.subcommand("run", "Run one container on the cluster, and pass on its output and exit code");
   auto& arguments = command.state<Arguments>();
   RunFlags& job = arguments.job;
   command.rest("IMAGE", job.words, "The image, then the command and its arguments");

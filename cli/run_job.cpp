@@ -15,7 +15,8 @@ class Faults {
  public:
   /// Nothing if the flag is absent, or faulty.
   template <class T>
-  std::optional<T> read(std::string_view flag, const std::string& text, Result<T> (*parse)(std::string_view)) {
+  std::optional<T> read(std::string_view flag, const std::string& text,
+                        Result<T> (*parse)(std::string_view)) {
     if (text.empty()) return std::nullopt;
     Result<T> value = parse(text);
     if (value) return std::move(*value);
@@ -23,14 +24,17 @@ class Faults {
     return std::nullopt;
   }
   template <class T>
-  std::vector<T> read(std::string_view flag, const std::vector<std::string>& texts, Result<T> (*parse)(std::string_view)) {
+  std::vector<T> read(std::string_view flag, const std::vector<std::string>& texts,
+                      Result<T> (*parse)(std::string_view)) {
     std::vector<T> values;
     for (const std::string& text : texts) {
       if (auto value = read(flag, text, parse)) values.push_back(std::move(*value));
     }
     return values;
   }
-  void add(std::string_view flag, std::string_view fault) { lines.push_back(fmt::format("{}: {}", flag, printable(fault))); }
+  void add(std::string_view flag, std::string_view fault) {
+    lines.push_back(fmt::format("{}: {}", flag, printable(fault)));
+  }
 
   std::vector<std::string> lines;
 };
@@ -52,7 +56,8 @@ Labels labels_from(const std::vector<std::string>& settings, Faults& faults) {
   Labels labels;
   for (const std::string& setting : settings) {
     const std::size_t equals = setting.find('=');
-    if (equals == std::string::npos) faults.add("--host-label", fmt::format("\"{}\" has no value; write NAME=VALUE", setting));
+    if (equals == std::string::npos)
+      faults.add("--host-label", fmt::format("\"{}\" has no value; write NAME=VALUE", setting));
     labels[setting.substr(0, equals)] = setting.substr(equals + 1);
   }
   return labels;
@@ -85,9 +90,11 @@ Error without_positions(const Error& error) {
 }  // namespace
 
 Result<std::string> job_file_for(const RunFlags& flags) {
-  if (flags.words.empty()) return fail("name an image to run", "", "for example: wattle run --cpus 2 IMAGE COMMAND");
+  if (flags.words.empty())
+    return fail("name an image to run", "", "for example: wattle run --cpus 2 IMAGE COMMAND");
   Faults faults;
-  TaskSpec task{.name = "main", .image = flags.words.front(), .command = {flags.words.begin() + 1, flags.words.end()}};
+  TaskSpec task{
+      .name = "main", .image = flags.words.front(), .command = {flags.words.begin() + 1, flags.words.end()}};
   task.cores = faults.read("--cpus", flags.cpus, parse_cores).value_or(task.cores);
   task.max_cores = faults.read("--max-cpus", flags.max_cpus, parse_cores);
   task.memory = faults.read("--memory", flags.memory, parse_bytes).value_or(task.memory);
@@ -109,7 +116,8 @@ Result<std::string> job_file_for(const RunFlags& flags) {
   if (!faults.lines.empty()) return fail(fmt::format("{}", fmt::join(faults.lines, "\n")));
 
   std::string text = platform::to_toml(job);
-  if (const auto checked = platform::parse_job(text, "flags"); !checked) return fail(without_positions(checked.error()));
+  if (const auto checked = platform::parse_job(text, "flags"); !checked)
+    return fail(without_positions(checked.error()));
   return text;
 }
 

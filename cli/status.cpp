@@ -12,13 +12,15 @@ using report::Align;
 
 std::string counts(const Json& by_state) {
   std::vector<std::string> parts;
-  for (const auto& entry : by_state.items()) parts.push_back(fmt::format("{} {}", cell(entry.value()), entry.key()));
+  for (const auto& entry : by_state.items())
+    parts.push_back(fmt::format("{} {}", cell(entry.value()), entry.key()));
   return parts.empty() ? "none" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
 std::string render_cluster(const Json& cluster) {
   report::Table table({{}, {}});
-  table.add({"coordinator", fmt::format("{}, version {}", cell(cluster.at("address")), cell(cluster.at("version")))});
+  table.add({"coordinator",
+             fmt::format("{}, version {}", cell(cluster.at("address")), cell(cluster.at("version")))});
   table.add({"hosts", counts(cluster.at("hosts"))});
   table.add({"unfinished jobs", counts(cluster.at("unfinished_jobs"))});
   for (const Json& fault : cluster.at("faults")) table.add({"fault", cell(fault)});
@@ -27,7 +29,8 @@ std::string render_cluster(const Json& cluster) {
 
 std::string render_job(const Json& job) {
   report::Table facts({{}, {}});
-  facts.add({"job", fmt::format("{} ({}), of {}", cell(job.at("id")), cell(job.at("name")), cell(job.at("owner")))});
+  facts.add({"job",
+             fmt::format("{} ({}), of {}", cell(job.at("id")), cell(job.at("name")), cell(job.at("owner")))});
   facts.add({"state", fmt::format("{}: {}", cell(job.at("state")), cell(job.at("reason")))});
   for (const char* moment : {"submitted", "started", "ended"}) {
     if (!job.at(moment).is_null()) facts.add({moment, local_time(job.at(moment))});
@@ -37,12 +40,21 @@ std::string render_job(const Json& job) {
   }
   facts.add({"energy", energy_of(job)});
 
-  report::Table tasks({{"TASK"}, {"STATE"}, {"HOST"}, {"CORES", Align::right}, {"LIMIT", Align::right}, {"MEMORY", Align::right},
-                       {"CPU TIME", Align::right}, {"ENERGY", Align::right}, {"TRIES", Align::right}, {"EXIT", Align::right}});
+  report::Table tasks({{"TASK"},
+                       {"STATE"},
+                       {"HOST"},
+                       {"CORES", Align::right},
+                       {"LIMIT", Align::right},
+                       {"MEMORY", Align::right},
+                       {"CPU TIME", Align::right},
+                       {"ENERGY", Align::right},
+                       {"TRIES", Align::right},
+                       {"EXIT", Align::right}});
   for (const Json& task : job.at("tasks")) {
     tasks.add({cell(task.at("name")), cell(task.at("state")), cell(task.at("host")), cell(task.at("cores")),
-               cell(task.at("limit_cores")), size_of(task.at("memory_bytes")), span_of(task.at("cpu_seconds")), energy_of(task),
-               cell(task.at("tries")), cell(task.at("exit_code"))});
+               cell(task.at("limit_cores")), size_of(task.at("memory_bytes")),
+               span_of(task.at("cpu_seconds")), energy_of(task), cell(task.at("tries")),
+               cell(task.at("exit_code"))});
   }
   return facts.render() + '\n' + tasks.render();
 }

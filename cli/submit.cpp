@@ -25,7 +25,8 @@ Status submit(const Globals& globals, const std::string& file) {
 }  // namespace
 
 void add_submit(Options wattle) {
-  Options command = wattle.subcommand("submit", "Queue a job file, and print the job's number once it is stored");
+  Options command =
+      wattle.subcommand("submit", "Queue a job file, and print the job's number once it is stored");
   auto& file = command.state<std::string>();
   command.argument("FILE", file, "A job file, or - for standard input");
   command.example("  wattle wait $(wattle submit render.toml)");

@@ -19,7 +19,8 @@ Fallible<Json> await(Client& client, std::uint64_t id, Time give_up) {
     auto job = client.call("job.show", {{"job", id}, {"tasks", false}});
     if (!job || job->at("finished").get<bool>()) return job;
     if (platform::now() >= give_up) {
-      return failed({{fmt::format("job {} is still {}", id, cell(job->at("state"))), cell(job->at("reason")), ""}});
+      return failed(
+          {{fmt::format("job {} is still {}", id, cell(job->at("state"))), cell(job->at("reason")), ""}});
     }
   }
 }
@@ -46,7 +47,8 @@ Status wait(const Globals& globals, const Arguments& arguments) {
     const auto job = await(client, id, give_up);
     if (!job) return failed(job.error());
     if (exit_code == 0) exit_code = job->at("exit_code");
-    if (!globals.json) print_now(fmt::format("job {} {}: {}\n", id, cell(job->at("state")), cell(job->at("reason"))));
+    if (!globals.json)
+      print_now(fmt::format("job {} {}: {}\n", id, cell(job->at("state")), cell(job->at("reason"))));
     finished.push_back(*job);
   }
   if (globals.json) print_json(finished);
@@ -56,7 +58,8 @@ Status wait(const Globals& globals, const Arguments& arguments) {
 }  // namespace
 
 void add_wait(Options wattle) {
-  Options command = wattle.subcommand("wait", "Wait for jobs to end, and exit with the code of the first that failed");
+  Options command =
+      wattle.subcommand("wait", "Wait for jobs to end, and exit with the code of the first that failed");
   auto& arguments = command.state<Arguments>();
   command.arguments("JOB", arguments.jobs, "The jobs' numbers");
   command.value("--timeout", arguments.timeout, "DURATION", "Give up after this long, with exit code 1");

@@ -15,9 +15,10 @@ target_include_directories(wattle_wire_proto SYSTEM PUBLIC ${PROJECT_BINARY_DIR}
 target_link_libraries(wattle_wire_proto PUBLIC protobuf::libprotobuf-lite)
 
 wattle_library(platform
-  SOURCES clock.cpp fd.cpp files.cpp log.cpp log_frames.cpp mailbox.cpp poll.cpp process.cpp random.cpp
-          signals.cpp workers.cpp
-          config/agent_config.cpp config/docker_spellings.cpp config/job_file.cpp config/toml_reader.cpp
+  SOURCES clock.cpp control.cpp fd.cpp files.cpp log.cpp log_frames.cpp mailbox.cpp poll.cpp process.cpp
+          random.cpp signals.cpp workers.cpp
+          config/agent_config.cpp config/coordinator_config.cpp config/docker_spellings.cpp config/job_file.cpp
+          config/toml_reader.cpp
           sql/database.cpp sql/group_writer.cpp
           switches/ipmi.cpp switches/wake_on_lan.cpp
           transport/address.cpp transport/blobs.cpp transport/identity.cpp transport/keys.cpp

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <optional>
 #include <utility>
 
 #include "core/ids.hpp"
@@ -97,8 +98,9 @@ void ControlServer::accept_callers(Time now) {
       continue;
     }
     next_call_ = after(next_call_);
-    connections_.emplace(next_call_,
-                         Connection{.fd = std::move(fd), .caller = std::move(*caller), .give_up = now + stall_time});
+    connections_.emplace(
+        next_call_,
+        Connection{.fd = std::move(fd), .caller = std::move(*caller), .give_up = now + stall_time});
   }
 }
 
@@ -157,12 +159,15 @@ void ControlServer::answer(CallId call, std::string bytes, Time now) {
   if (!write_answer(connection)) connections_.erase(found);
 }
 
-tl::expected<std::string, CallFailure> call_control(const std::filesystem::path& path, std::string_view request,
-                                                    Duration patience) {
+tl::expected<std::string, CallFailure> call_control(const std::filesystem::path& path,
+                                                    std::string_view request, Duration patience) {
   const auto failure = [&](std::string cause, bool may_have_arrived) {
-    const char* cure = may_have_arrived ? "see its log" : "start wattle-coordinator, or name its socket with --socket or WATTLE_SOCKET";
+    const char* cure = may_have_arrived
+                           ? "see its log"
+                           : "start wattle-coordinator, or name its socket with --socket or WATTLE_SOCKET";
     return tl::unexpected(CallFailure{
-        {fmt::format("no answer from a coordinator at {}", path.string()), std::move(cause), cure}, may_have_arrived});
+        {fmt::format("no answer from a coordinator at {}", path.string()), std::move(cause), cure},
+        may_have_arrived});
   };
   const auto address = address_of(path);
   if (!address) return tl::unexpected(CallFailure{address.error()});
@@ -182,7 +187,8 @@ tl::expected<std::string, CallFailure> call_control(const std::filesystem::path&
   std::string answer;
   std::array<char, 65536> block;
   while (const ssize_t size = read(fd.get(), block.data(), block.size())) {
-    if (size < 0 && errno == EAGAIN) return failure(fmt::format("it was silent for {}", rounded(patience)), true);
+    if (size < 0 && errno == EAGAIN)
+      return failure(fmt::format("it was silent for {}", rounded(patience)), true);
     if (size < 0 && errno != EINTR) return failure(errno_text(errno), true);
     answer.append(block.data(), std::max<ssize_t>(size, 0));
   }

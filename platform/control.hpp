@@ -56,7 +56,8 @@ class ControlServer {
     Time give_up;
   };
 
-  ControlServer(std::filesystem::path path, Fd listener) : path_(std::move(path)), listener_(std::move(listener)) {}
+  ControlServer(std::filesystem::path path, Fd listener)
+      : path_(std::move(path)), listener_(std::move(listener)) {}
   void accept_callers(Time now);
   /// Both return whether the connection lives on.
   static bool read_request(Connection& connection);
@@ -74,7 +75,7 @@ struct CallFailure {
 };
 
 /// Sends one request and waits for the whole answer.
-tl::expected<std::string, CallFailure> call_control(const std::filesystem::path& path, std::string_view request,
-                                                    Duration patience);
+tl::expected<std::string, CallFailure> call_control(const std::filesystem::path& path,
+                                                    std::string_view request, Duration patience);
 
 }  // namespace wattle::platform

@@ -17,7 +17,8 @@ std::size_t width_of(std::string_view text) {
 Table::Table(std::vector<Column> columns) : columns_(std::move(columns)) {
   std::vector<std::string> titles;
   for (const Column& column : columns_) titles.emplace_back(column.title);
-  if (std::any_of(titles.begin(), titles.end(), [](const std::string& title) { return !title.empty(); })) add(titles);
+  if (std::any_of(titles.begin(), titles.end(), [](const std::string& title) { return !title.empty(); }))
+    add(titles);
 }
 
 void Table::add(const std::vector<std::string>& cells) {

@@ -15,7 +15,8 @@ namespace {
 Result<std::optional<std::uint32_t>> group_named(const std::string& name) {
   if (name.empty()) return std::nullopt;
   if (const group* entry = getgrnam(name.c_str())) return entry->gr_gid;
-  return fail(fmt::format("there is no group \"{}\"", name), "", "make it with groupadd, or correct [access]");
+  return fail(fmt::format("there is no group \"{}\"", name), "",
+              "make it with groupadd, or correct [access]");
 }
 
 }  // namespace

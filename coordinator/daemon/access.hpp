@@ -16,7 +16,9 @@ struct User {
   Owner owner;
   Role role = Role::view;
 
-  [[nodiscard]] bool controls(const JobRecord& job) const { return role == Role::operate || job.owner.uid == owner.uid; }
+  [[nodiscard]] bool controls(const JobRecord& job) const {
+    return role == Role::operate || job.owner.uid == owner.uid;
+  }
 };
 
 /// Gives a local caller its role: root and the coordinator's own user operate, and groups add others.

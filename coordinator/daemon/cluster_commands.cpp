@@ -22,7 +22,8 @@ void status(const Request& request) {
   for (const Host& host : cluster.hosts) {
     if (host.record.removed) continue;
     ++hosts[shown_state(host)];
-    if (!host.record.power.fault.empty() || host.silence_noted || !host.impostor.empty() || !host.not_ready.empty()) {
+    if (!host.record.power.fault.empty() || host.silence_noted || !host.impostor.empty() ||
+        !host.not_ready.empty()) {
       faults.push_back(host.name() + ": " + explain(services.logic, host, request.now));
     }
   }
@@ -35,7 +36,8 @@ void status(const Request& request) {
 
 void events(const Request& request) {
   const Json& body = request.body;
-  EventQuery query{.host = body.value("host", ""), .most = std::min(events_per_page, body.value("most", events_per_page))};
+  EventQuery query{.host = body.value("host", ""),
+                   .most = std::min(events_per_page, body.value("most", events_per_page))};
   if (body.contains("after")) query.after = body.at("after").get<std::int64_t>();
   if (body.contains("job")) query.job = JobId{body.at("job").get<std::uint64_t>()};
   const auto stored = read_events(request.services.history, query);

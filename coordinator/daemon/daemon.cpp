@@ -48,7 +48,8 @@ class Loop {
       const Time now = platform::now();
       links_.serve(now);
       desk_.serve(now);
-      for (Effect& effect : services_.logic.advance(now)) std::visit([this](auto& each) { perform(each); }, effect);
+      for (Effect& effect : services_.logic.advance(now))
+        std::visit([this](auto& each) { perform(each); }, effect);
       acknowledge();
 
       std::vector<platform::Watch> watches = desk_.watches();
@@ -86,7 +87,8 @@ class Loop {
     for (auto& action : std::exchange(services_.once_stored, {})) {
       waiting_.emplace_back(services_.logic.all_stored_by(), std::move(action));
     }
-    for (; !waiting_.empty() && waiting_.front().first <= stored_through_; waiting_.pop_front()) waiting_.front().second();
+    for (; !waiting_.empty() && waiting_.front().first <= stored_through_; waiting_.pop_front())
+      waiting_.front().second();
   }
 
   void on_stored(WriteId id) {
@@ -131,8 +133,8 @@ Result<> serve(const platform::CoordinatorConfig& config, Services& services, pl
   if (!control) return fail(control.error());
 
   FrontDesk desk(services, std::move(*control), std::move(*access));
-  log::info("agents reach this coordinator at {}, and the command line at {}", platform::to_text(services.advertised),
-            config.socket.string());
+  log::info("agents reach this coordinator at {}, and the command line at {}",
+            platform::to_text(services.advertised), config.socket.string());
   Loop(services, links, desk, std::move(database)).run(signals);
   log::info("stopped; agents keep their tasks running");
   return {};
@@ -158,7 +160,8 @@ Result<> run_daemon(const platform::CoordinatorConfig& config) {
   auto logs = LogStore::open(config.state_dir / "logs", config.log_quota);
   if (!logs) return fail(logs.error());
 
-  Services services{.logic = std::move(*logic), .history = std::move(*history), .keys = *keys, .logs = std::move(*logs)};
+  Services services{
+      .logic = std::move(*logic), .history = std::move(*history), .keys = *keys, .logs = std::move(*logs)};
   return serve(config, services, std::move(*database), *signals);
 }
 

@@ -21,15 +21,19 @@ void dispatch(const Request& request) {
   static const Commands commands = all_commands();
   const auto found = commands.find(request.body.at("command").get<std::string>());
   if (found == commands.end() || request.body.at("version").get<int>() > platform::control_version) {
-    return request.refuse({fmt::format("the coordinator, at version {}, does not know this request", version()), "", "upgrade it"});
+    return request.refuse(
+        {fmt::format("the coordinator, at version {}, does not know this request", version()), "",
+         "upgrade it"});
   }
   const Command& command = found->second;
   if (request.user.role < command.least_role) {
-    return request.refuse({fmt::format("{} may not do that", request.user.owner.name), "",
-                           fmt::format("run it as root, or join the group that the coordinator's [access] names as {}",
-                                       command.least_role == Role::submit ? "submit_group" : "operator_group")});
+    return request.refuse(
+        {fmt::format("{} may not do that", request.user.owner.name), "",
+         fmt::format("run it as root, or join the group that the coordinator's [access] names as {}",
+                     command.least_role == Role::submit ? "submit_group" : "operator_group")});
   }
-  if (command.changes_state && request.services.store_trouble) return request.refuse(*request.services.store_trouble);
+  if (command.changes_state && request.services.store_trouble)
+    return request.refuse(*request.services.store_trouble);
   command.handle(request);
 }
 
@@ -44,8 +48,9 @@ bool is_shallow(int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
 void FrontDesk::serve(Time now) {
   for (const platform::Call& call : server_.serve(now)) {
     const auto send = [this, id = call.id](const Json& line, std::string_view payload) {
-      server_.answer(id, fmt::format("{}\n{}", line.dump(-1, ' ', false, Json::error_handler_t::replace), payload),
-                     platform::now());
+      server_.answer(
+          id, fmt::format("{}\n{}", line.dump(-1, ' ', false, Json::error_handler_t::replace), payload),
+          platform::now());
     };
     const auto reject = [&](const std::exception& error) {
       send(Request::error_line({"the request is malformed", error.what(), ""}, true), {});

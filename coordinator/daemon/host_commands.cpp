@@ -33,7 +33,8 @@ Result<PowerSwitch> validated(Switch power_switch) {
 Result<PowerSwitch> switch_from(const Json& json) {
   if (json.is_null()) return PowerSwitch{};
   if (json.at("kind") == "wol") {
-    return validated(WakeOnLanSwitch{.mac = json.at("mac"), .address = json.at("address"), .port = json.at("port")});
+    return validated(
+        WakeOnLanSwitch{.mac = json.at("mac"), .address = json.at("address"), .port = json.at("port")});
   }
   return validated(IpmiSwitch{.address = json.at("address"),
                               .port = json.at("port"),
@@ -91,7 +92,8 @@ void add(const Request& request) {
   const auto id = commands.invite(token.host_name, platform::to_text(token.one_time_key.public_key),
                                   request.body.value("rejoin", false));
   if (!id) return request.reject(id.error());
-  if (const auto changed = commands.change_power(*id, *change); !changed) return request.refuse(changed.error());
+  if (const auto changed = commands.change_power(*id, *change); !changed)
+    return request.refuse(changed.error());
   request.answer_once_stored([token, expires = request.now + token_life] {
     return Json{{"name", token.host_name},
                 {"token", platform::to_text(token)},
@@ -110,7 +112,8 @@ void set(const Request& request) {
 
 void remove(const Request& request) {
   if (const Host* host = named_host(request)) {
-    answer_with_host(request, host->id(), commands_for(request).remove(host->id(), request.body.value("force", false)));
+    answer_with_host(request, host->id(),
+                     commands_for(request).remove(host->id(), request.body.value("force", false)));
   }
 }
 

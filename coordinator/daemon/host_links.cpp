@@ -43,19 +43,24 @@ void HostLinks::serve(Time now) {
 void HostLinks::take(const platform::Received& received, Time now) {
   const std::optional<Speaker> speaker = speaker_with(received.sender);
   if (!speaker) return;
-  const auto refuse = [&](std::string reason) { server_->send(received.route, platform::Refusal{std::move(reason)}); };
+  const auto refuse = [&](std::string reason) {
+    server_->send(received.route, platform::Refusal{std::move(reason)});
+  };
   const auto* enrol = std::get_if<platform::Enrol>(&received.message);
   if (speaker->joining != (enrol != nullptr)) {
     return refuse(speaker->joining ? "a token's key may only enrol" : "only a token's key may enrol");
   }
 
   if (enrol != nullptr) {
-    const auto enrolled = services_.logic.enrol(speaker->host, platform::to_text(enrol->key), enrol->hardware_id, now);
+    const auto enrolled =
+        services_.logic.enrol(speaker->host, platform::to_text(enrol->key), enrol->hardware_id, now);
     if (!enrolled) return refuse(describe(enrolled.error()));
-    services_.once_stored.emplace_back([this, route = received.route] { server_->send(route, platform::Enrolled{}); });
+    services_.once_stored.emplace_back(
+        [this, route = received.route] { server_->send(route, platform::Enrolled{}); });
   } else if (const auto* chunk = std::get_if<platform::LogChunk>(&received.message)) {
     take_log(speaker->host, received.route, *chunk);
-  } else if (const auto& report = std::get<HostReport>(received.message); services_.logic.on_report(speaker->host, report, now)) {
+  } else if (const auto& report = std::get<HostReport>(received.message);
+             services_.logic.on_report(speaker->host, report, now)) {
     // Only an accepted report moves the route, so a clone cannot draw a host's orders to itself.
     routes_[speaker->host] = received.route;
   } else if (report.facts.hardware_id != services_.logic.cluster().host(speaker->host).record.hardware_id) {
@@ -81,14 +86,16 @@ void HostLinks::take_log(HostId host, const platform::Route& route, const platfo
 
 void HostLinks::send(const SendOrders& orders) {
   // Orders that are lost here are sent again in answer to the host's next report.
-  if (const auto route = routes_.find(orders.host); route != routes_.end()) server_->send(route->second, orders.orders);
+  if (const auto route = routes_.find(orders.host); route != routes_.end())
+    server_->send(route->second, orders.orders);
 }
 
 void HostLinks::note_refusals(Time now) {
   const platform::Refusals& refusals = server_->refusals();
   const std::uint64_t count = refusals.unknown_keys + refusals.bad_messages;
   if (count == refusals_noted_ || now < next_refusal_note_) return;
-  log::warning("refused {} connection(s) or message(s); the latest: {}", count - refusals_noted_, refusals.latest);
+  log::warning("refused {} connection(s) or message(s); the latest: {}", count - refusals_noted_,
+               refusals.latest);
   refusals_noted_ = count;
   next_refusal_note_ = now + refusal_note_period;
 }

@@ -8,7 +8,8 @@
 
 namespace wattle::coordinator {
 
-/// The agents' side of the coordinator. A message speaks for the host whose key it came under, and for no other.
+/// The agents' side of the coordinator. A message speaks for the host whose key it came under, and for no
+/// other.
 class HostLinks {
  public:
   explicit HostLinks(Services& services) : services_(services) {}

@@ -29,9 +29,9 @@ void with_own_job(const Request& request, const std::function<void(const Job&)>&
   });
 }
 
-
 Result<std::optional<JobId>> earlier_submission(Services& services, const std::string& key) {
-  if (const auto unstored = services.unstored_requests.find(key); unstored != services.unstored_requests.end()) {
+  if (const auto unstored = services.unstored_requests.find(key);
+      unstored != services.unstored_requests.end()) {
     return unstored->second;
   }
   return find_request(services.history, key);
@@ -39,13 +39,15 @@ Result<std::optional<JobId>> earlier_submission(Services& services, const std::s
 
 void submit(const Request& request) {
   Services& services = request.services;
-  const std::string key = fmt::format("{}:{}", request.user.owner.uid,
-                                      request.body.at("request").get<std::string>().substr(0, longest_request_key));
+  const std::string key =
+      fmt::format("{}:{}", request.user.owner.uid,
+                  request.body.at("request").get<std::string>().substr(0, longest_request_key));
   const auto earlier = earlier_submission(services, key);
   if (!earlier) return request.refuse(earlier.error());
   std::optional<JobId> id = *earlier;
   if (!id) {
-    auto spec = platform::parse_job(request.body.at("text").get<std::string>(), request.body.value("file", "job"));
+    auto spec =
+        platform::parse_job(request.body.at("text").get<std::string>(), request.body.value("file", "job"));
     if (!spec) return request.reject(spec.error());
     const auto submitted = services.logic.submit(std::move(*spec), request.user.owner, key, request.now);
     if (!submitted) return request.reject(submitted.error());
@@ -65,7 +67,8 @@ void list(const Request& request) {
   const std::size_t most = std::min(jobs_per_page, request.body.value("most", jobs_per_page));
   Json jobs = Json::array();
   if (request.body.value("unfinished", false)) {
-    for (auto job = std::make_reverse_iterator(live.upper_bound(newest)); job != live.rend() && jobs.size() < most; ++job) {
+    for (auto job = std::make_reverse_iterator(live.upper_bound(newest));
+         job != live.rend() && jobs.size() < most; ++job) {
       if (!job->second.record.ended) jobs.push_back(job_summary(logic, job->second, request.now));
     }
     return request.answer(std::move(jobs));
@@ -110,8 +113,8 @@ void logs(const Request& request) {
     Json result{{"attempt", number(attempt)}, {"finished", is_over(task.state)}};
     request.services.log_worker.run(
         [&store = request.services.logs, attempt, offset] { return store.read(attempt, offset); },
-        [send = request.send, result = std::move(result), ran = task.started.has_value()](
-            const Result<LogStore::Piece>& piece) mutable {
+        [send = request.send, result = std::move(result),
+         ran = task.started.has_value()](const Result<LogStore::Piece>& piece) mutable {
           if (!piece) return send(Request::error_line(piece.error(), false), {});
           result["more"] = piece->more;
           result["evicted"] = ran && piece->evicted;

@@ -40,14 +40,17 @@ Result<LogStore> LogStore::open(const std::filesystem::path& folder, Bytes quota
       store.total_ += file_overhead + bytes(store.sizes_[*attempt] = entry.file_size(error));
     }
   }
-  if (error) return fail(fmt::format("cannot keep logs in {}", folder.string()), error.message(), "check its owner");
+  if (error)
+    return fail(fmt::format("cannot keep logs in {}", folder.string()), error.message(), "check its owner");
   if (const auto mark = platform::read_file(store.folder_ / eviction_mark)) {
     store.evicted_through_ = attempt_in(*mark).value_or(AttemptId{});
   }
   return store;
 }
 
-std::filesystem::path LogStore::path_of(AttemptId attempt) const { return folder_ / std::to_string(number(attempt)); }
+std::filesystem::path LogStore::path_of(AttemptId attempt) const {
+  return folder_ / std::to_string(number(attempt));
+}
 
 Result<platform::LogAck> LogStore::append(const platform::LogChunk& chunk) {
   const auto known = sizes_.find(chunk.attempt);
@@ -61,7 +64,8 @@ Result<platform::LogAck> LogStore::append(const platform::LogChunk& chunk) {
   if (!file || lseek(file.get(), static_cast<off_t>(size), SEEK_SET) < 0 ||
       !platform::write_all(file.get(), std::string_view(chunk.bytes).substr(size - chunk.offset)) ||
       fdatasync(file.get()) != 0) {
-    return fail(fmt::format("cannot store a task's log in {}", path.string()), errno_text(errno), "free some space");
+    return fail(fmt::format("cannot store a task's log in {}", path.string()), errno_text(errno),
+                "free some space");
   }
   total_ += bytes(end - size) + (known == sizes_.end() ? file_overhead : Bytes{});
   sizes_[chunk.attempt] = end;
@@ -92,8 +96,10 @@ Result<LogStore::Piece> LogStore::read(AttemptId attempt, std::uint64_t offset) 
 
   const std::filesystem::path path = path_of(attempt);
   const platform::Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  Piece piece{.bytes = std::string(std::min<std::uint64_t>(known->second - offset, most_per_read.value), '\0')};
-  const ssize_t size = file ? pread(file.get(), piece.bytes.data(), piece.bytes.size(), static_cast<off_t>(offset)) : -1;
+  Piece piece{.bytes =
+                  std::string(std::min<std::uint64_t>(known->second - offset, most_per_read.value), '\0')};
+  const ssize_t size =
+      file ? pread(file.get(), piece.bytes.data(), piece.bytes.size(), static_cast<off_t>(offset)) : -1;
   if (size < 0) return fail(fmt::format("cannot read the log {}", path.string()), errno_text(errno));
   piece.bytes.resize(size);
   piece.more = size > 0 && offset + size < known->second;

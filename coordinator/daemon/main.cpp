@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include <CLI/CLI.hpp>
+#include <fmt/core.h>
 
 #include "coordinator/daemon/daemon.hpp"
 #include "core/text.hpp"
@@ -35,12 +34,14 @@ Result<platform::CoordinatorConfig> configure(const Flags& flags) {
   if (!flags.socket.empty()) config->socket = flags.socket;
   if (!flags.listen.empty()) {
     const auto address = platform::parse_address(flags.listen);
-    if (!address) return fail("--listen: " + address.error().what, address.error().cause, address.error().cure);
+    if (!address)
+      return fail("--listen: " + address.error().what, address.error().cause, address.error().cure);
     config->listen = *address;
   }
   if (!flags.advertise.empty()) {
     const auto address = platform::parse_address(flags.advertise);
-    if (!address) return fail("--advertise: " + address.error().what, address.error().cause, address.error().cure);
+    if (!address)
+      return fail("--advertise: " + address.error().what, address.error().cause, address.error().cure);
     config->advertise = *address;
   }
   return config;
@@ -50,7 +51,8 @@ int run(int argc, char** argv) {
   CLI::App app("Queues jobs, places them on hosts, and switches hosts off and on.", "wattle-coordinator");
   Flags flags;
   app.set_version_flag("--version", fmt::format("wattle-coordinator {}", version()));
-  app.add_option("--config", flags.config, fmt::format("Read this file, not {}", default_config))->type_name("FILE");
+  app.add_option("--config", flags.config, fmt::format("Read this file, not {}", default_config))
+      ->type_name("FILE");
   app.add_option("--state-dir", flags.state_dir, "Keep the store, the key and logs here")->type_name("DIR");
   app.add_option("--socket", flags.socket, "Answer the wattle command here")->type_name("PATH");
   app.add_option("--listen", flags.listen, "Answer agents here (0.0.0.0:7420)")->type_name("HOST:PORT");

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include <functional>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <string>
 
 #include "coordinator/daemon/access.hpp"
@@ -23,7 +24,9 @@ struct Request {
   void answer(Json result) const { send({{"result", std::move(result)}}, {}); }
   /// For whatever changed something.
   void answer_once_stored(std::function<Json()> result) const {
-    services.once_stored.emplace_back([send = send, result = std::move(result)] { send({{"result", result()}}, {}); });
+    services.once_stored.emplace_back([send = send, result = std::move(result)] {
+      send({{"result", result()}}, {});
+    });
   }
   /// The request was sound, but cannot be met: the command exits with 1.
   void refuse(const Error& error) const { send(error_line(error, false), {}); }
@@ -31,7 +34,8 @@ struct Request {
   void reject(const Error& error) const { send(error_line(error, true), {}); }
 
   static Json error_line(const Error& error, bool bad_input) {
-    return {{"error", {{"what", error.what}, {"cause", error.cause}, {"cure", error.cure}, {"bad_input", bad_input}}}};
+    return {{"error",
+             {{"what", error.what}, {"cause", error.cause}, {"cure", error.cure}, {"bad_input", bad_input}}}};
   }
 };
 

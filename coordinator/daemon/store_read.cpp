@@ -22,7 +22,8 @@ class Columns {
     (one(fields), ...);
   }
   void require(bool holds, std::string_view fault) {
-    if (!holds && result_) result_ = fail("the coordinator's store is damaged", std::string(fault), "restore it from a backup");
+    if (!holds && result_)
+      result_ = fail("the coordinator's store is damaged", std::string(fault), "restore it from a backup");
   }
   [[nodiscard]] Result<> result() const { return result_; }
 
@@ -85,26 +86,26 @@ class Queries {
 JobRecord job_from(Columns& row) {
   JobRecord job;
   JobSpec spec;
-  row.read(job.id, spec, job.owner.uid, job.owner.name, job.request_key, job.submitted, job.deadline, job.cancelled,
-           job.ended);
+  row.read(job.id, spec, job.owner.uid, job.owner.name, job.request_key, job.submitted, job.deadline,
+           job.cancelled, job.ended);
   job.spec = std::make_shared<const JobSpec>(std::move(spec));
   return job;
 }
 
 TaskRecord task_from(Columns& row) {
   TaskRecord task;
-  row.read(task.id.job, task.id.index, task.state, task.tries, task.stop_wanted, task.not_before, task.attempt,
-           task.host, task.started, task.ended, task.outcome, task.consumed, task.consumed_before, task.energy_source,
-           task.energy_scope);
+  row.read(task.id.job, task.id.index, task.state, task.tries, task.stop_wanted, task.not_before,
+           task.attempt, task.host, task.started, task.ended, task.outcome, task.consumed,
+           task.consumed_before, task.energy_source, task.energy_scope);
   return task;
 }
 
 void read_power(Columns& row, PowerRecord& power) {
   std::optional<std::string> proven_hardware;
   WakeProof proof;
-  row.read(power.power_switch, power.consent, proven_hardware, proof.boot_time, proof.at, power.hold, power.test,
-           power.test_failure, power.state, power.since, power.request.id, power.request.expires, power.asks,
-           power.off_verified, power.fault, power.offs, power.ons, power.verified_time_off);
+  row.read(power.power_switch, power.consent, proven_hardware, proof.boot_time, proof.at, power.hold,
+           power.test, power.test_failure, power.state, power.since, power.request.id, power.request.expires,
+           power.asks, power.off_verified, power.fault, power.offs, power.ons, power.verified_time_off);
   if (!proven_hardware) return;
   proof.hardware_id = *proven_hardware;
   power.proof = proof;
@@ -113,8 +114,8 @@ void read_power(Columns& row, PowerRecord& power) {
 void read_hosts(Queries& sql, std::vector<HostRecord>& hosts) {
   sql.each("SELECT * FROM hosts ORDER BY id", {}, [&](Columns& row) {
     HostRecord& host = hosts.emplace_back();
-    row.read(host.id, host.name, host.removed, host.drained, host.key, host.join_key, host.join_expires, host.join_used,
-             host.hardware_id, host.facts, host.boot, host.energy);
+    row.read(host.id, host.name, host.removed, host.drained, host.key, host.join_key, host.join_expires,
+             host.join_used, host.hardware_id, host.facts, host.boot, host.energy);
     row.require(number(host.id) + 1 == hosts.size(), "a host is missing");
   });
   const auto for_hosts = [&](std::string_view query, const std::function<void(Columns&, HostRecord&)>& take) {
@@ -146,12 +147,14 @@ Result<Records> read_records(Database& database) {
     row.read(records.settings[name]);
   });
   read_hosts(sql, records.hosts);
-  sql.each("SELECT * FROM jobs WHERE ended IS NULL", {}, [&](Columns& row) { records.jobs.push_back(job_from(row)); });
-  sql.each("SELECT * FROM tasks WHERE job IN (SELECT id FROM jobs WHERE ended IS NULL)", {}, [&](Columns& row) {
-    const TaskRecord& task = records.tasks.emplace_back(task_from(row));
-    row.require(!task.host || number(*task.host) < records.hosts.size(), "a task's host is missing");
-    row.require(!is_on_host(task.state) || (task.host && task.attempt), "a running task has no host");
-  });
+  sql.each("SELECT * FROM jobs WHERE ended IS NULL", {},
+           [&](Columns& row) { records.jobs.push_back(job_from(row)); });
+  sql.each(
+      "SELECT * FROM tasks WHERE job IN (SELECT id FROM jobs WHERE ended IS NULL)", {}, [&](Columns& row) {
+        const TaskRecord& task = records.tasks.emplace_back(task_from(row));
+        row.require(!task.host || number(*task.host) < records.hosts.size(), "a task's host is missing");
+        row.require(!is_on_host(task.state) || (task.host && task.attempt), "a running task has no host");
+      });
   return sql.yield(std::move(records));
 }
 
@@ -163,7 +166,8 @@ Result<std::vector<Job>> read_jobs(Database& database, JobId newest, std::size_t
   std::vector<Job> jobs;
   for (JobRecord& record : records) {
     std::vector<TaskRecord> tasks;
-    sql.each("SELECT * FROM tasks WHERE job = ?", {record.id}, [&](Columns& row) { tasks.push_back(task_from(row)); });
+    sql.each("SELECT * FROM tasks WHERE job = ?", {record.id},
+             [&](Columns& row) { tasks.push_back(task_from(row)); });
     jobs.emplace_back(std::move(record), tasks);
   }
   return sql.yield(std::move(jobs));
@@ -177,9 +181,10 @@ Result<std::optional<JobId>> find_request(Database& database, std::string_view r
 }
 
 Result<std::vector<StoredEvent>> read_events(Database& database, const EventQuery& query) {
-  const std::string text = fmt::format("SELECT * FROM events WHERE id > ?1 AND {} AND {} ORDER BY id {} LIMIT ?4",
-                                       query.job ? "job = ?2" : "?2 IS NULL", query.host.empty() ? "?3 = ''" : "host = ?3",
-                                       query.after ? "ASC" : "DESC");
+  const std::string text =
+      fmt::format("SELECT * FROM events WHERE id > ?1 AND {} AND {} ORDER BY id {} LIMIT ?4",
+                  query.job ? "job = ?2" : "?2 IS NULL", query.host.empty() ? "?3 = ''" : "host = ?3",
+                  query.after ? "ASC" : "DESC");
   Queries sql(database);
   std::vector<StoredEvent> events;
   sql.each(text, {query.after.value_or(0), query.job, query.host, query.most}, [&](Columns& row) {

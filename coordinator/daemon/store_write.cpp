@@ -45,36 +45,40 @@ class Statements {
 
 void write_job(Statements& sql, const JobRecord& job) {
   sql.run("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-          {job.id, Blob{to_blob(*job.spec)}, job.owner.uid, job.owner.name, job.request_key, micros(job.submitted),
-           micros(job.deadline), job.cancelled, micros(job.ended)});
+          {job.id, Blob{to_blob(*job.spec)}, job.owner.uid, job.owner.name, job.request_key,
+           micros(job.submitted), micros(job.deadline), job.cancelled, micros(job.ended)});
 }
 
 void write_task(Statements& sql, const TaskRecord& task) {
   const Consumption& now = task.consumed;
   const Consumption& before = task.consumed_before;
   sql.run("INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-          {task.id.job, task.id.index, task.state, task.tries, task.stop_wanted, micros(task.not_before), task.attempt,
-           task.host, micros(task.started), micros(task.ended), MaybeBlob(task.outcome).sql(), now.cpu.value,
-           joules(now), now.resizes, before.cpu.value, joules(before), before.resizes, task.energy_source,
-           task.energy_scope});
+          {task.id.job, task.id.index, task.state, task.tries, task.stop_wanted, micros(task.not_before),
+           task.attempt, task.host, micros(task.started), micros(task.ended), MaybeBlob(task.outcome).sql(),
+           now.cpu.value, joules(now), now.resizes, before.cpu.value, joules(before), before.resizes,
+           task.energy_source, task.energy_scope});
 }
 
 void write_power(Statements& sql, HostId host, const PowerRecord& power) {
   const std::optional<WakeProof>& proof = power.proof;
-  sql.run("INSERT OR REPLACE INTO host_power VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-          {host, Blob{to_blob(power.power_switch)}, power.consent, proof ? SqlValue(proof->hardware_id) : std::nullopt,
-           proof ? SqlValue(proof->boot_time.count()) : std::nullopt, proof ? SqlValue(micros(proof->at)) : std::nullopt,
-           power.hold, power.test, power.test_failure, power.state, micros(power.since), power.request.id,
-           micros(power.request.expires), power.asks, power.off_verified, power.fault, power.offs, power.ons,
-           power.verified_time_off.count()});
+  sql.run(
+      "INSERT OR REPLACE INTO host_power VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {host, Blob{to_blob(power.power_switch)}, power.consent,
+       proof ? SqlValue(proof->hardware_id) : std::nullopt,
+       proof ? SqlValue(proof->boot_time.count()) : std::nullopt,
+       proof ? SqlValue(micros(proof->at)) : std::nullopt, power.hold, power.test, power.test_failure,
+       power.state, micros(power.since), power.request.id, micros(power.request.expires), power.asks,
+       power.off_verified, power.fault, power.offs, power.ons, power.verified_time_off.count()});
   sql.run("DELETE FROM host_recent_offs WHERE host = ?", {host});
-  for (const Time off : power.recent_offs) sql.run("INSERT OR IGNORE INTO host_recent_offs VALUES (?, ?)", {host, micros(off)});
+  for (const Time off : power.recent_offs)
+    sql.run("INSERT OR IGNORE INTO host_recent_offs VALUES (?, ?)", {host, micros(off)});
 }
 
 void write_host(Statements& sql, const HostRecord& host) {
   sql.run("INSERT OR REPLACE INTO hosts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
           {host.id, host.name, host.removed, host.drained, host.key, host.join_key, micros(host.join_expires),
-           host.join_used, host.hardware_id, MaybeBlob(host.facts).sql(), host.boot, MaybeBlob(host.energy).sql()});
+           host.join_used, host.hardware_id, MaybeBlob(host.facts).sql(), host.boot,
+           MaybeBlob(host.energy).sql()});
   for (std::size_t position = 0; position < host.energy_before.size(); ++position) {
     sql.run("INSERT OR REPLACE INTO host_energy_before VALUES (?, ?, ?)",
             {host.id, position, Blob{to_blob(host.energy_before[position])}});
@@ -87,8 +91,10 @@ void write_host(Statements& sql, const HostRecord& host) {
 Result<> write_records(Database& database, const Records& changes) {
   Statements sql(database);
   const Counters& counters = changes.counters;
-  sql.run("INSERT OR REPLACE INTO counters VALUES (1, ?, ?, ?)", {counters.epoch, counters.next_job, counters.next_attempt});
-  for (const auto& [name, value] : changes.settings) sql.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", {name, value});
+  sql.run("INSERT OR REPLACE INTO counters VALUES (1, ?, ?, ?)",
+          {counters.epoch, counters.next_job, counters.next_attempt});
+  for (const auto& [name, value] : changes.settings)
+    sql.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", {name, value});
   for (const JobRecord& job : changes.jobs) write_job(sql, job);
   for (const TaskRecord& task : changes.tasks) write_task(sql, task);
   for (const HostRecord& host : changes.hosts) write_host(sql, host);
@@ -96,7 +102,8 @@ Result<> write_records(Database& database, const Records& changes) {
     sql.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)",
             {micros(event.at), event.kind, event.actor, event.job, event.host, event.text});
   }
-  if (!changes.events.empty()) sql.run("DELETE FROM events WHERE id <= (SELECT max(id) FROM events) - ?", {events_kept});
+  if (!changes.events.empty())
+    sql.run("DELETE FROM events WHERE id <= (SELECT max(id) FROM events) - ?", {events_kept});
   return sql.result();
 }
 

@@ -1,8 +1,9 @@
 #include "coordinator/daemon/views.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "coordinator/logic/explain.hpp"
 #include "core/text.hpp"
@@ -33,7 +34,8 @@ void add_consumption(Json& json, std::span<const Task> tasks) {
     if (!used.energy) continue;
     sum.energy = sum.energy.value_or(Joules{}) + *used.energy;
     if (metered == nullptr) metered = &task.record;
-    mixed |= task.record.energy_source != metered->energy_source || task.record.energy_scope != metered->energy_scope;
+    mixed |= task.record.energy_source != metered->energy_source ||
+             task.record.energy_scope != metered->energy_scope;
   }
   const bool known = metered != nullptr && !mixed;
   json["cpu_seconds"] = sum.cpu.value;
@@ -44,31 +46,33 @@ void add_consumption(Json& json, std::span<const Task> tasks) {
 }
 
 std::string_view host_name(const Cluster& cluster, const Task& task) {
-  const std::optional<HostId> host = task.record.state == TaskState::queued ? task.claimed_on : task.record.host;
+  const std::optional<HostId> host =
+      task.record.state == TaskState::queued ? task.claimed_on : task.record.host;
   return host && number(*host) < cluster.hosts.size() ? cluster.host(*host).name() : std::string_view();
 }
 
 Json task_details(const Coordinator& logic, const Job& job, const Task& task, bool is_owner, Time now) {
   const TaskRecord& record = task.record;
   const bool running = record.state == TaskState::running;
-  Json json{{"index", record.id.index},
-            {"name", task.name()},
-            {"state", name_of(shown_state(logic.cluster(), task))},
-            {"finished", is_over(record.state)},
-            {"reason", explain(logic, job, task, now)},
-            {"host", text_or_null(host_name(logic.cluster(), task))},
-            {"attempt", record.attempt ? Json(number(*record.attempt)) : Json()},
-            {"tries", record.tries},
-            {"image", is_owner ? Json(task.spec->image) : Json()},
-            {"command", is_owner ? Json(task.spec->command) : Json()},
-            {"cores", core_count(task.spec->cores)},
-            {"memory_bytes", task.spec->memory.value},
-            {"limit_cores", running ? Json(core_count(task.limit)) : Json()},
-            {"limit_reason", text_or_null(running ? task.limit_reason : "")},
-            {"started", stamp(record.started)},
-            {"ended", stamp(record.ended)},
-            {"ending", record.outcome ? Json(name_of(record.outcome->ending)) : Json()},
-            {"exit_code", record.outcome && record.outcome->exit_code ? Json(*record.outcome->exit_code) : Json()}};
+  Json json{
+      {"index", record.id.index},
+      {"name", task.name()},
+      {"state", name_of(shown_state(logic.cluster(), task))},
+      {"finished", is_over(record.state)},
+      {"reason", explain(logic, job, task, now)},
+      {"host", text_or_null(host_name(logic.cluster(), task))},
+      {"attempt", record.attempt ? Json(number(*record.attempt)) : Json()},
+      {"tries", record.tries},
+      {"image", is_owner ? Json(task.spec->image) : Json()},
+      {"command", is_owner ? Json(task.spec->command) : Json()},
+      {"cores", core_count(task.spec->cores)},
+      {"memory_bytes", task.spec->memory.value},
+      {"limit_cores", running ? Json(core_count(task.limit)) : Json()},
+      {"limit_reason", text_or_null(running ? task.limit_reason : "")},
+      {"started", stamp(record.started)},
+      {"ended", stamp(record.ended)},
+      {"ending", record.outcome ? Json(name_of(record.outcome->ending)) : Json()},
+      {"exit_code", record.outcome && record.outcome->exit_code ? Json(*record.outcome->exit_code) : Json()}};
   add_consumption(json, {&task, 1});
   return json;
 }
@@ -76,9 +80,12 @@ Json task_details(const Coordinator& logic, const Job& job, const Task& task, bo
 Json switch_details(const PowerSwitch& power_switch, bool in_full) {
   if (const auto* bmc = std::get_if<IpmiSwitch>(&power_switch)) {
     if (!in_full) return {{"kind", "ipmi"}};
-    return {{"kind", "ipmi"},     {"address", bmc->address},
-            {"port", bmc->port},  {"user", bmc->user},
-            {"password_file", bmc->password_file}, {"cipher_suite", bmc->cipher_suite}};
+    return {{"kind", "ipmi"},
+            {"address", bmc->address},
+            {"port", bmc->port},
+            {"user", bmc->user},
+            {"password_file", bmc->password_file},
+            {"cipher_suite", bmc->cipher_suite}};
   }
   if (const auto* wol = std::get_if<WakeOnLanSwitch>(&power_switch)) {
     if (!in_full) return {{"kind", "wol"}};
@@ -89,7 +96,8 @@ Json switch_details(const PowerSwitch& power_switch, bool in_full) {
 
 Json power_details(const Host& host, bool in_full, Time now) {
   const PowerRecord& power = host.record.power;
-  const Duration time_off = power.verified_time_off + (power.off_verified ? now - power.since : Duration::zero());
+  const Duration time_off =
+      power.verified_time_off + (power.off_verified ? now - power.since : Duration::zero());
   constexpr std::array holds{"", "on", "off"};
   return {{"switch", switch_details(power.power_switch, in_full)},
           {"allowed", power.consent},
@@ -154,7 +162,8 @@ Json job_summary(const Coordinator& logic, const Job& job, Time now) {
 Json job_details(const Coordinator& logic, const Job& job, const User& reader, Time now) {
   Json json = job_summary(logic, job, now);
   Json& tasks = json["tasks"] = Json::array();
-  for (const Task& task : job.tasks) tasks.push_back(task_details(logic, job, task, reader.controls(job.record), now));
+  for (const Task& task : job.tasks)
+    tasks.push_back(task_details(logic, job, task, reader.controls(job.record), now));
   return json;
 }
 

@@ -11,9 +11,11 @@ namespace {
 
 std::string explain_on_host(const Cluster& cluster, const Job& job, const Task& task) {
   const Host& host = cluster.host(*task.record.host);
-  if (host.silence_noted) return fmt::format("{} is silent, so what became of it is unknown until it reports", host.name());
+  if (host.silence_noted)
+    return fmt::format("{} is silent, so what became of it is unknown until it reports", host.name());
   if (task.record.stop_wanted) return fmt::format("{} is stopping it", host.name());
-  if (task.phase == AttemptPhase::finishing) return fmt::format("it has ended, and {} is sending its log", host.name());
+  if (task.phase == AttemptPhase::finishing)
+    return fmt::format("it has ended, and {} is sending its log", host.name());
   if (task.record.state == TaskState::running) {
     if (task.limit_reason.empty()) return fmt::format("it runs on {} at its request", host.name());
     return fmt::format("it runs on {} with a limit of {} cores, set by {}", host.name(), to_text(task.limit),
@@ -22,13 +24,15 @@ std::string explain_on_host(const Cluster& cluster, const Job& job, const Task& 
   if (task.phase == AttemptPhase::preparing) {
     return fmt::format("{} is preparing it, and pulls its image if it must", host.name());
   }
-  return job.may_start(task.group) ? fmt::format("{} is starting it", host.name())
-                                   : fmt::format("it is ready on {}, and waits for its linked tasks", host.name());
+  return job.may_start(task.group)
+             ? fmt::format("{} is starting it", host.name())
+             : fmt::format("it is ready on {}, and waits for its linked tasks", host.name());
 }
 
 std::string explain_on(const Coordinator& logic, const Host& host, Time now) {
   const PowerRecord& power = host.record.power;
-  if (host.silence_noted) return fmt::format("it has not reported for {}, and gets no work", rounded(now - host.heard));
+  if (host.silence_noted)
+    return fmt::format("it has not reported for {}, and gets no work", rounded(now - host.heard));
   if (power.test == PowerTest::probing) return "its power test is asking its BMC";
   const std::optional<StaysOn> reason = logic.why_on(host, now);
   std::string line = reason ? describe(*reason, host, now) : "it is about to go off";
@@ -39,10 +43,12 @@ std::string explain_on(const Coordinator& logic, const Host& host, Time now) {
 
 std::string explain_off(const Settings& settings, const Host& host, Time now) {
   const PowerRecord& power = host.record.power;
-  if (power.hold == Hold::off) return fmt::format("an operator holds it off; `wattle host resume {}` ends that", host.name());
+  if (power.hold == Hold::off)
+    return fmt::format("an operator holds it off; `wattle host resume {}` ends that", host.name());
   if (host.tasks.empty() && power.hold == Hold::none) return "there is no work for it";
   if (const Time rested = power.since + settings.min_off; now < rested && power.hold == Hold::none) {
-    return fmt::format("work waits for it, but it stays off for {} more (power.min_off)", rounded(rested - now));
+    return fmt::format("work waits for it, but it stays off for {} more (power.min_off)",
+                       rounded(rested - now));
   }
   return "it is wanted, but other hosts are booting (power.max_booting)";
 }
@@ -56,7 +62,8 @@ std::string explain_power(const Coordinator& logic, const Host& host, Time now) 
     case PowerState::stopping:
     case PowerState::stuck: return fmt::format("it began to shut down {} ago", for_long);
     case PowerState::off: return explain_off(logic.cluster().settings, host, now);
-    case PowerState::waking: return fmt::format("it was switched on {} ago, and has not reported yet", for_long);
+    case PowerState::waking:
+      return fmt::format("it was switched on {} ago, and has not reported yet", for_long);
   }
   return {};
 }
@@ -71,7 +78,8 @@ TaskState shown_state(const Cluster& cluster, const Task& task) {
 TaskState shown_state(const Cluster& cluster, const Job& job) {
   const TaskState state = job.state();
   const auto in_sight = [&](const Task& task) { return is_on_host(shown_state(cluster, task)); };
-  return is_on_host(state) && std::none_of(job.tasks.begin(), job.tasks.end(), in_sight) ? TaskState::unknown : state;
+  return is_on_host(state) && std::none_of(job.tasks.begin(), job.tasks.end(), in_sight) ? TaskState::unknown
+                                                                                         : state;
 }
 
 std::string_view shown_state(const Host& host) {
@@ -92,7 +100,8 @@ std::string explain(const Coordinator& logic, const Job& job, const Task& task, 
   if (is_on_host(record.state)) return explain_on_host(logic.cluster(), job, task);
   if (is_over(record.state)) {
     if (record.outcome) return "it " + describe(*record.outcome);
-    return record.state == TaskState::cancelled ? "it was cancelled before it started" : "a linked task did not start";
+    return record.state == TaskState::cancelled ? "it was cancelled before it started"
+                                                : "a linked task did not start";
   }
   std::string line = "it has just been queued";
   if (const PlacementReason* reason = logic.why_waiting(job, task)) line = describe(*reason);
@@ -108,16 +117,17 @@ std::string explain(const Coordinator& logic, const Job& job, Time now) {
   const TaskState state = job.state();
   if (job.tasks.size() == 1) return explain(logic, job, job.tasks.front(), now);
   if (state == TaskState::done) return fmt::format("all {} tasks exited with code 0", job.tasks.size());
-  const auto telling =
-      std::find_if(job.tasks.begin(), job.tasks.end(), [&](const Task& task) { return task.record.state == state; });
+  const auto telling = std::find_if(job.tasks.begin(), job.tasks.end(),
+                                    [&](const Task& task) { return task.record.state == state; });
   return fmt::format("{}: {}", telling->name(), explain(logic, job, *telling, now));
 }
 
 std::string explain(const Coordinator& logic, const Host& host, Time now) {
   const HostRecord& record = host.record;
   if (!record.facts) {
-    return now < record.join_expires ? "its agent has not joined with its token yet"
-                                     : fmt::format("its token has expired; run `wattle host add {}` again", host.name());
+    return now < record.join_expires
+               ? "its agent has not joined with its token yet"
+               : fmt::format("its token has expired; run `wattle host add {}` again", host.name());
   }
   std::string line = record.power.fault.empty() ? explain_power(logic, host, now) : record.power.fault;
   if (record.power.fault.empty() && record.power.state != PowerState::on && !host.switch_error.empty()) {

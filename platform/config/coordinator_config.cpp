@@ -30,7 +30,8 @@ Result<CoordinatorConfig> read_coordinator_config(const TomlFile& file) {
 
   const TomlTable logs = root.table("logs");
   config.log_quota = logs.bytes("quota").value_or(config.log_quota);
-  if (config.log_quota < 32_MiB) logs.fault("quota", "one task's log would not fit", "give at least \"32MiB\"");
+  if (config.log_quota < 32_MiB)
+    logs.fault("quota", "one task's log would not fit", "give at least \"32MiB\"");
 
   if (auto checked = file.finish(); !checked) return fail(checked.error());
   return config;
