@@ -35,7 +35,8 @@ std::string read_value(const std::string& group, std::string file) {
   const int code =
       cgroup_read_value_begin("cpu", group.c_str(), file.data(), &handle, value.data(), value.size());
   if (handle != nullptr) cgroup_read_value_end(&handle);
-  return code == 0 ? value.data() : "";
+  const std::string line = code == 0 ? value.data() : "";
+  return line.substr(0, line.find('\n'));
 }
 
 class KernelLimitFiles final : public LimitFiles {
