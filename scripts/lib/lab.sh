@@ -265,6 +265,7 @@ lab_cgroups_remove() { # LAB
 
 # Each container's monitor, and the cleanup that it starts last, name the engine's folder.
 lab_engine_quiet() { # LAB
+  # shellcheck disable=SC2062
   ! grep -qsaF --file=- /proc/[0-9]*/cmdline <<<"$1/engine/"
 }
 
