@@ -4,3 +4,4 @@ wattle_library(sim
     machine.cpp
     simulated_agent.cpp
   PUBLIC wattle_agent_logic)
+add_subdirectory(traces)
