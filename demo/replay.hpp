@@ -1,0 +1,34 @@
+#pragma once
+
+// Shrinks the start of a job log until the demo's three small hosts can run it in about a minute.
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "core/job.hpp"
+#include "sim/traces/trace.hpp"
+
+namespace wattle::demo {
+
+inline constexpr std::size_t most_jobs = 36;
+inline constexpr Duration longest_arrivals = 40s;
+inline constexpr CoreSeconds most_work{30};
+inline constexpr Cores least_request = 0.1_cores;
+inline constexpr Cores most_request = 0.25_cores;
+
+struct Arrival {
+  Duration after{};  ///< Since the first.
+  JobSpec job;
+};
+
+struct Replay {
+  sim::TraceSummary log;
+  std::size_t jobs_in_log = 0;
+  std::vector<Arrival> arrivals;  ///< In order.
+  std::vector<std::string> assumptions;
+};
+
+Result<Replay> plan_replay(const std::filesystem::path& log);
+
+}  // namespace wattle::demo

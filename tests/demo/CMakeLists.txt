@@ -1,0 +1,1 @@
+wattle_test(replay SOURCES replay_test.cpp trace_test.cpp LINK wattle_demo wattle_platform)
