@@ -1,0 +1,289 @@
+#include "tests/coordinator/rig.hpp"
+
+#include <algorithm>
+
+#include "agent/logic/scaling/factory.hpp"
+#include "coordinator/logic/explain.hpp"
+
+namespace wattle::test {
+namespace {
+
+using State = agent::ContainerSighting::State;
+
+constexpr Duration engine_time = 50ms;
+
+}  // namespace
+
+TaskSpec task(Cores cores, Duration runtime, Bytes memory, std::string image) {
+  return {.name = "work", .image = std::move(image), .cores = cores, .memory = memory, .runtime = runtime};
+}
+
+JobSpec job_of(std::vector<TaskSpec> tasks) { return {.name = "test", .tasks = std::move(tasks)}; }
+
+int Node::running() const {
+  return static_cast<int>(std::count_if(containers.begin(), containers.end(), [](const auto& entry) {
+    return entry.second.sighting.state == State::running;
+  }));
+}
+
+Rig::Rig(std::uint64_t seed) : random{seed} { start_coordinator(); }
+
+Node& Rig::add_host(Cores cores, Bytes memory, const std::function<void(HostFacts&)>& adjust) {
+  const std::string name = "h" + std::to_string(nodes.size());
+  Node& node = nodes.emplace_back();
+  node.facts = {.hardware_id = "board-" + name,
+                .address = name + ".example",
+                .capacity = {cores, memory, BitsPerSecond{100}},
+                .can_shut_down = true};
+  if (adjust) adjust(node.facts);
+  node.id = must(operate().invite(name, "join-" + name, false));
+  must(logic().enrol(node.id, "key-" + name, node.facts.hardware_id, now));
+  node.powered = true;
+  start_agent(node);
+  REQUIRE(run_until([&] { return host(node).reporting; }));
+  return node;
+}
+
+Node& Rig::add_switched_host(Cores cores, const PowerSwitch& power_switch) {
+  Node& node = add_host(cores);
+  must(operate().change_power(node.id, {power_switch, true}));
+  must(operate().test_power(node.id));
+  REQUIRE(run_until([&] { return host(node).proven(); }));
+  node.shutdowns_begun = node.switch_ons = 0;
+  return node;
+}
+
+JobId Rig::submit(JobSpec spec) {
+  const JobId id = must(logic().submit(std::move(spec), {.name = "owner"}, "", now));
+  REQUIRE(run_until([&] { return disk.jobs.contains(id); }));
+  return id;
+}
+
+void Rig::set(std::string_view key, std::string_view value) {
+  must(logic().set(key, value, "operator", now));
+}
+
+void Rig::run_for(Duration span) {
+  later(span, [] {});
+  const Time end = now + span;
+  run_until([&] { return now >= end; }, span);
+}
+
+bool Rig::run_until(const std::function<bool()>& condition, Duration limit) {
+  const Time give_up = now + limit;
+  for (step(); !condition(); step()) {
+    Time next = timers_.empty() ? never : timers_.begin()->first;
+    if (logic_) next = std::min(next, logic_->next_wakeup());
+    for (const Node& node : nodes) next = std::min(next, node.agent ? node.agent->next_wakeup() : never);
+    if (next > give_up) return false;
+    now = std::max(now, next);
+  }
+  return true;
+}
+
+void Rig::step() {
+  while (!timers_.empty() && timers_.begin()->first <= now) timers_.extract(timers_.begin()).mapped()();
+  if (logic_) {
+    for (const Effect& effect : logic_->advance(now)) perform(effect);
+  }
+  for (Node& node : nodes) {
+    if (!node.agent) continue;
+    for (const agent::Effect& effect : node.agent->advance(now)) perform(node, effect);
+  }
+}
+
+void Rig::later(Duration delay, std::function<void()> action) {
+  timers_.emplace(now + delay, std::move(action));
+}
+
+void Rig::later_on(Node& node, Duration delay, std::function<void()> action) {
+  later(delay, [&node, boots = node.boots, action = std::move(action)] {
+    if (node.agent && node.boots == boots) action();
+  });
+}
+
+void Rig::later_on_coordinator(Duration delay, std::function<void()> action) {
+  later(delay, [this, starts_then = coordinator_starts_, action = std::move(action)] {
+    if (logic_ && coordinator_starts_ == starts_then) action();
+  });
+}
+
+void Rig::transmit(Node& node, const std::function<void()>& deliver) {
+  if (node.cut_off || random.chance(message_loss)) return;
+  const auto delay = [&] { return from_seconds(random.uniform(0.0005, to_seconds(most_message_delay))); };
+  later(delay(), deliver);
+  if (random.chance(message_loss)) later(delay(), deliver);
+}
+
+void Rig::kill_coordinator() { logic_.reset(); }
+
+void Rig::start_coordinator() {
+  Records records{.counters = disk.counters, .settings = disk.settings};
+  for (const auto& entry : disk.hosts) records.hosts.push_back(entry.second);
+  for (const auto& entry : disk.jobs) {
+    if (!entry.second.ended) records.jobs.push_back(entry.second);
+  }
+  for (const auto& entry : disk.tasks) records.tasks.push_back(entry.second);
+  ++coordinator_starts_;
+  logic_.emplace(must(Coordinator::create({.own_kernel_boot = "head"}, records, now)));
+}
+
+void Rig::commit(const Records& changes) {
+  disk.counters = changes.counters;
+  for (const JobRecord& job : changes.jobs) disk.jobs[job.id] = job;
+  for (const TaskRecord& record : changes.tasks) disk.tasks[record.id] = record;
+  for (const HostRecord& record : changes.hosts) disk.hosts[record.id] = record;
+  for (const auto& [name, value] : changes.settings) disk.settings[name] = value;
+  disk.events.insert(disk.events.end(), changes.events.begin(), changes.events.end());
+}
+
+void Rig::perform(const Effect& effect) {
+  if (const auto* store = std::get_if<Store>(&effect)) {
+    later_on_coordinator(write_time, [this, write = *store] {
+      commit(write.changes);
+      logic_->on_stored(write.id);
+    });
+  } else if (const auto* send = std::get_if<SendOrders>(&effect)) {
+    Node& node = nodes.at(number(send->host));
+    transmit(node, [this, &node, orders = send->orders] {
+      if (node.agent) node.agent->on_orders(orders, now);
+    });
+  } else if (const auto* on = std::get_if<SwitchOn>(&effect)) {
+    Node& node = nodes.at(number(on->host));
+    ++node.switch_ons;
+    power_on(node);
+    later_on_coordinator(100ms, [this, &node] { logic_->on_switched_on(node.id, {}, now); });
+  } else {
+    Node& node = nodes.at(number(std::get<ReadSwitch>(effect).host));
+    later_on_coordinator(100ms, [this, &node] {
+      logic_->on_switch_read(node.id, node.bmc_always_says.value_or(node.powered), now);
+    });
+  }
+}
+
+void Rig::start_agent(Node& node) {
+  std::vector<agent::AttemptRecord> saved;
+  for (const auto& entry : node.saved) saved.push_back(entry.second);
+  node.agent.emplace(must(agent::Agent::create({.facts = node.facts,
+                                                .boot = ++node.boots,
+                                                .kernel_boot = std::to_string(node.kernel_boots),
+                                                .scaling = "none",
+                                                .make_policy = agent::scaling_factory(nullptr)},
+                                               saved, now)));
+  later_on(node, engine_time, [this, &node] {
+    for (const AttemptId attempt : node.agent->watched()) {
+      const auto found = node.containers.find(attempt);
+      node.agent->on_sighting(
+          attempt, found == node.containers.end() ? agent::ContainerSighting{} : found->second.sighting, now);
+    }
+  });
+}
+
+void Rig::cut_power(Node& node) {
+  node.tasks_killed_by_power += node.running();
+  // As Podman does after a power cut, the engine will claim that they exited with 0.
+  for (auto& entry : node.containers) {
+    agent::ContainerSighting& sighting = entry.second.sighting;
+    if (sighting.state == State::running)
+      sighting = {State::exited, sighting.started, std::nullopt, {.exit_code = 0}};
+  }
+  node.agent.reset();
+  node.powered = false;
+  ++node.kernel_boots;
+}
+
+void Rig::power_on(Node& node) {
+  if (std::exchange(node.powered, true) || node.never_boots) return;
+  node.booting = true;
+  later(boot_time, [this, &node] {
+    node.booting = false;
+    start_agent(node);
+  });
+}
+
+void Rig::prepare(Node& node, const Assignment& assignment) {
+  const std::string& image = assignment.spec->image;
+  later_on(node, image == "slow" ? Duration{1min} : engine_time, [this, &node, assignment, image] {
+    if (image == "missing") {
+      return node.agent->on_ended(assignment.attempt,
+                                  {.ending = Ending::not_started, .detail = "no such image"}, now);
+    }
+    if (node.agent->find(assignment.attempt) == nullptr) return;
+    node.containers.try_emplace(assignment.attempt, Node::Container{assignment, {.state = State::created}});
+    node.agent->on_prepared(assignment.attempt);
+  });
+}
+
+// Like a real engine, it would start a container that has run before, and it outlives the agent that asked.
+void Rig::start(Node& node, AttemptId attempt) {
+  Node::Container& container = node.containers.at(attempt);
+  container.sighting = {.state = State::running, .started = now};
+  ++starts[container.assignment.task];
+  later_on(node, engine_time, [this, &node, attempt] { node.agent->on_started(attempt, now); });
+  const TaskSpec& spec = *container.assignment.spec;
+  later(*spec.runtime,
+        [this, &node, attempt, code = spec.image == "false" ? 1 : 0] { end(node, attempt, code); });
+}
+
+void Rig::end(Node& node, AttemptId attempt, int exit_code) {
+  const auto found = node.containers.find(attempt);
+  if (found == node.containers.end() || found->second.sighting.state != State::running) return;
+  agent::ContainerSighting& sighting = found->second.sighting;
+  sighting = {State::exited, sighting.started, now, {.exit_code = exit_code}};
+  if (node.agent) node.agent->on_sighting(attempt, sighting, now);
+}
+
+void Rig::perform(Node& node, const agent::Effect& effect) {
+  if (const auto* save = std::get_if<agent::Save>(&effect)) {
+    later_on(node, write_time, [&node, write = *save] {
+      for (const agent::AttemptRecord& record : write.put) node.saved[record.status.attempt] = record;
+      for (const AttemptId attempt : write.erase) node.saved.erase(attempt);
+      node.agent->on_saved(write.id);
+    });
+  } else if (const auto* send = std::get_if<agent::SendReport>(&effect)) {
+    transmit(node, [this, &node, report = send->report] {
+      if (logic_ && number(node.id) < logic_->cluster().hosts.size()) logic_->on_report(node.id, report, now);
+    });
+  } else if (const auto* to_prepare = std::get_if<agent::Prepare>(&effect)) {
+    prepare(node, to_prepare->assignment);
+  } else if (const auto* to_start = std::get_if<agent::Start>(&effect)) {
+    start(node, to_start->attempt);
+  } else if (const auto* stop = std::get_if<agent::Stop>(&effect)) {
+    later(2 * engine_time, [this, &node, id = stop->attempt] { end(node, id, 143); });
+  } else if (const auto* collect = std::get_if<agent::CollectLogs>(&effect)) {
+    later_on(node, engine_time, [&node, id = collect->attempt] { node.agent->on_logs_collected(id); });
+  } else if (const auto* remove = std::get_if<agent::Remove>(&effect)) {
+    node.containers.erase(remove->attempt);
+    later_on(node, engine_time, [&node, id = remove->attempt] { node.agent->on_removed(id); });
+  } else if (const auto* check = std::get_if<agent::CheckShutdown>(&effect)) {
+    later_on(node, 200ms, [this, &node, id = check->request] {
+      node.agent->on_shutdown_checked(id, node.objections, now);
+    });
+  } else if (std::holds_alternative<agent::ShutDown>(effect)) {
+    ++node.shutdowns_begun;
+    if (!node.shutdown_hangs) later_on(node, shutdown_time, [this, &node] { cut_power(node); });
+  }
+}
+
+Job Rig::stored(JobId id) const {
+  std::vector<TaskRecord> tasks;
+  for (auto entry = disk.tasks.lower_bound({id}); entry != disk.tasks.end() && entry->first.job == id;
+       ++entry) {
+    tasks.push_back(entry->second);
+  }
+  return Job(disk.jobs.at(id), tasks);
+}
+
+int Rig::count_events(std::string_view kind) const {
+  return static_cast<int>(std::count_if(disk.events.begin(), disk.events.end(),
+                                        [&](const Event& event) { return event.kind == kind; }));
+}
+
+std::string Rig::explain(JobId id) {
+  const Job* live = logic().cluster().find_job(id);
+  return coordinator::explain(logic(), live != nullptr ? *live : stored(id), now);
+}
+
+std::string Rig::explain(const Node& node) { return coordinator::explain(logic(), host(node), now); }
+
+}  // namespace wattle::test

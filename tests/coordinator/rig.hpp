@@ -1,0 +1,132 @@
+#pragma once
+
+// The two real state machines in virtual time, joined by a network, disks, engines and BMCs that fail on
+// request.
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "agent/logic/agent.hpp"
+#include "coordinator/logic/coordinator.hpp"
+#include "sim/random.hpp"
+#include "tests/support/check.hpp"
+
+namespace wattle::test {
+
+using namespace coordinator;
+
+/// Runs for its `runtime`. The image "missing" cannot be pulled, "slow" takes a minute to, and "false" exits
+/// with 1.
+TaskSpec task(Cores cores, Duration runtime, Bytes memory = 1_GiB, std::string image = "true");
+JobSpec job_of(std::vector<TaskSpec> tasks);
+
+struct Node {
+  struct Container {
+    Assignment assignment;
+    agent::ContainerSighting sighting;
+  };
+
+  HostId id{};
+  HostFacts facts;
+  std::optional<agent::Agent> agent;
+  std::uint64_t boots = 0;
+  std::uint64_t kernel_boots = 0;
+  std::map<AttemptId, agent::AttemptRecord> saved;
+  std::map<AttemptId, Container> containers;
+  bool powered = false;
+  bool booting = false;
+
+  // Faults, for a test to set.
+  bool cut_off = false;
+  bool never_boots = false;
+  bool shutdown_hangs = false;
+  std::optional<bool> bmc_always_says;
+  std::vector<std::string> objections;
+
+  int shutdowns_begun = 0;
+  int switch_ons = 0;
+  int tasks_killed_by_power = 0;
+
+  [[nodiscard]] int running() const;
+};
+
+class Rig {
+ public:
+  static constexpr Duration boot_time = 30s;
+  static constexpr Duration shutdown_time = 10s;
+
+  explicit Rig(std::uint64_t seed = 1);
+
+  /// Joins a host, and runs until it has reported.
+  Node& add_host(Cores cores = 8_cores, Bytes memory = 8_GiB,
+                 const std::function<void(HostFacts&)>& adjust = {});
+  /// Also gives it a switch and consent, and has it pass its power test.
+  Node& add_switched_host(Cores cores = 8_cores,
+                          const PowerSwitch& power_switch = IpmiSwitch{.address = "bmc"});
+
+  JobId submit(JobSpec spec);
+  void set(std::string_view key, std::string_view value);
+  HostCommands operate() { return logic().hosts("operator", now); }
+
+  void run_for(Duration span);
+  /// Returns whether it came true in time.
+  bool run_until(const std::function<bool()>& condition, Duration limit = 1h);
+
+  /// What was not yet on disk is lost.
+  void kill_coordinator();
+  void start_coordinator();
+  static void kill_agent(Node& node) { node.agent.reset(); }
+  void start_agent(Node& node);
+  void cut_power(Node& node);
+  void power_on(Node& node);
+
+  Coordinator& logic() { return *logic_; }
+  const Host& host(const Node& node) { return logic().cluster().host(node.id); }
+  /// As it is on disk.
+  [[nodiscard]] Job stored(JobId id) const;
+  [[nodiscard]] TaskState state_of(JobId id) const { return stored(id).state(); }
+  [[nodiscard]] int count_events(std::string_view kind) const;
+  std::string explain(JobId id);
+  std::string explain(const Node& node);
+
+  struct Disk {
+    Counters counters;
+    std::map<JobId, JobRecord> jobs;
+    std::map<TaskId, TaskRecord> tasks;
+    std::map<HostId, HostRecord> hosts;
+    std::map<std::string, std::string> settings;
+    std::vector<Event> events;
+  };
+
+  Time now{std::chrono::sys_days{std::chrono::year{2027} / 1 / 1}};
+  sim::Random random;
+  std::deque<Node> nodes;
+  Disk disk;
+  std::map<TaskId, int> starts;  ///< How often a container really started, for each task.
+
+  Duration write_time = 5ms;
+  double message_loss = 0;  ///< As many again are repeated.
+  Duration most_message_delay = 1ms;
+
+ private:
+  void later(Duration delay, std::function<void()> action);
+  /// The action is dropped if that process has ended by then.
+  void later_on(Node& node, Duration delay, std::function<void()> action);
+  void later_on_coordinator(Duration delay, std::function<void()> action);
+  void transmit(Node& node, const std::function<void()>& deliver);
+  void step();
+  void perform(const Effect& effect);
+  void perform(Node& node, const agent::Effect& effect);
+  void commit(const Records& changes);
+  void prepare(Node& node, const Assignment& assignment);
+  void start(Node& node, AttemptId attempt);
+  void end(Node& node, AttemptId attempt, int exit_code);
+
+  std::optional<Coordinator> logic_;
+  std::uint64_t coordinator_starts_ = 0;
+  std::multimap<Time, std::function<void()>> timers_;
+};
+
+}  // namespace wattle::test

@@ -1,0 +1,149 @@
+#include "coordinator/daemon/store.hpp"
+
+#include "coordinator/daemon/log_store.hpp"
+#include "coordinator/daemon/schema.hpp"
+#include "platform/files.hpp"
+#include "tests/support/check.hpp"
+#include "tests/support/temp_dir.hpp"
+
+namespace wattle::test {
+namespace {
+
+using namespace coordinator;
+
+// No field holds its default, so one that is not stored shows.
+Records sample() {
+  const Time time{1'800'000'000s};
+  const JobSpec spec{.name = "'); DROP TABLE jobs; --",
+                     .tasks = {{.name = "frame", .count = 2, .image = "blender:4"}}};
+  const JobRecord job{
+      JobId{7}, std::make_shared<const JobSpec>(spec), {1000, "owner"}, "1000:abc", time, time + 2h, true};
+  JobRecord finished = job;
+  finished.id = JobId{6};
+  finished.request_key = "1000:old";
+  finished.ended = time + 1h;
+  const TaskRecord task{{JobId{7}, 1},
+                        TaskState::running,
+                        2,
+                        true,
+                        time + 1s,
+                        AttemptId{99},
+                        HostId{0},
+                        time + 2s,
+                        time + 3s,
+                        Outcome{Ending::timed_out, 143, "why"},
+                        {CoreSeconds{1.5}, Joules{2.5}, 3},
+                        {CoreSeconds{4.5}, std::nullopt, 6},
+                        EnergySource::rapl,
+                        EnergyScope::cpu};
+  const HostEnergy energy{EnergySource::rapl, EnergyScope::cpu, Joules{1}, Joules{2}, Joules{3}, 4s};
+  const PowerRecord power{IpmiSwitch{"bmc", 6230, "user", "/password", 17},
+                          true,
+                          WakeProof{"board", 90s, time},
+                          Hold::off,
+                          PowerTest::cycling,
+                          "failed",
+                          PowerState::stuck,
+                          time + 4s,
+                          {5, time + 5s},
+                          2,
+                          true,
+                          "fault",
+                          3,
+                          4,
+                          {time, time + 1s},
+                          6h};
+  const HostFacts facts{.hardware_id = "board", .capacity = {8_cores, 8_GiB, BitsPerSecond{1000}}};
+  const HostRecord host{HostId{0}, "node1", true,  true, "key",  "join",   time + 6s,
+                        true,      "board", facts, 12,   energy, {energy}, power};
+  return {{3, JobId{8}, AttemptId{100}},
+          {finished, job},
+          {task},
+          {host},
+          {{"slot", "10s"}},
+          {{time, "job.submitted", "owner", JobId{7}, "", "first"},
+           {time + 1s, "host.off", "wattle", std::nullopt, "node1", "second"}}};
+}
+
+void check_holds_sample(platform::Database& database) {
+  const Records written = sample();
+  const Records read = must(read_records(database));
+  CHECK(read.counters.epoch == 3);
+  CHECK(read.counters.next_job == JobId{8});
+  CHECK(read.counters.next_attempt == AttemptId{100});
+  CHECK(read.settings == written.settings);
+  CHECK(read.hosts == written.hosts);
+  CHECK(read.tasks == written.tasks);
+  REQUIRE(read.jobs.size() == 1);
+  const auto fields = [](const JobRecord& job) {
+    return std::tie(job.id, *job.spec, job.owner, job.request_key, job.submitted, job.deadline, job.cancelled,
+                    job.ended);
+  };
+  CHECK(fields(read.jobs[0]) == fields(written.jobs[1]));
+
+  const std::vector<Job> history = must(read_jobs(database, JobId{7}, 5));
+  REQUIRE(history.size() == 2);
+  CHECK(history[0].tasks.at(0).record.state == TaskState::queued);
+  CHECK(history[1].record.ended == written.jobs[0].ended);
+  CHECK(must(find_request(database, "1000:old")) == JobId{6});
+  CHECK(must(find_request(database, "1001:old")) == std::nullopt);
+
+  const auto texts = [&](const EventQuery& query) {
+    std::string all;
+    for (const StoredEvent& stored : must(read_events(database, query))) all += stored.event.text + ' ';
+    return all;
+  };
+  CHECK(texts({}) == "first second ");
+  CHECK(texts({.most = 1}) == "second ");
+  CHECK(texts({.after = 0, .most = 1}) == "first ");
+  CHECK(texts({.job = JobId{7}}) == "first ");
+  CHECK(texts({.host = "node1"}) == "second ");
+}
+
+TEST_CASE("every field of every record comes back from the store") {
+  const TempDir folder;
+  auto database = must(platform::Database::open(folder / "store.sqlite", store_schema()));
+  must(database.transaction([&] { return write_records(database, sample()); }));
+  check_holds_sample(database);
+
+  must(database.execute("UPDATE tasks SET host = 5"));
+  CHECK(contains(describe(read_records(database).error()), "damaged"));
+}
+
+TEST_CASE("a store of format version 1 opens whole") {
+  const TempDir folder;
+  const std::string dump = must(platform::read_file(source_dir() / "tests/coordinator/store-v1.sql"));
+  must(platform::Database::open(folder / "store.sqlite",
+                                {.application_id = 0x77617443, .migrations = {dump}}));
+  auto database = must(platform::Database::open(folder / "store.sqlite", store_schema()));
+  check_holds_sample(database);
+}
+
+TEST_CASE("a log takes each byte once, in order, and survives a restart") {
+  const TempDir folder;
+  const AttemptId attempt{5};
+  auto logs = must(LogStore::open(folder.path(), 1_GiB));
+  CHECK(must(logs.append({attempt, 0, "abc"})).stored == 3);
+  CHECK(must(logs.append({attempt, 0, "abc"})).stored == 3);
+  CHECK(must(logs.append({attempt, 9, "xyz"})).stored == 3);
+  CHECK(must(logs.append({attempt, 2, "cde"})).stored == 5);
+
+  logs = must(LogStore::open(folder.path(), 1_GiB));
+  CHECK(must(logs.append({attempt, 0, ""})).stored == 5);
+  CHECK(must(logs.read(attempt, 1)).bytes == "bcde");
+  CHECK(must(logs.read(attempt, 99)).bytes.empty());
+}
+
+TEST_CASE("past the quota the oldest logs go, and a reader is told") {
+  const TempDir folder;
+  auto logs = must(LogStore::open(folder.path(), 64_KiB));
+  for (std::uint64_t id = 1; id <= 3; ++id) must(logs.append({AttemptId{id}, 0, std::string(25'000, 'x')}));
+  logs = must(LogStore::open(folder.path(), 64_KiB));
+  CHECK(must(logs.read(AttemptId{1}, 0)).evicted);
+  CHECK(must(logs.read(AttemptId{2}, 0)).bytes.size() == 25'000);
+  CHECK(!must(logs.read(AttemptId{4}, 0)).evicted);
+  CHECK(must(logs.append({AttemptId{4}, 0, std::string((21_MiB).value, 'x')})).refused);
+}
+
+}  // namespace
+}  // namespace wattle::test
