@@ -1,4 +1,4 @@
-// What the command does without a coordinator. The rest is in tests/system.
+// What the command does without a coordinator. The rest is in tests/cluster.
 
 #include "cli/log_printer.hpp"
 #include "cli/run_job.hpp"

@@ -1,0 +1,137 @@
+#include "tests/cluster/site.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <thread>
+
+#include "platform/clock.hpp"
+#include "platform/files.hpp"
+
+namespace wattle::test {
+namespace {
+
+constexpr Duration patience = 3min;
+
+platform::Exit run_program(const Words& argv) {
+  return must(platform::run({.argv = argv, .deadline = patience, .most_output = 32_MiB}));
+}
+
+std::string output_of(const platform::Exit& exit) {
+  REQUIRE_MESSAGE(exit.succeeded(), exit.err);
+  return exit.out.substr(0, exit.out.find_last_not_of('\n') + 1);
+}
+
+std::string lab_script() { return source_dir() / "scripts/lib/lab.sh"; }
+
+}  // namespace
+
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+std::unique_ptr<Site> Site::open() {
+  for (const char* check : {"lab_check", "lab_check_bmc"}) {
+    if (const auto able = run_program({lab_script(), check}); !able.succeeded()) {
+      skip_aloud(able.err);
+      return nullptr;
+    }
+  }
+  std::unique_ptr<Site> site(new Site);
+  site->engine_socket_ = site->lab("lab_engine_start");
+  std::filesystem::create_directory(site->shared());
+  return site;
+}
+
+Site::~Site() {
+  const auto done =
+      platform::run({.argv = {lab_script(), "lab_teardown", folder.path()}, .deadline = patience});
+  CHECK((done && done->succeeded()));
+}
+
+std::string Site::lab(const std::string& function, const Words& arguments) const {
+  return output_of(run_program(Words{lab_script(), function, folder.path()} + arguments));
+}
+
+void Site::start_coordinator(const std::string& address) {
+  const bool first_time = listen_.empty();
+  lab("lab_start",
+      {"coordinator", build_dir() / "bin/wattle-coordinator", "--config",
+       folder.write("coordinator.toml", coordinator_config), "--state-dir", folder / "coordinator",
+       "--socket", folder / "wattle.sock", "--listen", first_time ? address + ":0" : listen_});
+  until("the coordinator answers", [&] { return wattle({"status"}).succeeded(); });
+  if (!first_time) return;
+  listen_ = field({"status"}, "/address");
+  ok({"policy", "set", "slot", "1s"});
+  ok({"policy", "set", "hosts.heartbeat", "300ms"});
+}
+
+void Site::configure_agent(const std::string& name, const std::string& more) const {
+  folder.write(name + ".toml",
+               fmt::format(R"(
+state_dir = "{0}"
+[cluster]
+token_file = "{0}.token"
+[host]
+cores = 0.5
+memory = "1GiB"
+cgroup_parent = '{1}'
+[engine]
+socket = '{2}'
+network = "none"
+[allow]
+mounts = ['{3}']
+{4})",
+                           name, lab("lab_cgroup", {name}), engine_socket_, shared().string(), more));
+}
+
+Words Site::agent_command(const std::string& name) const {
+  return {build_dir() / "bin/wattle-agent", "--config", folder / (name + ".toml")};
+}
+
+void Site::invite(const std::string& name, const Words& flags) const {
+  must(platform::write_private_file(folder / (name + ".token"), ok(Words{"host", "add", name} + flags)));
+}
+
+void Site::add_host(const std::string& name) const {
+  configure_agent(name);
+  invite(name);
+  start_agent(name);
+  until("the host is on", [&] { return field({"explain", name}, "/state") == "on"; });
+}
+
+platform::Exit Site::wattle(const Words& arguments) const {
+  return run_program(Words{build_dir() / "bin/wattle", "--socket", folder / "wattle.sock"} + arguments);
+}
+
+std::string Site::ok(const Words& arguments) const { return output_of(wattle(arguments)); }
+
+std::string Site::field(const Words& arguments, const std::string& pointer) const {
+  const auto value =
+      nlohmann::json::parse(ok(Words{"--json"} + arguments)).at(nlohmann::json::json_pointer(pointer));
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+Words Site::run(const std::string& script, const Words& flags) const {
+  return Words{"run", "--cpus", "0.1", "-m", "32m", "-v", shared().string() + ":/shared"} + flags +
+         Words{"localhost/wattle-demo", "sh", "-c", script};
+}
+
+void Site::until(std::string_view what, const std::function<bool()>& holds) const {
+  for (const Time deadline = platform::now() + patience; !holds(); std::this_thread::sleep_for(100ms)) {
+    if (platform::now() < deadline) continue;
+    std::string logs;
+    for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
+      const std::string name = entry.path().filename();
+      if (name.ends_with(".log")) logs += fmt::format("--- {}\n{}", name, read(name));
+    }
+    FAIL("gave up waiting until ", what, "\n", logs);
+  }
+}
+
+std::string Site::read(const std::string& name) const {
+  return platform::read_file(folder / name).value_or("");
+}
+
+}  // namespace wattle::test
