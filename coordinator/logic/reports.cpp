@@ -24,7 +24,8 @@ void apply_facts(Cluster& cluster, Host& host, const HostReport& report, Time no
     record.power.since = host.idle_since = now;
   }
   if (std::exchange(host.silence_noted, false)) cluster.log(host, now, "host.heard", "reports again");
-  if (report.not_ready != host.not_ready && !report.not_ready.empty()) {
+  // An agent that has only just started is never ready yet, which is no news.
+  if (report.not_ready != host.not_ready && !report.not_ready.empty() && record.boot == report.stamp.boot) {
     cluster.log(host, now, "host.not_ready", fmt::format("takes no work: {}", report.not_ready));
   }
   const bool token_spent = record.join_used && !record.join_key.empty();

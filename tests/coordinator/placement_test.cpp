@@ -15,7 +15,7 @@ struct Fleet {
     host.record.power.state = state;
     host.reporting = state == PowerState::on;
     host.claimed = {to_cores(cores), 1_GiB * static_cast<double>(gibibytes)};
-    if (cores > 0) host.tasks.insert({});
+    if (cores > 0) host.tasks.insert(TaskId{});
   }
   [[nodiscard]] PlacementView view(Duration waited = {}) const {
     return {hosts, settings, now, now - waited};

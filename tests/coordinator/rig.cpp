@@ -208,7 +208,9 @@ void Rig::prepare(Node& node, const Assignment& assignment) {
       return node.agent->on_ended(assignment.attempt,
                                   {.ending = Ending::not_started, .detail = "no such image"}, now);
     }
-    if (node.agent->find(assignment.attempt) == nullptr) return;
+    // The daemon keeps each attempt's calls in order, so a removal never overtakes this.
+    const agent::AttemptRecord* record = node.agent->find(assignment.attempt);
+    if (record == nullptr || record->status.phase != AttemptPhase::preparing) return;
     node.containers.try_emplace(assignment.attempt, Node::Container{assignment, {.state = State::created}});
     node.agent->on_prepared(assignment.attempt);
   });

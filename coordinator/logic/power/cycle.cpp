@@ -176,9 +176,13 @@ void PowerCycle::on_switch_read(const Result<bool>& is_on) {
     if (!*is_on) return fail_test("the BMC says \"off\" while the host runs, so it belongs to another host");
     power_.test = PowerTest::cycling;
     cluster_.changed(host_);
-  } else if (!*is_on && power_.state != PowerState::on && power_.state < PowerState::off) {
-    go_off(true);
+    return;
   }
+  // A BMC that has been wrong is not believed against a host that still reports.
+  const bool silent = now_ - host_.heard >= cluster_.settings.silence();
+  const bool going_off = power_.state == PowerState::closing || power_.state == PowerState::stopping ||
+                         (power_.state == PowerState::stuck && silent);
+  if (going_off && !*is_on) go_off(true);
 }
 
 void PowerCycle::on_switched_on(const Result<>& result) {
