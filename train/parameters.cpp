@@ -41,7 +41,7 @@ Parameters initial_parameters(std::uint64_t seed) {
   for (const auto& [name, shape] : AgentNetwork::layout())
     if (shape.size() == 2) add_layer(parameters, name.substr(0, name.find('.')), shape[1], shape[0], random);
 
-  constexpr int width = AgentNetwork::width;
+  constexpr std::int64_t width = AgentNetwork::width;
   add_layer(parameters, "mixer.encode", AgentNetwork::inputs, width, random);
   add_layer(parameters, "mixer.state", width, width, random);
   add_layer(parameters, "mixer.agent_weights", 2 * width, mixer_width, random);
