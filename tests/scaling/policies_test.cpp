@@ -102,6 +102,13 @@ TEST_CASE("qmix gives a lone hungry container most of any host within two slots"
   }
 }
 
+TEST_CASE("qmix raises even a tiny request on a huge host at once") {
+  ScaledHost host(256_cores, policy_named("qmix"));
+  host.add({.request = 0.1_cores});
+  host.decide();
+  CHECK(host[0].limit >= 1_cores);
+}
+
 TEST_CASE("qmix leaves services to the guard, and shares out the rest") {
   ScaledHost host(8_cores, policy_named("qmix"));
   host.add({.request = 2_cores, .service = true}, 1_cores);
