@@ -30,6 +30,7 @@ struct Host {
   Duration clock_ahead{};  ///< Its agent's clock less the coordinator's.
   std::uint64_t generation = 0;
   std::string not_ready;
+  bool warming_up = false;  ///< Woken, and its agent is up, but its engine may still be starting.
   std::size_t attempts_reported = 0;
   std::size_t strays = 0;  ///< Live attempts that the store knows nothing of. They are left to run.
   Resources stray_load;
@@ -67,7 +68,9 @@ struct Host {
       return Availability::closed;
     }
     switch (power.state) {
-      case PowerState::on: return reporting && not_ready.empty() ? Availability::awake : Availability::closed;
+      case PowerState::on:
+        if (reporting && not_ready.empty()) return Availability::awake;
+        return reporting && warming_up ? Availability::booting : Availability::closed;
       case PowerState::waking: return Availability::booting;
       case PowerState::off: return tasks.empty() ? Availability::asleep : Availability::booting;
       default: return Availability::closed;

@@ -288,6 +288,23 @@ TEST_CASE("without a coordinator nothing goes off, and a silent host is never as
   CHECK(rig.count_events("host.closing") == 1);  // For its power test.
 }
 
+TEST_CASE("work waits for a woken host's engine, but not for ever") {
+  Rig rig;
+  for (int count = 0; count < 2; ++count) rig.add_switched_host();
+  for (Node& node : rig.nodes) REQUIRE(reaches(rig, node, PowerState::off));
+  const JobId job = rig.submit(job_of({task(1_cores, 1min)}));
+  REQUIRE(rig.run_until([&] { return rig.nodes[0].powered || rig.nodes[1].powered; }));
+  Node& woken = rig.nodes[rig.nodes[0].powered ? 0 : 1];
+  int requeues = 0;
+  SUBCASE("a slow engine") { woken.engine_starts_after = 1min; }
+  SUBCASE("a broken engine") {
+    woken.engine_starts_after = 24h;
+    requeues = 1;
+  }
+  CHECK(rig.run_until([&] { return rig.state_of(job) == TaskState::done; }));
+  CHECK(rig.count_events("task.requeued") == requeues);
+}
+
 TEST_CASE("an operator can wake a silent host that was switched off by hand") {
   Rig rig;
   Node& node = rig.add_switched_host();

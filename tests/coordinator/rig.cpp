@@ -170,6 +170,10 @@ void Rig::start_agent(Node& node) {
                                                 .scaling = "none",
                                                 .make_policy = agent::scaling_factory(nullptr)},
                                                saved, now)));
+  if (node.engine_starts_after > 0s) {
+    node.agent->on_readiness("the engine is starting");
+    later_on(node, node.engine_starts_after, [&node] { node.agent->on_readiness({}); });
+  }
   later_on(node, engine_time, [this, &node] {
     for (const AttemptId attempt : node.agent->watched()) {
       const auto found = node.containers.find(attempt);

@@ -42,6 +42,7 @@ struct Node {
   bool cut_off = false;
   bool never_boots = false;
   bool shutdown_hangs = false;
+  Duration engine_starts_after{};  ///< Its agent.
   std::optional<bool> bmc_always_says;
   std::vector<std::string> objections;
 

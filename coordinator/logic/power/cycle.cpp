@@ -89,7 +89,13 @@ void PowerCycle::fail_test(std::string_view why) {
 }
 
 bool PowerCycle::on_report(const HostReport& report) {
+  if (host_.warming_up &&
+      (report.not_ready.empty() || now_ >= power_.since + cluster_.settings.boot_timeout)) {
+    host_.warming_up = false;
+    cluster_.changed(host_);
+  }
   if (report.stamp.boot != host_.record.boot) {
+    host_.warming_up = power_.state == PowerState::waking && !report.not_ready.empty();
     on_new_boot();
     return true;
   }
