@@ -9,6 +9,8 @@
 #include <set>
 #include <thread>
 
+#include "core/text.hpp"
+
 namespace wattle::platform {
 namespace {
 
@@ -78,6 +80,7 @@ Result<HttpReply> UnixHttpClient::send(const std::filesystem::path& socket, cons
   if (!request.json.empty()) sent.set_header("Content-Type", "application/json");
   sent.response_handler = [&](const httplib::Response& response) {
     reply.status = response.status;
+    for (const auto& header : response.headers) reply.headers[lower_case(header.first)] = header.second;
     return true;
   };
   sent.content_receiver = [&](const char* data, std::size_t size, std::uint64_t, std::uint64_t) {

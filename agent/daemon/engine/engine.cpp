@@ -51,6 +51,15 @@ std::string pull_query(const std::string& image) {
   return "fromImage=" + url_escape(name) + "&tag=" + url_escape(tag);
 }
 
+// Podman asks the package manager before it answers /version, which takes seconds on a host that is booting.
+Result<std::string> version_prefix(platform::UnixHttpClient& http, const std::filesystem::path& socket) {
+  auto reply = http.send(socket, {.target = "/_ping"});
+  if (reply && reply->headers.contains("libpod-api-version"))
+    return engine_json::version_prefix_up_to(reply->headers["api-version"]);
+  if (reply) reply = http.send(socket, {.target = "/version"});
+  return reply ? engine_json::version_prefix(reply->body) : fail(reply.error().cause);
+}
+
 std::string path_of(const std::string& container) { return "/containers/" + url_escape(container); }
 
 }  // namespace
@@ -72,8 +81,7 @@ EngineResult<Engine::Endpoint> Engine::endpoint() {
 
   std::string causes;
   for (const auto& socket : sockets) {
-    const auto reply = http_.send(socket, {.target = "/version"});
-    const auto prefix = reply ? engine_json::version_prefix(reply->body) : fail(reply.error().cause);
+    const auto prefix = version_prefix(http_, socket);
     if (prefix) {
       lock.lock();
       sockets_ = {socket};

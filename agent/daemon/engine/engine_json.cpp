@@ -102,6 +102,12 @@ Result<std::string> version_prefix(std::string_view text) {
   return "/v1." + std::to_string(std::min(*newest, std::max(oldest, preferred_minor_version)));
 }
 
+Result<std::string> version_prefix_up_to(const std::string& newest) {
+  const auto minor = minor_version(newest);
+  if (!minor) return fail("its answer is not that of Docker or Podman");
+  return "/v1." + std::to_string(std::min(*minor, preferred_minor_version));
+}
+
 Result<std::vector<ListedContainer>> listing(std::string_view text) {
   const json reply = parse(text);
   if (!reply.is_array()) return fail("the engine's list of containers cannot be read");

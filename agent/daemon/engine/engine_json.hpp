@@ -13,6 +13,8 @@ namespace wattle::agent::engine_json {
 
 /// The prefix for paths, such as "/v1.41", from the reply to `GET /version`.
 Result<std::string> version_prefix(std::string_view text);
+/// The same from the `Api-Version` header alone, for an engine that takes every older version.
+Result<std::string> version_prefix_up_to(const std::string& newest);
 
 Result<std::vector<ListedContainer>> listing(std::string_view text);
 Result<ContainerDetails> details(std::string_view text);
