@@ -90,6 +90,9 @@ std::string_view syntax_cure(std::string_view text, const toml::parse_error& err
   };
   if (has(error.description(), "utf-8") || has(text, std::string_view("\0", 1)))
     return "save the file as UTF-8 text";
+  if (has(error.description(), "after '\\r'")) return "save the file with LF or CRLF line ends";
+  if (has(line, "\u00a0")) return "replace the no-break space with a plain one";
+  if (line.starts_with("```")) return "remove the lines of backquotes";
   if (has(error.description(), "redefine")) return "keep only one of the two";
   if (has(line, "\u201c") || has(line, "\u2018")) return "replace the curly quotes with straight ones";
   if (has(error.description(), "escape")) return "double each backslash, or use 'single quotes'";

@@ -59,8 +59,7 @@ bool is_task(const std::optional<Row>& row) {
          parse_number((*row)[job]);
 }
 
-std::optional<double> number_within(const std::string& field, double least, double most) {
-  const auto number = parse_number(field);
+std::optional<double> within(std::optional<double> number, double least, double most) {
   return number && *number >= least && *number <= most ? number : std::nullopt;
 }
 
@@ -68,13 +67,12 @@ TraceRow read_task(const Row& row) {
   const auto skip = [](std::string_view why) { return tl::unexpected(why); };
   if (row[status] != "terminated") return skip("it did not run to its end within the log");
   if (row[cpu].empty()) return skip("it has no CPU request");
-  const auto start = number_within(row[created], -most_seconds, most_seconds);
-  const auto end = number_within(row[modified], -most_seconds, most_seconds);
-  const auto count = number_within(row[instances], 1, most_instances);
-  const auto cpu_units = number_within(row[cpu], 0, cpu_per_core * core_count(most_cores));
-  const auto memory_share = number_within(row[memory], 0, 1);
-  if (!start || !end || !count || !cpu_units || (!memory_share && !row[memory].empty()) ||
-      *count != std::floor(*count))
+  const auto start = within(parse_whole_number(row[created]), -most_seconds, most_seconds);
+  const auto end = within(parse_whole_number(row[modified]), -most_seconds, most_seconds);
+  const auto count = within(parse_whole_number(row[instances]), 1, most_instances);
+  const auto cpu_units = within(parse_number(row[cpu]), 0, cpu_per_core * core_count(most_cores));
+  const auto memory_share = within(parse_number(row[memory]), 0, 1);
+  if (!start || !end || !count || !cpu_units || (!memory_share && !row[memory].empty()))
     return skip("a number in it is unreadable or out of range");
   const Cores cores = to_cores(*cpu_units / cpu_per_core);
   if (cores == Cores{}) return skip("it has no CPU request");

@@ -38,4 +38,10 @@ std::optional<double> parse_number(std::string field) {
   return number;
 }
 
+std::optional<double> parse_whole_number(const std::string& field) {
+  const auto number = parse_number(field);
+  const bool may_be_grouped = field.size() > 4 && field[field.size() - 4] == '.';
+  return number && *number == std::floor(*number) && !may_be_grouped ? number : std::nullopt;
+}
+
 }  // namespace wattle::sim

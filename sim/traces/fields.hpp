@@ -19,5 +19,7 @@ bool is_blank_row(std::string_view line);
 
 /// A finite number. A comma is a decimal point, unless it could as well group thousands, as in "1,234".
 std::optional<double> parse_number(std::string field);
+/// "12" or "12.0", but not "12.000", whose point may group thousands.
+std::optional<double> parse_whole_number(const std::string& field);
 
 }  // namespace wattle::sim

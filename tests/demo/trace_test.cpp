@@ -65,18 +65,19 @@ TEST_CASE("every row that is skipped is counted by its reason") {
 5,1e300,3,7,1,Terminated,50,0.01
 "1,234",2000,3,8,1,Terminated,50,0.01
 5,9,3,9,0,Terminated,50,0.01
+1.000,2000,3,10,1,Terminated,50,0.01
 5,9,3
 )")
                                         .summary);
   CHECK(summary.tasks == 2);
-  CHECK(summary.skipped_rows() == 10);
+  CHECK(summary.skipped_rows() == 11);
   CHECK(summary.skipped ==
         std::map<std::string, SkippedRows>{{"it did not run to its end within the log", {2, 3}},
                                            {"it has no CPU request", {1, 5}},
                                            {"it began before the log", {1, 6}},
                                            {"it ends before it starts", {1, 7}},
-                                           {"a number in it is unreadable or out of range", {4, 8}},
-                                           {"it is a title, a header or a damaged row", {1, 12}}});
+                                           {"a number in it is unreadable or out of range", {5, 8}},
+                                           {"it is a title, a header or a damaged row", {1, 13}}});
 }
 
 TEST_CASE("what cannot be read is refused with its cause") {

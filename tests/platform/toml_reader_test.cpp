@@ -95,6 +95,8 @@ TEST_CASE("a syntax error names its line and a cure") {
   CHECK(refusal("a = 1\nmemory = 4GiB").starts_with("f:2: "));
   CHECK(contains(refusal("memory = 4GiB"), "with quotes"));
   CHECK(contains(refusal("a = 1\na = 2"), "only one"));
+  CHECK(contains(refusal("a = 1\rb = 2\r"), "line ends"));
+  CHECK(contains(refusal("a\u00a0= 1"), "no-break space"));
   CHECK(contains(refusal("a = \u201cx\u201d"), "curly"));
   CHECK(contains(refusal("a = \"C:\\data\""), "backslash"));
   CHECK(contains(refusal("name: render\n"), "this is TOML"));
