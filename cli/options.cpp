@@ -142,8 +142,13 @@ int run_command_line(int argc, char** argv, const std::function<void(Options)>& 
     fmt::print(stderr, "{}", parser.root.help());
     return exit_bad_input;
   }
-  const Status status = run->second(parser.globals);
-  return status ? *status : report(status.error());
+  try {
+    const Status status = run->second(parser.globals);
+    return status ? *status : report(status.error());
+  } catch (const std::exception& error) {
+    return report({{"the command failed unexpectedly", error.what(),
+                    "check that the coordinator is no older than this program"}});
+  }
 }
 
 }  // namespace wattle::cli

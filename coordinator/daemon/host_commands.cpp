@@ -43,7 +43,8 @@ Result<PowerSwitch> switch_from(const Json& json) {
                               .cipher_suite = json.at("cipher_suite")});
 }
 
-Result<PowerChange> power_change_from(const Json& body) {
+Result<PowerChange> power_change_from(const Request& request) {
+  const Json& body = request.body;
   PowerChange change;
   if (body.contains("allowed")) change.consent = body.at("allowed").get<bool>();
   if (body.contains("switch")) {
@@ -51,6 +52,9 @@ Result<PowerChange> power_change_from(const Json& body) {
     if (!power_switch) return fail(power_switch.error());
     change.power_switch = std::move(*power_switch);
   }
+  const auto is_free =
+      check_switch_is_free(request.services.logic.cluster(), body.at("host").get<std::string>(), change);
+  if (!is_free) return fail(is_free.error());
   return change;
 }
 
@@ -82,7 +86,7 @@ void show(const Request& request) {
 
 // The token's secret half leaves in the answer, and is kept nowhere.
 void add(const Request& request) {
-  const auto change = power_change_from(request.body);
+  const auto change = power_change_from(request);
   if (!change) return request.reject(change.error());
   const platform::JoinToken token{.coordinator = request.services.advertised,
                                   .coordinator_key = request.services.keys.public_key,
@@ -105,7 +109,7 @@ void add(const Request& request) {
 void set(const Request& request) {
   const Host* host = named_host(request);
   if (host == nullptr) return;
-  const auto change = power_change_from(request.body);
+  const auto change = power_change_from(request);
   if (!change) return request.reject(change.error());
   answer_with_host(request, host->id(), commands_for(request).change_power(host->id(), *change));
 }

@@ -15,10 +15,16 @@ constexpr std::size_t longest_request_key = 64;
 void with_job(const Request& request, const std::function<void(const Job&)>& use) {
   const JobId id{request.body.at("job").get<std::uint64_t>()};
   if (const Job* live = request.services.logic.cluster().find_job(id)) return use(*live);
-  const auto stored = read_jobs(request.services.history, id, 1);
-  if (!stored) return request.refuse(stored.error());
-  if (!stored->empty() && stored->front().record.id == id) return use(stored->front());
-  request.reject({fmt::format("there is no job {}", number(id)), "", "`wattle jobs` lists them"});
+  std::optional<Job>& finished = request.services.last_finished_job;
+  if (!finished || finished->record.id != id) {
+    auto stored = read_jobs(request.services.history, id, 1);
+    if (!stored) return request.refuse(stored.error());
+    if (stored->empty() || stored->front().record.id != id) {
+      return request.reject({fmt::format("there is no job {}", number(id)), "", "`wattle jobs` lists them"});
+    }
+    finished = std::move(stored->front());
+  }
+  use(*finished);
 }
 
 void with_own_job(const Request& request, const std::function<void(const Job&)>& use) {

@@ -26,6 +26,7 @@ struct Services {
   platform::Address advertised;
   std::optional<Error> store_trouble;
   std::map<std::string, JobId> unstored_requests;  ///< Submissions that `history` cannot show yet.
+  std::optional<Job> last_finished_job;  ///< Reading a large job's logs asks for it once for each task.
   /// These run once all that has happened so far is on disk. Every acknowledgement goes through here.
   std::vector<std::function<void()>> once_stored;
 };

@@ -18,7 +18,8 @@ Result<> write_records(platform::Database& database, const Records& changes);
 /// The state to start from: everything but events and finished jobs.
 Result<Records> read_records(platform::Database& database);
 
-/// The newest `most` jobs up to and including `newest`, newest first.
+/// The newest `most` jobs up to and including `newest`, newest first. Large jobs cut the list short,
+/// so that no call takes long.
 Result<std::vector<Job>> read_jobs(platform::Database& database, JobId newest, std::size_t most);
 
 Result<std::optional<JobId>> find_request(platform::Database& database, std::string_view request_key);

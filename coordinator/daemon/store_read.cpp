@@ -164,11 +164,13 @@ Result<std::vector<Job>> read_jobs(Database& database, JobId newest, std::size_t
   sql.each("SELECT * FROM jobs WHERE id <= ? ORDER BY id DESC LIMIT ?", {newest, most},
            [&](Columns& row) { records.push_back(job_from(row)); });
   std::vector<Job> jobs;
+  std::size_t tasks_read = 0;
   for (JobRecord& record : records) {
+    if (tasks_read >= max_tasks_per_job) break;
     std::vector<TaskRecord> tasks;
     sql.each("SELECT * FROM tasks WHERE job = ?", {record.id},
              [&](Columns& row) { tasks.push_back(task_from(row)); });
-    jobs.emplace_back(std::move(record), tasks);
+    tasks_read += jobs.emplace_back(std::move(record), tasks).tasks.size();
   }
   return sql.yield(std::move(jobs));
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "coordinator/logic/power/cycle.hpp"
 #include "coordinator/logic/power/rails.hpp"
@@ -21,7 +22,35 @@ bool has_no_switch(const PowerSwitch& power_switch) {
   return std::holds_alternative<std::monostate>(power_switch);
 }
 
+std::string lower_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
+}
+
+// The same for two spellings of one switch, and empty for none.
+std::string identity_of(const PowerSwitch& power_switch) {
+  if (const auto* bmc = std::get_if<IpmiSwitch>(&power_switch)) {
+    return fmt::format("{} {}", lower_case(bmc->address), bmc->port);
+  }
+  const auto* wol = std::get_if<WakeOnLanSwitch>(&power_switch);
+  std::string digits = wol != nullptr ? lower_case(wol->mac) : "";
+  std::erase_if(digits, [](unsigned char letter) { return std::isxdigit(letter) == 0; });
+  return digits;
+}
+
 }  // namespace
+
+Result<> check_switch_is_free(const Cluster& cluster, std::string_view name, const PowerChange& change) {
+  const std::string identity = identity_of(change.power_switch.value_or(PowerSwitch{}));
+  if (identity.empty()) return {};
+  for (const Host& other : cluster.hosts) {
+    if (other.record.removed || other.name() == name) continue;
+    if (identity_of(other.record.power.power_switch) != identity) continue;
+    return fail(fmt::format("that switch is {}'s", other.name()), "",
+                fmt::format("give the address of {}'s own", name));
+  }
+  return {};
+}
 
 void HostCommands::note(const Host& host, std::string kind, std::string text) {
   cluster_.log(host, now_, std::move(kind), std::move(text), actor_);
@@ -76,6 +105,7 @@ Result<> HostCommands::remove(HostId id, bool force) {
 Result<> HostCommands::change_power(HostId id, const PowerChange& change) {
   Host& host = cluster_.host(id);
   PowerRecord& power = host.record.power;
+  if (auto is_free = check_switch_is_free(cluster_, host.name(), change); !is_free) return is_free;
   if (change.power_switch && *change.power_switch != power.power_switch) {
     if (power.test != PowerTest::none)
       return refuse("change the switch of", host, "its power test is running");

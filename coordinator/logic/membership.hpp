@@ -19,6 +19,9 @@ struct PowerChange {
   std::optional<bool> consent;
 };
 
+/// A switch copied from another host would pass for this one's until its test had left this one off.
+Result<> check_switch_is_free(const Cluster& cluster, std::string_view name, const PowerChange& change);
+
 /// One operator's commands at one instant.
 class HostCommands {
  public:

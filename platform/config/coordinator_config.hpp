@@ -12,7 +12,7 @@ namespace wattle::platform {
 
 /// What a coordinator needs before it can open its store. All else is a policy setting, and stored.
 struct CoordinatorConfig {
-  std::filesystem::path state_dir = "/var/lib/wattle/coordinator";
+  std::filesystem::path state_dir = "/var/lib/wattle-coordinator";
   std::filesystem::path socket = default_control_socket;
   Address listen{"0.0.0.0", 7420};
   std::optional<Address> advertise;  ///< What tokens tell agents; by default this machine's name.

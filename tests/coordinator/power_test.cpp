@@ -47,7 +47,7 @@ TEST_CASE("the coordinator's own host, and one whose agent may not shut down, st
   Node& head = rig.add_host(8_cores, 8_GiB, [](HostFacts& facts) { facts.kernel_boot = "head"; });
   Node& other = rig.add_host(8_cores, 8_GiB, [](HostFacts& facts) { facts.can_shut_down = false; });
   for (const Node* node : {&head, &other}) {
-    must(rig.operate().change_power(node->id, {bmc(), true}));
+    must(rig.operate().change_power(node->id, {IpmiSwitch{.address = node->facts.address}, true}));
     CHECK(!rig.operate().test_power(node->id));
   }
   CHECK(rig.explain(head) == "the coordinator runs on it");
@@ -68,7 +68,7 @@ TEST_CASE("a host that is off is woken for a job, and only its verified time off
 
 TEST_CASE("a Wake-on-LAN host cycles too, but books no time off, since nothing verifies it") {
   Rig rig;
-  Node& node = rig.add_switched_host(8_cores, wol());
+  Node& node = rig.add_switched_host(wol());
   REQUIRE(reaches(rig, node, PowerState::off));
   const JobId id = rig.submit(job_of({task(1_cores, 1min)}));
   CHECK(rig.run_until([&] { return rig.state_of(id) == TaskState::done; }));
@@ -99,6 +99,21 @@ TEST_CASE("a power test fails unless the switch is shown to be this host's") {
     node.objections = {"someone is logged in"};
     CHECK(contains(power_test_result(rig, node), "someone is logged in"));
   }
+}
+
+TEST_CASE("two hosts cannot share a switch") {
+  Rig rig;
+  const Node& first = rig.add_host();
+  const Node& second = rig.add_host();
+  must(rig.operate().change_power(first.id, {.power_switch = bmc()}));
+  CHECK(!rig.operate().change_power(second.id,
+                                    {.power_switch = IpmiSwitch{.address = "BMC", .user = "other"}}));
+  CHECK(rig.operate().change_power(second.id, {.power_switch = IpmiSwitch{.address = "bmc", .port = 624}}));
+  CHECK(
+      rig.operate().change_power(first.id, {.power_switch = IpmiSwitch{.address = "bmc", .user = "other"}}));
+  must(rig.operate().change_power(first.id, {.power_switch = WakeOnLanSwitch{.mac = "02:00:00:00:00:ab"}}));
+  CHECK(
+      !rig.operate().change_power(second.id, {.power_switch = WakeOnLanSwitch{.mac = "02-00-00-00-00-AB"}}));
 }
 
 TEST_CASE("a proof does not outlive its switch or its hardware") {

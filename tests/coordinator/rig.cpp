@@ -44,9 +44,10 @@ Node& Rig::add_host(Cores cores, Bytes memory, const std::function<void(HostFact
   return node;
 }
 
-Node& Rig::add_switched_host(Cores cores, const PowerSwitch& power_switch) {
-  Node& node = add_host(cores);
-  must(operate().change_power(node.id, {power_switch, true}));
+Node& Rig::add_switched_host(const std::optional<PowerSwitch>& power_switch) {
+  Node& node = add_host();
+  must(operate().change_power(
+      node.id, {power_switch.value_or(IpmiSwitch{.address = "bmc-" + node.facts.address}), true}));
   must(operate().test_power(node.id));
   REQUIRE(run_until([&] { return host(node).proven(); }));
   node.shutdowns_begun = node.switch_ons = 0;
@@ -225,7 +226,10 @@ void Rig::start(Node& node, AttemptId attempt) {
   Node::Container& container = node.containers.at(attempt);
   container.sighting = {.state = State::running, .started = now};
   ++starts[container.assignment.task];
-  later_on(node, engine_time, [this, &node, attempt] { node.agent->on_started(attempt, now); });
+  later_on(node, engine_time, [this, &node, attempt] {
+    node.agent->on_started(attempt, now);
+    node.agent->on_sighting(attempt, node.containers.at(attempt).sighting, now);
+  });
   const TaskSpec& spec = *container.assignment.spec;
   later(*spec.runtime,
         [this, &node, attempt, code = spec.image == "false" ? 1 : 0] { end(node, attempt, code); });

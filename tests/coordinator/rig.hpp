@@ -64,8 +64,7 @@ class Rig {
   Node& add_host(Cores cores = 8_cores, Bytes memory = 8_GiB,
                  const std::function<void(HostFacts&)>& adjust = {});
   /// Also gives it a switch and consent, and has it pass its power test.
-  Node& add_switched_host(Cores cores = 8_cores,
-                          const PowerSwitch& power_switch = IpmiSwitch{.address = "bmc"});
+  Node& add_switched_host(const std::optional<PowerSwitch>& power_switch = {});
 
   JobId submit(JobSpec spec);
   void set(std::string_view key, std::string_view value);
