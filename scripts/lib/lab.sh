@@ -83,6 +83,7 @@ lab_start() { # LAB NAME COMMAND...
   lab_ended "$1" "$2" || return 0
   # In a session of its own, Ctrl-C reaches only the caller, which then ends things in order.
   (
+    trap '' INT TERM HUP # It must not be started without being recorded.
     for path in /proc/"$BASHPID"/fd/*; do
       fd=${path##*/}
       ((fd <= 2)) || exec {fd}>&-
@@ -233,7 +234,8 @@ lab_chassis() { # LAB NAME get|set ITEM [VALUE]
     'get power') if lab_ended "$1" "$2"; then echo power:0; else echo power:1; fi ;;
     'set power 1')
       mapfile -d '' command <"$1/.lab/$2.bmc/command"
-      lab_start "$1" "$2" "${command[@]}"
+      # The lock orders this against the start of a teardown.
+      { flock 9 && [[ ! -e $1/.lab/closing ]] && lab_start "$1" "$2" "${command[@]}"; } 9<"$1/.lab"
       ;;
     'set power 0') lab_signal "$1" "$2" KILL ;;
     'set shutdown 1') lab_signal "$1" "$2" TERM ;;
@@ -285,7 +287,8 @@ lab_engine_remove() { # LAB
 lab_teardown() { # LAB
   [[ $1 == /?* && -d $1/.lab ]] || return 0
   local file name status=0
-  # BMCs go first, so that nothing is switched on again, and the engine last, since agents use it as they stop.
+  flock "$1/.lab" touch "$1/.lab/closing" || true
+  # The engine goes last, since agents use it as they stop.
   for file in "$1"/.lab/*.bmc.pid; do lab_stop "$1" "$(basename "$file" .pid)" KILL || status=1; done
   for file in "$1"/.lab/*.pid; do
     name=$(basename "$file" .pid)
