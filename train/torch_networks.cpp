@@ -1,5 +1,8 @@
 #include "train/torch_networks.hpp"
 
+// clang-format off
+#include <ATen/core/ivalue.h>  // First, or clang-tidy 14 cannot parse the others.
+// clang-format on
 #include <ATen/ATen.h>
 #include <ATen/Parallel.h>
 
