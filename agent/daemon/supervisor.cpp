@@ -1,5 +1,7 @@
 #include "agent/daemon/supervisor.hpp"
 
+#include <csignal>
+
 #include "agent/daemon/pause.hpp"
 #include "platform/clock.hpp"
 #include "platform/log.hpp"
@@ -104,8 +106,13 @@ const SampledContainer* Supervisor::sampled(AttemptId attempt) const {
 
 void Supervisor::on_sighted(AttemptId attempt, const TaskContainer& found, Since since) {
   const bool running = found.sighting.state == ContainerSighting::State::running;
+  ContainerSighting sighting = found.sighting;
+  // Podman 4.3 does not always say so itself.
+  if (const SampledContainer* last = sampled(attempt);
+      last != nullptr && last->out_of_memory && sighting.outcome.exit_code == 128 + SIGKILL)
+    sighting.outcome.ending = Ending::out_of_memory;
   if (!running) untrack(attempt);
-  parts_.agent.on_sighting(attempt, found.sighting, platform::now());
+  parts_.agent.on_sighting(attempt, sighting, platform::now());
   if (running) track(attempt, found, since);
 }
 

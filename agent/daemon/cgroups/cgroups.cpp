@@ -41,7 +41,7 @@ std::optional<ContainerGroup> find_container_group(std::string_view membership, 
   const auto cpu = up_to_id(group_for(membership, v2 ? "" : "cpu"), id);
   const auto cpuacct = up_to_id(group_for(membership, v2 ? "" : "cpuacct"), id);
   if (!cpu || !cpuacct) return std::nullopt;
-  return ContainerGroup{*cpu, *cpuacct};
+  return ContainerGroup{*cpu, *cpuacct, up_to_id(group_for(membership, v2 ? "" : "memory"), id).value_or("")};
 }
 
 std::string group_of_parent(std::string_view parent) {
@@ -71,6 +71,11 @@ std::optional<Bytes> memory_in_use(const CgroupMounts& mounts, std::string_view 
   const auto inactive = keyed_number(read_kernel_file(folder / "memory.stat").value_or(""),
                                      mounts.v2 ? "inactive_file" : "total_inactive_file");
   return Bytes{std::max<std::int64_t>(0, *used - inactive.value_or(0))};
+}
+
+bool ran_out_of_memory(const CgroupMounts& mounts, std::string_view group) {
+  const auto file = folder_of(mounts.memory, group) / (mounts.v2 ? "memory.events" : "memory.oom_control");
+  return !group.empty() && count_in(read_kernel_file(file), "oom_kill") > 0;
 }
 
 CpuCounters::CpuCounters(const CgroupMounts& mounts, const ContainerGroup& group)

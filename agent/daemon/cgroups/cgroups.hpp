@@ -28,6 +28,7 @@ inline std::filesystem::path folder_of(const std::filesystem::path& mount, std::
 struct ContainerGroup {
   std::string cpu;
   std::string cpuacct;
+  std::string memory;  ///< Empty if it has none.
 };
 
 /// The group of the container `id`, from the /proc/PID/cgroup of one of its processes.
@@ -41,6 +42,9 @@ bool is_within(std::string_view group, std::string_view ancestor);
 std::optional<std::uint64_t> inode_of(const CgroupMounts& mounts, std::string_view group);
 /// The group's working set.
 std::optional<Bytes> memory_in_use(const CgroupMounts& mounts, std::string_view group);
+
+/// Whether the kernel has killed a process of the group for lack of memory.
+bool ran_out_of_memory(const CgroupMounts& mounts, std::string_view group);
 
 /// A container's CPU counters, through descriptors that stay open, and so never follow a path to a new group.
 class CpuCounters {

@@ -57,6 +57,7 @@ CoreSeconds Sampler::read(SampledContainer& sampled, Duration span) {
     sampled.usage.cpu += sampled.recent_use * (just_exited ? span : span / 2);
   }
   if (!usage || just_exited) {
+    sampled.out_of_memory = ran_out_of_memory(mounts_, sampled.group.memory);
     sampled.counters.reset();
     sampled.exit_signal.close();
   }

@@ -27,6 +27,7 @@ struct SampledContainer {
   platform::Fd exit_signal;
   std::optional<CpuCounters> counters;  ///< Absent once it has ended.
   Cores recent_use;
+  bool out_of_memory = false;  ///< Known once it has ended, if its group outlasted it.
 };
 
 /// Reads the counters of the host and its containers, and has the meter price them.
