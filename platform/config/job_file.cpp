@@ -116,11 +116,11 @@ void read_access(const TomlTable& table, TaskSpec& task) {
 }
 
 void read_program(const TomlTable& table, TaskSpec& task) {
-  table.require("image", "\"docker.io/library/debian:12\"");
+  table.require("image", "\"registry.example/debian:12\"");
   const auto image = table.text("image");
   if (image && !is_image(*image))
     table.fault("image", in_quotes(*image) + " is not an image's name",
-                "write it like \"docker.io/library/debian:12\"");
+                "write it like \"registry.example/debian:12\"");
   task.image = image.value_or("");
   task.command = table.list("command").value_or(task.command);
   task.env = table.text_map("env").value_or(Labels{});
