@@ -107,8 +107,10 @@ std::optional<std::int64_t> amount(const Term& term, std::int64_t size, std::int
     return std::nullopt;
   if (whole > most / size) return std::nullopt;
   double fraction = 0;
-  for (auto digit = term.fraction.rbegin(); digit != term.fraction.rend(); ++digit)
-    fraction = (fraction + (*digit - '0')) / 10;
+  if (!term.fraction.empty()) {
+    const std::string decimal = "0." + std::string(term.fraction);
+    std::from_chars(decimal.data(), decimal.data() + decimal.size(), fraction);
+  }
   const std::int64_t sum = whole * size + std::llround(fraction * static_cast<double>(size));
   return sum <= most ? std::optional(sum) : std::nullopt;
 }

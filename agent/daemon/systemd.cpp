@@ -9,13 +9,12 @@
 #include <limits>
 #include <memory>
 
+#include "platform/releaser.hpp"
+
 namespace wattle::agent::systemd {
 namespace {
 
-template <auto release>
-struct Releaser {
-  void operator()(auto* handle) const { release(handle); }
-};
+using platform::Releaser;
 using Bus = std::unique_ptr<sd_bus, Releaser<sd_bus_flush_close_unref>>;
 using Message = std::unique_ptr<sd_bus_message, Releaser<sd_bus_message_unref>>;
 using Sentences = std::vector<std::string>;

@@ -9,14 +9,11 @@
 
 #include "core/text.hpp"
 #include "platform/fd.hpp"
+#include "platform/releaser.hpp"
 
 namespace wattle::platform {
 namespace {
 
-template <auto release>
-struct Releaser {
-  void operator()(auto* handle) const { release(handle); }
-};
 using Connection = std::unique_ptr<sqlite3, Releaser<sqlite3_close_v2>>;
 using Statement = std::unique_ptr<sqlite3_stmt, Releaser<sqlite3_finalize>>;
 

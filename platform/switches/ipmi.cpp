@@ -155,7 +155,11 @@ Result<bool> Bmc::is_on() {
 }
 
 Result<> Bmc::power_on() {
-  return chassis_power("on").map([](const std::string&) {});
+  const auto said = chassis_power("on");
+  // Some BMCs call it an error to switch on a host that is on, as one is while it boots.
+  const bool was_on = !said && said.error().cause.ends_with("in present state") && is_on().value_or(false);
+  if (said || was_on) return {};
+  return fail(said.error());
 }
 
 }  // namespace wattle::platform

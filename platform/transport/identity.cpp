@@ -47,7 +47,7 @@ Result<Identity> load_identity(const std::filesystem::path& folder,
   if (!token)
     return fail("this host has not joined a cluster", {},
                 "run `wattle host add` on the coordinator's machine, and give this agent the token");
-  const Identity fresh{KeyPair::generate(), *token};
+  Identity fresh{KeyPair::generate(), *token};
   return store(path_of(folder, false), fresh).map([&] { return fresh; });
 }
 

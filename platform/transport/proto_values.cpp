@@ -99,12 +99,12 @@ Time Inspector::time(std::int64_t value) {
   return within(Time{Duration{value}}, Time{-longest_duration}, latest_time + longest_duration, "time");
 }
 
-const std::string& Inspector::verbatim(const std::string& text) {
+std::string Inspector::verbatim(const std::string& text) {
   require(text.find('\0') == std::string::npos, "text");
   return text;
 }
 
-const std::string& Inspector::word(const std::string& text, const char* field) {
+std::string Inspector::word(const std::string& text, const char* field) {
   require(text.size() <= longest_word && printable(text) == text, field);
   return text;
 }

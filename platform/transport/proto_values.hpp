@@ -47,9 +47,9 @@ class Inspector {
     return static_cast<std::uint16_t>(within(value, 0U, 65'535U, "port"));
   }
   /// Text that is passed on as it is, and so must not end early as a C string.
-  const std::string& verbatim(const std::string& text);
+  std::string verbatim(const std::string& text);
   /// A short line that is shown and compared as it is.
-  const std::string& word(const std::string& text, const char* field);
+  std::string word(const std::string& text, const char* field);
 
  private:
   const char* bad_field_ = nullptr;

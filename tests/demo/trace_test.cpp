@@ -42,9 +42,7 @@ TEST_CASE("a log reads the same however it was saved") {
   const std::vector<TraceTask> expected{{"2", Time{90s}, 60s, 40, 0.5_cores, 0.015},
                                         {"1", Time{10s}, 0s, 1, 1_cores}};
   for (const std::string& saved : std::initializer_list<std::string>{
-           clean, gzipped(clean),
-           "\xef\xbb\xbf"
-           "90,150,2,7,40,Terminated,50,0.015\r\n\r\n10,10,1,3,1,Terminated,100",
+           clean, gzipped(clean), "\ufeff90,150,2,7,40,Terminated,50,0.015\r\n\r\n10,10,1,3,1,Terminated,100",
            "90;150;2;7;40;TERMINATED;50,0;0,015\r;;;;;;;\r10;10;1;3;1;terminated;100;;;\r",
            "My jobs\n\n\"90\"\t\"150\"\t2\t7\t40.0\t Terminated "
            "\t50\t1.5e-2\n10\t10\t1\t3\t1\tTerminated\t100\t\n",

@@ -1,5 +1,7 @@
 #include "platform/switches/ipmi.hpp"
 
+#include <cstdlib>
+
 #include "core/text.hpp"
 #include "platform/files.hpp"
 #include "platform/process.hpp"
@@ -79,6 +81,27 @@ TEST_CASE_FIXTURE(SimulatedBmc, "each failure names its cause, and none switches
 
   REQUIRE(lab({"lab_signal", "host.bmc", "STOP"}).succeeded());
   CHECK(contains(Bmc(settings, 300ms).is_on().error().cause, "does not answer"));
+}
+
+TEST_CASE("a BMC that will not switch on a running host has done its job") {
+  const TempDir dir;
+  std::filesystem::permissions(dir.write("ipmitool", R"sh(#!/bin/sh
+case "$IPMITOOL_PASSWORD: $*" in
+  *:*hunter*) exit 1 ;; # The password must not be among the arguments.
+  hunter:*status) echo "Chassis Power is $(cat "${0%/*}/state")" ;;
+  hunter:*on) echo 'Set Chassis Power Control to Up/On failed: Command not supported in present state' >&2; exit 1 ;;
+esac
+)sh"),
+                               std::filesystem::perms::owner_all);
+  const char* inherited = std::getenv("PATH");
+  const std::string path = inherited != nullptr ? inherited : "/usr/bin:/bin";
+  setenv("PATH", (dir.path().string() + ":" + path).c_str(), 1);
+  Bmc bmc({.address = "bmc.invalid", .user = "wattle", .password_file = dir.write("password", "hunter")});
+  dir.write("state", "on");
+  CHECK(bmc.power_on());
+  dir.write("state", "off");
+  CHECK_FALSE(bmc.power_on());
+  setenv("PATH", path.c_str(), 1);
 }
 
 TEST_CASE("what an operator typed cannot pass as an option, and no error quotes the password") {

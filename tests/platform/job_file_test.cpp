@@ -1,5 +1,7 @@
 #include "platform/config/job_file.hpp"
 
+#include <fmt/core.h>
+
 #include "platform/files.hpp"
 #include "tests/support/check.hpp"
 
@@ -50,7 +52,7 @@ TEST_CASE("an image alone makes a job") {
 
 TEST_CASE("a deadline is a duration or a time") {
   for (const std::string time : {"2027-01-05T08:00:00Z", "'2027-01-05 09:00+01:00'"})
-    CHECK(must(parse_job("deadline = " + time + "\n" + task, "j")).due_at == Time{1'799'136'000s});
+    CHECK(must(parse_job(fmt::format("deadline = {}\n{}", time, task), "j")).due_at == Time{1'799'136'000s});
   CHECK(contains(faults("deadline = 2027-01-05T08:00:00\n" + task), "no zone"));
   CHECK(contains(faults("deadline = 08:00:00\n" + task), "is not a time"));
   CHECK(contains(faults("deadline = 60\n" + task), "no unit"));
