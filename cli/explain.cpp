@@ -15,9 +15,9 @@ Fallible<Json> explain(const Globals& globals, const std::string& subject) {
   const std::string kind = id ? "job" : "host";
   const Json who = id ? Json(*id) : Json(subject);
   Client client(globals);
-  const auto shown = client.call(kind + ".show", {{kind, who}, {"tasks", false}});
+  auto shown = client.call(kind + ".show", {{kind, who}, {"tasks", false}});
   if (!shown) return shown;
-  const auto events = client.call("events", {{kind, who}, {"most", events_shown}});
+  auto events = client.call("events", {{kind, who}, {"most", events_shown}});
   if (!events) return events;
   return Json{
       {kind, who}, {"state", shown->at("state")}, {"reason", shown->at("reason")}, {"events", *events}};

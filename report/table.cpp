@@ -16,6 +16,7 @@ std::size_t width_of(std::string_view text) {
 
 Table::Table(std::vector<Column> columns) : columns_(std::move(columns)) {
   std::vector<std::string> titles;
+  titles.reserve(columns_.size());
   for (const Column& column : columns_) titles.emplace_back(column.title);
   if (std::any_of(titles.begin(), titles.end(), [](const std::string& title) { return !title.empty(); }))
     add(titles);

@@ -56,17 +56,17 @@ constexpr SettingKey duration(std::string_view name, std::string_view help) {
 
 template <std::uint32_t Settings::*field, std::uint32_t least, std::uint32_t most>
 constexpr SettingKey count(std::string_view name, std::string_view help) {
-  return {name, help, [](const Settings& settings) { return std::to_string(settings.*field); },
-          [](Settings& settings, std::string_view text) -> Result<> {
-            std::uint32_t value = 0;
-            const char* const end = text.data() + text.size();
-            const auto parsed = std::from_chars(text.data(), end, value);
-            if (parsed.ec != std::errc{} || parsed.ptr != end || std::clamp(value, least, most) != value) {
-              return fail(fmt::format("\"{}\" is not a whole number from {} to {}", text, least, most));
-            }
-            settings.*field = value;
-            return {};
-          }};
+  return {
+      name, help, [](const Settings& settings) { return std::to_string(settings.*field); },
+      [](Settings& settings, std::string_view text) -> Result<> {
+        std::uint32_t value = 0;
+        const auto parsed = std::from_chars(text.begin(), text.end(), value);
+        if (parsed.ec != std::errc{} || parsed.ptr != text.end() || std::clamp(value, least, most) != value) {
+          return fail(fmt::format("\"{}\" is not a whole number from {} to {}", text, least, most));
+        }
+        settings.*field = value;
+        return {};
+      }};
 }
 
 constexpr int a_week = 7 * 24;

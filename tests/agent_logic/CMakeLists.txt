@@ -1,1 +1,1 @@
-wattle_test(agent-logic SOURCES agent_test.cpp LINK wattle_agent_logic)
+wattle_test(agent_logic SOURCES agent_test.cpp LINK wattle_agent_logic)

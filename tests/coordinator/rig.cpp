@@ -164,6 +164,7 @@ void Rig::perform(const Effect& effect) {
 
 void Rig::start_agent(Node& node) {
   std::vector<agent::AttemptRecord> saved;
+  saved.reserve(node.saved.size());
   for (const auto& entry : node.saved) saved.push_back(entry.second);
   node.agent.emplace(must(agent::Agent::create({.facts = node.facts,
                                                 .boot = ++node.boots,
