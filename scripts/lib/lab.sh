@@ -183,6 +183,7 @@ lab_engine_start() { # LAB
 lab_engine_serve() { # LAB
   # shellcheck disable=SC2317
   podman() { exec podman "$@"; }
+  cd "$1/engine" || return # conmon leaves a file called oom in the current folder.
   lab_podman "$1" system service --time 0 "unix://$1/engine/podman.sock"
 }
 
