@@ -78,7 +78,7 @@ class Daemon {
   std::vector<AttemptId> uncollected_;
   platform::Workers last_word_;
 
-  Time next_tick_{};
+  Time next_tick_;
   Time shut_down_at_ = never;
   bool resized_ = false;
 

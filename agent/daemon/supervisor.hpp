@@ -69,7 +69,7 @@ class Supervisor {
   std::string engine_trouble_ = "the container engine has not answered yet";
   bool said_engine_is_down_ = false;
   bool surveying_ = false;
-  Time survey_due_{};
+  Time survey_due_;
 
   Limits limits_;
   Runner runner_;

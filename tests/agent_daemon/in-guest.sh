@@ -9,7 +9,10 @@ systemctl start podman.socket docker.service
 for engine in podman docker; do
   echo "guest: $("$engine" --version)"
   "$engine" import --change 'ENV PATH=/bin' - localhost/wattle-demo </payload/image.tar &>/dev/null
-  if WATTLE_TEST_ENGINE=$engine /payload/test-agent_guest --no-intro --no-colors; then
+  # Podman runs the other cases outside the guest.
+  cases='*'
+  [[ $engine == docker ]] || cases='*limit*,*collected*'
+  if WATTLE_TEST_ENGINE=$engine /payload/test-agent_guest --no-intro --no-colors --test-case="$cases"; then
     echo "guest: $engine passed"
   fi
 done

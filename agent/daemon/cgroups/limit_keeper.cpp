@@ -131,7 +131,7 @@ std::vector<LimitEvent> LimitKeeper::reconcile() {
         changes.push_back({&container, &kept, &level, quota, repair});
     }
   }
-  std::stable_sort(changes.begin(), changes.end(), [](const Change& a, const Change& b) {
+  std::sort(changes.begin(), changes.end(), [](const Change& a, const Change& b) {
     return write_order(a.level->group, a.level->current, a.quota) <
            write_order(b.level->group, b.level->current, b.quota);
   });
@@ -219,7 +219,7 @@ std::vector<Error> LimitKeeper::restore_all() {
       !read)
     failures.push_back(read.error());
 
-  std::stable_sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) {
+  std::sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) {
     return write_order(a.second.group, a.second.intended, a.second.original) <
            write_order(b.second.group, b.second.intended, b.second.original);
   });

@@ -30,8 +30,8 @@ bool saw_it_end(const ContainerDetails& details) {
   struct sysinfo machine {};
   ::sysinfo(&machine);
   const Time booted = wall_clock() - std::chrono::seconds(machine.uptime);
-  return details.exit_code >= 0 &&
-         !(details.exit_code == 255 && details.started < booted && details.ended > booted);
+  const bool across_a_boot = details.started < booted && details.ended > booted;
+  return details.exit_code == 255 ? !across_a_boot : details.exit_code >= 0;
 }
 
 ContainerSighting sighting_of(const ContainerDetails& details) {

@@ -73,7 +73,7 @@ class Rapl {
   std::vector<Counter> counters_;
   std::vector<Counter> platform_counters_;
   std::optional<Error> trouble_;
-  Time look_again_{};
+  Time look_again_;
   std::uint64_t gaps_ = 0;
   Totals counted_;
   Totals platform_;
