@@ -41,6 +41,7 @@ TEST_CASE("logind: a lock or a login keeps the host on, and without them it goes
   run_program({"loginctl", "terminate-user", "root"});
   until_listed(locks, "backup", false);
   until_listed(sessions, "root", false);
+  (void)std::signal(SIGTERM, SIG_DFL);  // The shutdown ends this test, and doctest would call that a crash.
   std::cout << "guest: the agent is asked to power off\n" << std::flush;
   REQUIRE(rig.ask_to_shut_down().empty());
   rig.until("the machine is off", [] { return false; });
