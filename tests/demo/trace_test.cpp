@@ -39,14 +39,15 @@ const std::string clean = "90,150,2,7,40,Terminated,50,0.015\n10,10,1,3,1,Termin
 }  // namespace
 
 TEST_CASE("a log reads the same however it was saved") {
+  const std::string header =
+      ",Job ID,task_id,create_timestamp,modify_timestamp,instance_num,plan_cpu,plan_mem,status\n";
   const std::vector<TraceTask> expected{{"2", Time{90s}, 60s, 40, 0.5_cores, 0.015},
                                         {"1", Time{10s}, 0s, 1, 1_cores}};
   for (const std::string& saved : std::initializer_list<std::string>{
            clean, gzipped(clean), "\ufeff90,150,2,7,40,Terminated,50,0.015\r\n\r\n10,10,1,3,1,Terminated,100",
            "90;150;2;7;40;TERMINATED;50,0;0,015\r;;;;;;;\r10;10;1;3;1;terminated;100;;;\r",
            "Jobs\n\n\"90\"\t150\t2\t7\t40.0\t Terminated \t50\t1.5e-2\n10\t10\t1\t3\t1\tTerminated\t100\t\n",
-           ",Job ID,task_id,create_timestamp,modify_timestamp,instance_num,plan_cpu,plan_mem,status\n"
-           "0,2,7,90,150,40,50,0.015,Terminated\n1,1,3,10,10,1,100,,Terminated\n"}) {
+           header + "0,2,7,90,150,40,50,0.015,Terminated\n1,1,3,10,10,1,100,,Terminated\n"}) {
     CAPTURE(saved);
     CHECK(read(saved).tasks == expected);
   }
