@@ -18,6 +18,8 @@ target_include_directories(wattle_options INTERFACE ${PROJECT_SOURCE_DIR})
 # Designated initialisers leave out the fields whose defaults are right, hence the last flag.
 target_compile_options(wattle_options INTERFACE -Wall -Wextra -Wpedantic -Wshadow -Wconversion
                                                 -Wno-sign-conversion -Wno-missing-field-initializers)
+# An index out of range or an empty optional then stops the daemon, before it acts on garbage.
+target_compile_definitions(wattle_options INTERFACE _GLIBCXX_ASSERTIONS)
 target_link_options(wattle_options INTERFACE LINKER:--as-needed)
 
 # wattle_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes the static library wattle_NAME.
