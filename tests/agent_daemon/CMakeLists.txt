@@ -13,8 +13,10 @@ add_dependencies(agent_rig wattle_platform)
 wattle_test(agent_system SOURCES lab_test.cpp LINK agent_rig LABEL system)
 add_dependencies(test-agent_system wattle-agent)
 
-# It switches its machine off, so ctest does not know it.
+# It switches its machine off, so it runs only inside the guest.
 add_executable(test-agent_guest guest_test.cpp)
 target_link_libraries(test-agent_guest PRIVATE agent_rig)
 set_target_properties(test-agent_guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 add_dependencies(test-agent_guest wattle-agent)
+add_test(NAME guest COMMAND ${PROJECT_SOURCE_DIR}/scripts/test-guest ${PROJECT_BINARY_DIR})
+set_tests_properties(guest PROPERTIES LABELS system RUN_SERIAL ON SKIP_RETURN_CODE 77 TIMEOUT 1800)
