@@ -5,6 +5,30 @@
 namespace wattle::coordinator {
 namespace {
 
+// A quarter of what a message may hold. The tasks that do not fit follow as these get going.
+constexpr Bytes most_assignment_bytes = 4_MiB;
+
+// Close enough: only what an owner can make large is counted.
+Bytes size_of(const Assignment& assignment) {
+  constexpr std::size_t overhead = 8;
+  const TaskSpec& spec = *assignment.spec;
+  std::size_t size = 1024 + spec.ports.size() * 2 * overhead;
+  for (const auto* texts : {&spec.command, &spec.devices}) {
+    for (const std::string& text : *texts) size += text.size() + overhead;
+  }
+  for (const Labels* labels : {&spec.env, &spec.host_labels, &assignment.env}) {
+    for (const auto& [name, value] : *labels) size += name.size() + value.size() + overhead;
+  }
+  for (const Mount& mount : spec.mounts) size += mount.source.size() + mount.target.size() + overhead;
+  return {static_cast<std::int64_t>(size)};
+}
+
+// A host that holds a linked task ready needs to hear of it again only when it may start.
+bool needs_telling(const Job& job, const Task& task) {
+  if (task.record.state != TaskState::assigned) return false;
+  return task.phase != AttemptPhase::ready || job.may_start(task.group);
+}
+
 std::string hosts_variable(std::string_view task_name) {
   std::string name = "WATTLE_HOSTS_";
   for (const unsigned char letter : task_name) {
@@ -55,13 +79,15 @@ HostOrders orders_for(const Cluster& cluster, const Host& host, std::uint64_t ge
       .scaling = settings.scaling == "per-host" ? "" : settings.scaling,
       .slot = settings.slot,
       .heartbeat = settings.heartbeat};
+  Bytes assigned;
   for (const TaskId id : host.tasks) {
     const Job& job = *cluster.find_job(id.job);
     const Task& task = job.tasks[id.index];
     if (!is_on_host(task.record.state)) continue;
     // One that is to stop is listed too, so that a host that never heard of it can say that it did not run.
-    if (task.record.state == TaskState::assigned)
-      orders.run.push_back(assignment_of(cluster, host, job, task));
+    if (assigned < most_assignment_bytes && needs_telling(job, task)) {
+      assigned += size_of(orders.run.emplace_back(assignment_of(cluster, host, job, task)));
+    }
     if (task.record.stop_wanted) orders.stop.push_back(*task.record.attempt);
     if (now < task.logs_wanted_until) orders.follow_logs.push_back(*task.record.attempt);
   }

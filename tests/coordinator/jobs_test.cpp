@@ -188,6 +188,19 @@ TEST_CASE("the copies of a task are told apart, and do not share a published por
   CHECK(second.containers.begin()->second.assignment.env.at("WATTLE_INDEX") == "1");
 }
 
+TEST_CASE("huge tasks reach their host a few at a time, even if they are linked") {
+  Rig rig;
+  Node& node = rig.add_host();
+  JobSpec job = job_of({task(0.1_cores, 1h, 8_MiB)});
+  job.tasks[0].count = 40;
+  job.tasks[0].env = {{"LARGE", std::string(900'000, 'x')}};
+  job.links = {{0, 0, {}}};
+  rig.submit(job);
+  rig.run_for(10s);
+  CHECK(node.running() == 40);
+  CHECK(rig.most_assignments_sent == 5);
+}
+
 TEST_CASE("a setting is checked, stored, and reaches the agents") {
   Rig rig;
   const auto refusal = [&](std::string_view key, std::string_view value) {

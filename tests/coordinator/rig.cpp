@@ -146,6 +146,7 @@ void Rig::perform(const Effect& effect) {
     });
   } else if (const auto* send = std::get_if<SendOrders>(&effect)) {
     Node& node = nodes.at(number(send->host));
+    most_assignments_sent = std::max(most_assignments_sent, send->orders.run.size());
     transmit(node, [this, &node, orders = send->orders] {
       if (node.agent) node.agent->on_orders(orders, now);
     });

@@ -105,6 +105,7 @@ class Rig {
   std::deque<Node> nodes;
   Disk disk;
   std::map<TaskId, int> starts;  ///< How often a container really started, for each task.
+  std::size_t most_assignments_sent = 0;
 
   Duration write_time = 5ms;
   double message_loss = 0;  ///< As many again are repeated.
