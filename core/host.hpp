@@ -9,6 +9,27 @@
 
 namespace wattle {
 
+struct PortRange {
+  std::uint16_t first = 0;
+  std::uint16_t last = 0;
+
+  bool operator==(const PortRange&) const = default;
+};
+
+/// What a host lets tasks use. Paths cover all below them.
+struct AllowList {
+  std::vector<std::string> mounts;
+  std::vector<std::string> devices;
+  std::vector<PortRange> ports;
+  std::optional<std::vector<std::string>> users;  ///< Absent allows any.
+
+  bool operator==(const AllowList&) const = default;
+};
+
+/// The first thing that the task needs and the list lacks, such as "the mount /data"; empty if there is none.
+/// It goes by spelling alone, so the host checks again after following symbolic links.
+std::string first_forbidden(const AllowList& allowed, const TaskSpec& task);
+
 /// What an agent says about its host.
 struct HostFacts {
   std::string hardware_id;  ///< Differs between two machines booted from one disk image.
@@ -19,6 +40,7 @@ struct HostFacts {
   Labels labels;
   PowerCurve curve;
   bool can_shut_down = false;  ///< Its own configuration names a way to do so.
+  AllowList allowed;
 
   bool operator==(const HostFacts&) const = default;
 };

@@ -53,22 +53,21 @@ bool is_image_name(std::string_view image) {
          image.find("..") == std::string_view::npos;
 }
 
-Result<> check_ports_and_user(const TaskSpec& task, const Allow& allow) {
-  for (const Port& port : task.ports) {
-    const auto holds = [&](platform::PortRange range) {
-      return range.first <= port.host && port.host <= range.last;
-    };
-    if (std::none_of(allow.ports.begin(), allow.ports.end(), holds))
-      return refuse(fmt::format("port {}", port.host), "ports");
-  }
-  if (!allow.users || std::find(allow.users->begin(), allow.users->end(), task.user) != allow.users->end())
-    return {};
-  if (task.user.empty())
-    return fail("this host does not allow an image's own user", "", "give the task a user");
-  return refuse("the user " + task.user, "users");
-}
-
 }  // namespace
+
+AllowList spelled_out(const Allow& allow) {
+  const auto spellings = [](const std::vector<fs::path>& roots) {
+    std::vector<std::string> texts;
+    for (const fs::path& root : roots) {
+      texts.push_back(root.lexically_normal());
+      std::error_code missing;
+      if (const fs::path real = fs::canonical(root, missing); !missing && real != texts.back())
+        texts.push_back(real);
+    }
+    return texts;
+  };
+  return {spellings(allow.mounts), spellings(allow.devices), allow.ports, allow.users};
+}
 
 Result<TaskSpec> admit(TaskSpec task, const Allow& allow) {
   if (!is_image_name(task.image)) return fail(fmt::format("\"{}\" is not the name of an image", task.image));
@@ -78,7 +77,8 @@ Result<TaskSpec> admit(TaskSpec task, const Allow& allow) {
   }
   for (std::string& device : task.devices)
     if (auto found = resolve(device, allow.devices, "devices"); !found) return fail(found.error());
-  if (auto checked = check_ports_and_user(task, allow); !checked) return fail(checked.error());
+  if (const std::string thing = first_forbidden(spelled_out(allow), task); !thing.empty())
+    return fail("this host does not allow " + thing, "", "add it to [allow] there");
   return task;
 }
 

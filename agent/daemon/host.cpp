@@ -8,6 +8,7 @@
 #include <set>
 #include <sstream>
 
+#include "agent/daemon/allow_list.hpp"
 #include "agent/daemon/cgroups/cgroups.hpp"
 #include "agent/daemon/kernel_file.hpp"
 #include "agent/daemon/meter/meter.hpp"
@@ -127,7 +128,8 @@ Result<Host> describe_host(const platform::AgentConfig& config, const KernelRoot
                 .capacity = offered - Resources{given.reserve_cores, reserve},
                 .labels = given.labels,
                 .curve = config.meter.curve.value_or(default_power_curve(host.size.cores)),
-                .can_shut_down = config.power.shutdown != platform::AgentConfig::Power::Shutdown::none};
+                .can_shut_down = config.power.shutdown != platform::AgentConfig::Power::Shutdown::none,
+                .allowed = spelled_out(config.allow)};
   if (host.facts.capacity.cores < core_step || host.facts.capacity.memory <= Bytes{})
     return fail("the reserve leaves nothing for tasks",
                 "this host has " + to_text(offered.cores) + " cores and " + rounded(offered.memory),

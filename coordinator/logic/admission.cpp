@@ -14,8 +14,12 @@ bool has_joined(const Host& host) { return !host.record.removed && host.record.f
 
 Result<> check_task(std::span<const Host> hosts, const TaskSpec& spec) {
   std::optional<Resources> largest;
+  const Host* forbidding = nullptr;
   for (const Host& host : hosts) {
-    if (!has_joined(host) || !has_labels(host, spec)) continue;
+    if (!has_joined(host)) continue;
+    const std::optional<Misfit> misfit = unsuited(host, spec);
+    if (misfit == Misfit::forbidden) forbidding = &host;
+    if (misfit) continue;
     const Resources capacity = host.capacity();
     if (spec.cores <= capacity.cores && spec.memory <= capacity.memory) return {};
     if (!largest) largest = capacity;
@@ -23,6 +27,12 @@ Result<> check_task(std::span<const Host> hosts, const TaskSpec& spec) {
     largest->memory = std::max(largest->memory, capacity.memory);
   }
   const std::string what = fmt::format("task \"{}\" can never run", spec.name);
+  if (!largest && forbidding != nullptr) {
+    return fail(what,
+                fmt::format("no host allows all that it needs: {}, for one, forbids {}", forbidding->name(),
+                            first_forbidden(forbidding->record.facts->allowed, spec)),
+                "add that to [allow] in the configuration of a host's agent");
+  }
   if (!largest) {
     std::vector<std::string> wanted;
     for (const auto& [key, value] : spec.host_labels) wanted.push_back(fmt::format("{}={}", key, value));

@@ -90,6 +90,12 @@ Result<std::string> Coordinator::set(std::string_view name, std::string_view val
   if (settings.placement != before.placement)
     scheduler_.set_policy(make_placement_policy(settings.placement));
   if (settings.idle != before.idle) power_.set_policy(make_idle_policy(settings.idle));
+  if (settings.silence() < before.silence()) {
+    // Hosts have kept the old pace, and hear of the new one only now.
+    for (Host& host : cluster_.hosts) {
+      if (host.reporting && host.record.power.state == PowerState::on) host.heard = now;
+    }
+  }
   cluster_.changed_setting(name, *shown);
   cluster_.log({.at = now,
                 .kind = "policy.set",

@@ -9,6 +9,25 @@
 namespace wattle::coordinator {
 namespace {
 
+// The first task in the job's own state, passing over any that wattle stopped for a linked task's fault.
+const Task& telling_task(const Job& job) {
+  const TaskState state = job.state();
+  const auto rank = [&](const Task& task) {
+    return std::pair(task.record.state != state, task.record.stop_wanted);
+  };
+  return *std::min_element(job.tasks.begin(), job.tasks.end(),
+                           [&](const Task& a, const Task& b) { return rank(a) < rank(b); });
+}
+
+std::string explain_ending(const Cluster& cluster, const TaskRecord& record) {
+  if (!record.outcome) {
+    return record.state == TaskState::cancelled ? "it was cancelled before it started"
+                                                : "a linked task did not start";
+  }
+  if (record.outcome->ending != Ending::not_started || !record.host) return "it " + describe(*record.outcome);
+  return fmt::format("it did not start on {}: {}", cluster.host(*record.host).name(), record.outcome->detail);
+}
+
 std::string explain_on_host(const Cluster& cluster, const Job& job, const Task& task) {
   const Host& host = cluster.host(*task.record.host);
   if (host.silence_noted)
@@ -18,7 +37,7 @@ std::string explain_on_host(const Cluster& cluster, const Job& job, const Task& 
     return fmt::format("it has ended, and {} is sending its log", host.name());
   if (task.record.state == TaskState::running) {
     if (task.limit_reason.empty()) return fmt::format("it runs on {} at its request", host.name());
-    return fmt::format("it runs on {} with a limit of {} cores, set by {}", host.name(), to_text(task.limit),
+    return fmt::format("it runs on {} with a CPU limit of {} ({})", host.name(), to_text(task.limit),
                        task.limit_reason);
   }
   if (task.phase == AttemptPhase::preparing) {
@@ -34,9 +53,9 @@ std::string explain_on(const Coordinator& logic, const Host& host, Time now) {
   if (host.silence_noted)
     return fmt::format("it has not reported for {}, and gets no work", rounded(now - host.heard));
   if (power.test == PowerTest::probing) return "its power test is asking its BMC";
+  if (!host.not_ready.empty()) return fmt::format("it takes no work: {}", host.not_ready);
   const std::optional<StaysOn> reason = logic.why_on(host, now);
   std::string line = reason ? describe(*reason, host, now) : "it is about to go off";
-  if (!host.not_ready.empty()) line += fmt::format("; it takes no work: {}", host.not_ready);
   if (power.hold == Hold::off) line += "; an operator holds it off";
   return line;
 }
@@ -98,11 +117,7 @@ std::string_view shown_state(const Host& host) {
 std::string explain(const Coordinator& logic, const Job& job, const Task& task, Time now) {
   const TaskRecord& record = task.record;
   if (is_on_host(record.state)) return explain_on_host(logic.cluster(), job, task);
-  if (is_over(record.state)) {
-    if (record.outcome) return "it " + describe(*record.outcome);
-    return record.state == TaskState::cancelled ? "it was cancelled before it started"
-                                                : "a linked task did not start";
-  }
+  if (is_over(record.state)) return explain_ending(logic.cluster(), record);
   std::string line = "it has just been queued";
   if (const PlacementReason* reason = logic.why_waiting(job, task)) line = describe(*reason);
   if (task.claimed_on) {
@@ -117,9 +132,8 @@ std::string explain(const Coordinator& logic, const Job& job, Time now) {
   const TaskState state = job.state();
   if (job.tasks.size() == 1) return explain(logic, job, job.tasks.front(), now);
   if (state == TaskState::done) return fmt::format("all {} tasks exited with code 0", job.tasks.size());
-  const auto telling = std::find_if(job.tasks.begin(), job.tasks.end(),
-                                    [&](const Task& task) { return task.record.state == state; });
-  return fmt::format("{}: {}", telling->name(), explain(logic, job, *telling, now));
+  const Task& telling = telling_task(job);
+  return fmt::format("{}: {}", telling.name(), explain(logic, job, telling, now));
 }
 
 std::string explain(const Coordinator& logic, const Host& host, Time now) {
@@ -133,19 +147,16 @@ std::string explain(const Coordinator& logic, const Host& host, Time now) {
   if (record.power.fault.empty() && record.power.state != PowerState::on && !host.switch_error.empty()) {
     line += "; " + host.switch_error;
   }
-  if (record.drained) line += "; it is drained";
+  if (record.drained) line = "it is drained, and " + line;
   if (!host.impostor.empty()) line += "; other hardware has used its key, and is ignored";
   return line;
 }
 
 int exit_code_of(const Job& job) {
-  for (const Task& task : job.tasks) {
-    const std::optional<Outcome>& outcome = task.record.outcome;
-    if (task.record.state == TaskState::done) continue;
-    if (outcome && outcome->ending == Ending::not_started) return 125;
-    return outcome && outcome->exit_code.value_or(0) != 0 ? *outcome->exit_code : 1;
-  }
-  return 0;
+  const TaskRecord& record = telling_task(job).record;
+  if (record.state == TaskState::done) return 0;
+  if (record.outcome && record.outcome->ending == Ending::not_started) return 125;
+  return record.outcome && record.outcome->exit_code.value_or(0) != 0 ? *record.outcome->exit_code : 1;
 }
 
 }  // namespace wattle::coordinator

@@ -114,6 +114,7 @@ Result<> HostCommands::change_power(HostId id, const PowerChange& change) {
     }
     power.power_switch = *change.power_switch;
     power.proof.reset();
+    power.test_failure.clear();
     host.switch_due = now_;
     note(host, "host.switch_set",
          has_no_switch(power.power_switch) ? "has no switch" : "has a new, unproven switch");

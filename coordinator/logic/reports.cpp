@@ -121,7 +121,7 @@ void apply_attempts(Cluster& cluster, Host& host, const HostReport& report, Time
       }
     }
   }
-  if (strays > host.strays) {
+  if (strays > host.strays && strays > host.superseded.size()) {
     cluster.log(host, now, "host.strays",
                 fmt::format("runs {} task(s) that this store does not know", strays));
   }

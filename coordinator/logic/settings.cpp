@@ -79,8 +79,8 @@ constexpr std::array keys{
     duration<&Settings::slot, 500, 1>("slot", "the pace of scaling and placement"),
     duration<&Settings::heartbeat, 100, 1>("hosts.heartbeat",
                                            "how often an agent reports when nothing changes"),
-    duration<&Settings::silent_after, 1000, 24>("hosts.silent_after",
-                                                "the silence after which a host gets no work"),
+    duration<&Settings::silent_after, 1000, 24>(
+        "hosts.silent_after", "the silence after which a host gets no work; at least three heartbeats count"),
     duration<&Settings::lost_after, 1000, a_week>("hosts.lost_after",
                                                   "the silence after which tasks with retries run elsewhere"),
     duration<&Settings::idle_time, 0, a_week>("power.idle_time",

@@ -8,19 +8,11 @@
 #include <string_view>
 #include <vector>
 
-#include "core/energy.hpp"
-#include "core/job.hpp"
+#include "core/host.hpp"
 #include "platform/config/toml_reader.hpp"
 #include "platform/transport/address.hpp"
 
 namespace wattle::platform {
-
-struct PortRange {
-  std::uint16_t first = 0;
-  std::uint16_t last = 0;
-
-  bool operator==(const PortRange&) const = default;
-};
 
 struct AgentConfig {
   struct Cluster {

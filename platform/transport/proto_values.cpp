@@ -92,6 +92,27 @@ TaskId task_id(std::uint64_t job, std::uint32_t index, Inspector& check) {
   return {JobId{job}, check.within(index, 0U, max_tasks_per_job - 1, "index of a task")};
 }
 
+void put(const AllowList& allowed, pb::AllowList& out) {
+  out.mutable_mounts()->Add(allowed.mounts.begin(), allowed.mounts.end());
+  out.mutable_devices()->Add(allowed.devices.begin(), allowed.devices.end());
+  for (const PortRange& range : allowed.ports) {
+    pb::PortRange& added = *out.add_ports();
+    added.set_first(range.first);
+    added.set_last(range.last);
+  }
+  out.set_only_listed_users(allowed.users.has_value());
+  if (allowed.users) out.mutable_users()->Add(allowed.users->begin(), allowed.users->end());
+}
+
+AllowList get(const pb::AllowList& in, Inspector& check) {
+  AllowList allowed{.mounts = {in.mounts().begin(), in.mounts().end()},
+                    .devices = {in.devices().begin(), in.devices().end()}};
+  for (const pb::PortRange& range : in.ports())
+    allowed.ports.push_back({check.port(range.first()), check.port(range.last())});
+  if (in.only_listed_users()) allowed.users.emplace(in.users().begin(), in.users().end());
+  return allowed;
+}
+
 }  // namespace
 
 Time Inspector::time(std::int64_t value) {
@@ -228,6 +249,7 @@ void put(const HostFacts& facts, pb::HostFacts& out) {
   curve.set_memory_watts(facts.curve.memory.value);
   curve.set_network_watts(facts.curve.network.value);
   out.set_can_shut_down(facts.can_shut_down);
+  put(facts.allowed, *out.mutable_allowed());
 }
 
 HostFacts get(const pb::HostFacts& in, Inspector& check) {
@@ -248,7 +270,8 @@ HostFacts get(const pb::HostFacts& in, Inspector& check) {
                     .cpu_squared = watts(curve.cpu_squared_watts(), -most_watts),
                     .memory = watts(curve.memory_watts(), 0),
                     .network = watts(curve.network_watts(), 0)},
-          .can_shut_down = in.can_shut_down()};
+          .can_shut_down = in.can_shut_down(),
+          .allowed = get(in.allowed(), check)};
 }
 
 void put(const HostEnergy& energy, pb::HostEnergy& out) {

@@ -33,7 +33,7 @@ TEST_CASE("values are read with their units, and relative paths count from the f
   CHECK(config.confined());
   CHECK(config.meter.source == EnergySource::model);
   CHECK(config.meter.curve == PowerCurve{.idle = {136}, .cpu = {200}});
-  CHECK(config.allow.ports == std::vector<platform::PortRange>{{443, 443}, {8000, 8999}});
+  CHECK(config.allow.ports == std::vector<PortRange>{{443, 443}, {8000, 8999}});
   CHECK(config.allow.users.value().empty());
 }
 

@@ -45,7 +45,18 @@ TEST_CASE("a task on a silent host is unknown, and runs again only if its job al
   CHECK(rig.starts[{once, 0}] == 1);
   CHECK(rig.starts[{again, 0}] == 2);
   CHECK(silent.containers.empty());
+  CHECK(rig.count_events("host.strays") == 0);
   CHECK(other.running() == 1);
+}
+
+TEST_CASE("a quicker heartbeat makes no host silent") {
+  Rig rig;
+  rig.add_host();
+  rig.set("hosts.heartbeat", "1m");
+  rig.run_for(50s);
+  rig.set("hosts.heartbeat", "5s");
+  rig.run_for(5min);
+  CHECK(rig.count_events("host.silent") == 0);
 }
 
 TEST_CASE("a task that a power cut ended is unknown, whatever exit code the engine makes up") {

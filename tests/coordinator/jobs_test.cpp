@@ -61,6 +61,25 @@ TEST_CASE("a job that could never fit is refused with the reason, and one that f
   CHECK(rig.run_until([&] { return rig.state_of(array) == TaskState::done; }));
 }
 
+TEST_CASE("a task goes only to a host that allows what it needs") {
+  Rig rig;
+  rig.add_host(8_cores, 8_GiB, [](HostFacts& facts) { facts.allowed.users = {{"render"}}; });
+  rig.add_host();
+  Node& storage =
+      rig.add_host(8_cores, 8_GiB, [](HostFacts& facts) { facts.allowed.mounts = {"/srv/data/"}; });
+  rig.submit(job_of({task(1_cores, 1h)}));
+  TaskSpec reader = task(1_cores, 1h);
+  reader.mounts = {{"/srv/data/set", "/in"}};
+  rig.submit(job_of({reader}));
+  rig.run_for(1s);
+  CHECK(rig.nodes[0].running() == 0);
+  CHECK(storage.running() == 1);
+
+  reader.mounts = {{"/srv/database", "/in"}};
+  CHECK(contains(describe(rig.logic().submit(job_of({reader}), {}, "", rig.now).error()),
+                 "forbids the mount /srv/database"));
+}
+
 TEST_CASE("a job submitted before any host has joined waits for one") {
   Rig rig;
   const JobId id = rig.submit(job_of({task(1_cores, 1s)}));
@@ -168,7 +187,8 @@ TEST_CASE("if one linked task cannot be prepared, none starts") {
   Node& node = rig.add_host();
   const JobId id = rig.submit(linked(task(1_cores, 5min), task(1_cores, 5min, 1_GiB, "missing")));
   rig.run_for(1min);
-  CHECK(rig.state_of(id) == TaskState::failed);
+  CHECK(rig.explain(id) == "cache: it did not start on h0: no such image");
+  CHECK(exit_code_of(rig.stored(id)) == 125);
   CHECK(rig.starts.empty());
   CHECK(node.containers.empty());
 }

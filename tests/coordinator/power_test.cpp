@@ -86,7 +86,7 @@ TEST_CASE("a power test fails unless the switch is shown to be this host's") {
   }
   SUBCASE("another host's BMC, which is on") {
     node.bmc_always_says = true;
-    CHECK(contains(power_test_result(rig, node), "not seen to be off"));
+    CHECK(contains(power_test_result(rig, node), "that BMC is another host's"));
   }
   SUBCASE("a board that wakes by itself") {
     must(rig.operate().change_power(node.id, {.power_switch = wol()}));

@@ -34,7 +34,8 @@ Node& Rig::add_host(Cores cores, Bytes memory, const std::function<void(HostFact
   node.facts = {.hardware_id = "board-" + name,
                 .address = name + ".example",
                 .capacity = {cores, memory, BitsPerSecond{100}},
-                .can_shut_down = true};
+                .can_shut_down = true,
+                .allowed = {.ports = {{8000, 8999}}}};
   if (adjust) adjust(node.facts);
   node.id = must(operate().invite(name, "join-" + name, false));
   must(logic().enrol(node.id, "key-" + name, node.facts.hardware_id, now));

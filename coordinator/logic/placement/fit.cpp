@@ -8,6 +8,11 @@
 namespace wattle::coordinator {
 namespace {
 
+std::optional<Misfit> closure(const Host& host) {
+  if (host.availability() != Availability::closed) return std::nullopt;
+  return host.record.drained || host.record.power.hold == Hold::off ? Misfit::withheld : Misfit::closed;
+}
+
 std::optional<Misfit> shortage(const Resources& load, const Resources& capacity) {
   if (load.cores > capacity.cores) return Misfit::cores;
   if (load.memory > capacity.memory) return Misfit::memory;
@@ -17,7 +22,7 @@ std::optional<Misfit> shortage(const Resources& load, const Resources& capacity)
 
 // Adds the task's ports to `taken`, unless it has no place on the host.
 std::optional<Misfit> take_place(const Host& host, const TaskSpec& spec, std::set<std::uint32_t>& taken) {
-  if (!has_labels(host, spec)) return Misfit::labels;
+  if (const auto misfit = unsuited(host, spec)) return misfit;
   for (const Port& port : spec.ports) {
     if (host.ports.contains(port_key(port)) || !taken.insert(port_key(port)).second) return Misfit::ports;
   }
@@ -30,9 +35,12 @@ std::string Misfits::describe() const {
   struct Words {
     std::string_view one, many;
   };
-  constexpr std::array<Words, 7> words{{
-      {"is closed to new work", "are closed to new work"},
+  constexpr std::array<Words, misfit_kinds> words{{
+      {"is not up or not ready", "are not up or not ready"},
+      {"is drained or held off until `wattle host resume`",
+       "are drained or held off until `wattle host resume`"},
       {"lacks its labels", "lack its labels"},
+      {"forbids something that it needs", "forbid something that it needs"},
       {"has its ports in use", "have its ports in use"},
       {"lacks free cores", "lack free cores"},
       {"lacks free memory", "lack free memory"},
@@ -47,14 +55,18 @@ std::string Misfits::describe() const {
   return parts.empty() ? "no host has joined" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
-bool has_labels(const Host& host, const TaskSpec& spec) {
-  const Labels& labels = host.record.facts->labels;
-  return std::includes(labels.begin(), labels.end(), spec.host_labels.begin(), spec.host_labels.end());
+std::optional<Misfit> unsuited(const Host& host, const TaskSpec& spec) {
+  const HostFacts& facts = *host.record.facts;
+  if (!std::includes(facts.labels.begin(), facts.labels.end(), spec.host_labels.begin(),
+                     spec.host_labels.end())) {
+    return Misfit::labels;
+  }
+  return first_forbidden(facts.allowed, spec).empty() ? std::nullopt : std::optional(Misfit::forbidden);
 }
 
 std::optional<Misfit> misfit_whole(const Host& host, const Unit& unit) {
-  if (host.availability() == Availability::closed) return Misfit::closed;
-  if (unit.constrained) {
+  if (const auto misfit = closure(host)) return misfit;
+  if (unit.constrained || host.record.facts->allowed.users) {
     std::set<std::uint32_t> ports;
     for (const UnitTask& task : unit.tasks) {
       if (const auto misfit = take_place(host, *task.spec, ports)) return misfit;
@@ -81,10 +93,10 @@ Resources Spread::load_with(const Host& host, std::size_t position) const {
 }
 
 std::optional<Misfit> Spread::misfit(const Host& host, std::size_t position) const {
-  if (on_empty_hosts_ ? !host.record.facts : host.availability() == Availability::closed)
-    return Misfit::closed;
+  if (!host.record.facts) return Misfit::closed;
+  if (const auto misfit = closure(host); misfit && !on_empty_hosts_) return misfit;
   const TaskSpec& spec = *unit_->tasks[position].spec;
-  if (!has_labels(host, spec)) return Misfit::labels;
+  if (const auto misfit = unsuited(host, spec)) return misfit;
   const auto added = added_.find(host.id());
   for (const Port& port : spec.ports) {
     if (!on_empty_hosts_ && host.ports.contains(port_key(port))) return Misfit::ports;
@@ -131,7 +143,7 @@ std::optional<Misfit> check_proposal(std::span<const Host> hosts, const Unit& un
     const HostId id = proposed[position];
     if (number(id) >= hosts.size()) return Misfit::closed;
     const Host& host = hosts[number(id)];
-    if (host.availability() == Availability::closed) return Misfit::closed;
+    if (const auto misfit = closure(host)) return misfit;
     if (const auto misfit = take_place(host, *unit.tasks[position].spec, ports[id])) return misfit;
     added[id] += claim_of(unit, proposed, position);
     if (const auto misfit = shortage(host.load() + added[id], host.capacity())) return misfit;

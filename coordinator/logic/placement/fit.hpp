@@ -16,21 +16,23 @@
 namespace wattle::coordinator {
 
 /// Why a host cannot take something. `threshold` is a policy's own reserve; the others are facts.
-enum class Misfit { closed, labels, ports, cores, memory, bandwidth, threshold };
+enum class Misfit { closed, withheld, labels, forbidden, ports, cores, memory, bandwidth, threshold };
+
+inline constexpr std::size_t misfit_kinds = static_cast<std::size_t>(Misfit::threshold) + 1;
 
 /// How many hosts were passed over, by cause.
 class Misfits {
  public:
   void count(Misfit misfit) { ++hosts_.at(static_cast<std::size_t>(misfit)); }
-  /// "2 hosts lack free cores, 1 host is closed to new work"
+  /// "2 hosts lack free cores, 1 host is not up or not ready"
   [[nodiscard]] std::string describe() const;
 
  private:
-  std::array<std::uint32_t, 7> hosts_{};
+  std::array<std::uint32_t, misfit_kinds> hosts_{};
 };
 
-/// For a host that has joined.
-bool has_labels(const Host& host, const TaskSpec& spec);
+/// Why the task could never run on this host, whatever its size. For a host that has joined.
+std::optional<Misfit> unsuited(const Host& host, const TaskSpec& spec);
 
 /// Why the whole unit cannot go on this host, if it cannot.
 std::optional<Misfit> misfit_whole(const Host& host, const Unit& unit);

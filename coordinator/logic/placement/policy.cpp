@@ -27,7 +27,7 @@ std::string describe(const PlacementReason& reason) {
     case Kind::needs_another_host: return "no host that is on has room for it";
     case Kind::spread: return "its linked tasks fit no single host";
     case Kind::waits_a_slot:
-      return fmt::format("it fits no host whole, so it waits one slot ({})", reason.misfits.describe());
+      return fmt::format("it fits no single host, so it waits one slot ({})", reason.misfits.describe());
     case Kind::no_room: return fmt::format("no room ({})", reason.misfits.describe());
     case Kind::proposal_refused:
       return fmt::format("the placement policy's choice was refused ({})", reason.misfits.describe());

@@ -9,7 +9,8 @@ Unit::Unit(const Job& job, std::span<const std::uint32_t> members) : deadline(jo
     const Task& task = job.tasks[index];
     tasks.push_back({.index = index, .spec = task.spec});
     total += {.cores = task.spec->cores, .memory = task.spec->memory};
-    constrained |= !task.spec->host_labels.empty() || !task.spec->ports.empty();
+    constrained |= !task.spec->host_labels.empty() || !task.spec->ports.empty() ||
+                   !task.spec->mounts.empty() || !task.spec->devices.empty();
     for (const Peer& peer : task.peers) {
       const auto found = std::lower_bound(members.begin(), members.end(), peer.task);
       if (found == members.end() || *found != peer.task) continue;

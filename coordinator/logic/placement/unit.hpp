@@ -22,7 +22,7 @@ struct Unit {
   std::vector<UnitTask> tasks;
   Resources total;  ///< On one host, where their traffic costs nothing.
   std::optional<Time> deadline;
-  bool constrained = false;  ///< By host labels or ports, and not by size alone.
+  bool constrained = false;  ///< By labels, ports, mounts or devices, and not by size alone.
 };
 
 /// What task `position` takes of its host, with each of the unit's tasks on the host that `hosts` names.

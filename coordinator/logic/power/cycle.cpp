@@ -19,6 +19,20 @@ constexpr Duration straggler_time = 5s;
 constexpr Duration switch_period = 5s;
 constexpr Duration switch_period_in_fault = 1min;
 
+std::string why_stuck(const Host& host, bool still_reports) {
+  if (still_reports) {
+    return fmt::format(
+        "it agreed to shut down, but still runs; see its agent's log, then run `wattle host resume {}`",
+        host.name());
+  }
+  if (!host.switch_error.empty())
+    return "it went silent to shut down, but its BMC cannot be asked: " + host.switch_error;
+  return fmt::format(
+      "it went silent to shut down, but its BMC still says \"on\"; either it hangs, or that BMC is another "
+      "host's and `wattle host set {} --ipmi` must correct it",
+      host.name());
+}
+
 }  // namespace
 
 void PowerCycle::enter(PowerState state) {
@@ -242,10 +256,7 @@ Time PowerCycle::follow_shutdown(std::vector<Effect>& effects) {
   const Time overdue = power_.since + third * (most_asks + 1 - power_.asks);
   if (still_running || (has_bmc() && now_ >= overdue)) {
     enter(PowerState::stuck);
-    fault(fmt::format(
-        "it was asked to shut down, but is not seen to be off{}{}; look at it, then run `wattle host "
-        "resume {}`",
-        host_.switch_error.empty() ? "" : ": ", host_.switch_error, host_.name()));
+    fault(why_stuck(host_, still_running));
     return at_once;
   }
   if (has_bmc()) return std::min(overdue, call_switch<ReadSwitch>(effects));

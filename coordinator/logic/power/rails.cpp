@@ -76,6 +76,8 @@ std::string describe(const StaysOn& reason, const Host& host, Time now) {
     case Why::no_consent:
       return fmt::format("switching it off is not allowed; run `wattle host set {} --allow-power-off`", name);
     case Why::not_proven:
+      if (const std::string& failure = host.record.power.test_failure; !failure.empty())
+        return "its power test failed: " + failure;
       return fmt::format("waking it is not proven; run `wattle host test-power {}`", name);
     case Why::held_on: return fmt::format("an operator holds it on; `wattle host resume {}` ends that", name);
     case Why::queue_held: return "the coordinator has just started, and waits for its hosts to report";
