@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "cli/commands.hpp"
+#include "cli/config_warnings.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "platform/config/agent_config.hpp"
@@ -27,32 +28,42 @@ struct Source {
   platform::TomlFile toml;
 };
 
-template <class T>
-Result<> without_value(const Result<T>& result) {
-  return result.map([](const T&) {});
+using Warnings = std::vector<std::string>;
+
+Result<Warnings> check_job(const Source& source) {
+  return platform::parse_job(source.text, source.name).map([](const JobSpec&) { return Warnings{}; });
+}
+
+Result<Warnings> check_agent(const Source& source) {
+  const auto config =
+      platform::parse_agent_config(source.toml, std::filesystem::absolute(source.name).parent_path());
+  return config.map([](const auto& sound) { return warnings_about(sound); });
+}
+
+Result<Warnings> check_coordinator(const Source& source) {
+  return platform::read_coordinator_config(source.toml).map([](const auto& sound) {
+    return warnings_about(sound);
+  });
 }
 
 struct Kind {
   std::string_view name;
   std::string_view title;
   std::vector<std::string_view> own_keys;
-  Result<> (*check)(const Source&);
+  Result<Warnings> (*check)(const Source&);
 };
 
 const std::array<Kind, 3>& kinds() {
   static const std::array<Kind, 3> table{{
-      {"job",
-       "job file",
-       {"task", "link", "name", "kind", "deadline", "on_full"},
-       [](const Source& source) { return without_value(platform::parse_job(source.text, source.name)); }},
+      {"job", "job file", {"task", "link", "name", "kind", "deadline", "on_full"}, check_job},
       {"agent",
        "agent configuration",
        {"cluster", "host", "engine", "scaling", "meter", "power", "allow", "metrics"},
-       [](const Source& source) { return without_value(platform::parse_agent_config(source.toml)); }},
+       check_agent},
       {"coordinator",
        "coordinator configuration",
        {"listen", "advertise", "socket", "access", "logs"},
-       [](const Source& source) { return without_value(platform::read_coordinator_config(source.toml)); }},
+       check_coordinator},
   }};
   return table;
 }
@@ -71,7 +82,7 @@ const Kind* kind_of(const Source& source) {
   return score(best) > 0 ? &best : nullptr;
 }
 
-Result<> check_file(const std::string& file, const Kind*& kind) {
+Result<Warnings> check_file(const std::string& file, const Kind*& kind) {
   const std::string name = file == "-" ? "<stdin>" : file;
   auto text = platform::read_text_file(file == "-" ? "/dev/stdin" : file);
   if (!text) return fail(text.error());
@@ -94,18 +105,22 @@ Status check(const Globals& globals, const Arguments& arguments) {
   Json results = Json::array();
   for (const std::string& file : arguments.files) {
     const Kind* kind = named == kinds().end() ? nullptr : named;
-    const Result<> checked = check_file(file, kind);
+    const Result<Warnings> checked = check_file(file, kind);
+    const Warnings warnings = checked.value_or(Warnings{});
     std::vector<std::string> faults;
     std::istringstream lines(checked ? "" : describe(checked.error()));
     for (std::string line; std::getline(lines, line);) faults.push_back(printable(line));
     results.push_back({{"file", file},
                        {"kind", kind != nullptr ? Json(kind->name) : Json()},
                        {"ok", faults.empty()},
-                       {"faults", faults}});
+                       {"faults", faults},
+                       {"warnings", warnings}});
     if (!checked) exit_code = exit_bad_input;
     if (globals.json) continue;
     if (checked) print_now(fmt::format("{}: a valid {}\n", printable(file), kind->title));
     for (const std::string& fault : faults) fmt::print(stderr, "{}\n", fault);
+    for (const std::string& warning : warnings)
+      fmt::print(stderr, "{}: warning: {}\n", printable(file), printable(warning));
   }
   if (globals.json) print_json(results);
   return exit_code;

@@ -27,7 +27,7 @@ std::string render(const Json& answer) {
   const std::string subject =
       answer.contains("job") ? "job " + cell(answer.at("job")) : cell(answer.at("host"));
   std::string text =
-      fmt::format("{} is {}: {}\n", subject, cell(answer.at("state")), cell(answer.at("reason")));
+      fmt::format("{} ({}): {}\n", subject, cell(answer.at("state")), cell(answer.at("reason")));
   if (!answer.at("events").empty()) text += '\n';
   for (const Json& event : answer.at("events")) text += event_line(event);
   return text;

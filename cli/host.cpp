@@ -75,7 +75,6 @@ Status test_power(const Globals& globals, const Arguments& arguments) {
   const auto host = watch(globals, "host.test-power", arguments.name,
                           [](const Json& each) { return !each.at("power").at("testing").get<bool>(); });
   if (host && !host->at("power").at("proven").get<bool>()) {
-    if (globals.json) print_json(*host);
     const Json& why = host->at("power").at("test_failure");
     return failed({{fmt::format("{} failed its power test", arguments.name),
                     why.is_null() ? "it was called off" : cell(why), ""}});

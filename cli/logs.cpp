@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/log_reader.hpp"
+#include "cli/output.hpp"
 #include "platform/clock.hpp"
 
 namespace wattle::cli {
@@ -40,6 +41,9 @@ Status logs(const Globals& globals, const Arguments& arguments) {
                       fmt::format("`wattle status {}` lists them", *id)});
   }
 
+  if (job->at("started").is_null() && (!arguments.follow || job->at("finished").get<bool>())) {
+    fmt::print(stderr, "wattle: job {} has not run: {}\n", *id, cell(job->at("reason")));
+  }
   if (arguments.follow) client.outlast_outages();
   LogReader reader(client, *id, tasks, globals.json, arguments.raw);
   const Time last_look = platform::now() + (job->at("state") == "running" ? first_news_time : 0s);

@@ -7,6 +7,7 @@
 #include <map>
 #include <sstream>
 
+#include "cli/output.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
 #include "platform/control.hpp"
@@ -18,6 +19,7 @@ struct Parser {
   Globals globals;
   std::vector<std::shared_ptr<void>> states;
   std::map<const CLI::App*, std::vector<std::string>*> rests;
+  std::map<std::pair<const CLI::App*, std::string>, std::string> cures_for_lacking;
   std::map<const CLI::App*, std::function<Status(const Globals&)>> runs;
 };
 
@@ -56,6 +58,11 @@ Result<const CLI::App*> route(Parser& parser, std::vector<std::string>& words) {
       break;
     }
     if (word->starts_with('-')) {
+      const std::string name = word->substr(0, word->find('='));
+      if (const auto cure = parser.cures_for_lacking.find({app, name});
+          cure != parser.cures_for_lacking.end()) {
+        return fail(fmt::format("{} has no {}", app->get_name(), name), "", cure->second);
+      }
       const CLI::Option* option = app->get_option_no_throw(*word);
       if (option != nullptr && option->get_items_expected_min() > 0 && word + 1 < words.end()) ++word;
     } else if (!parser.runs.contains(app)) {
@@ -113,6 +120,10 @@ void Options::rest(const std::string& name, std::vector<std::string>& words, con
   parser_->rests[app_] = &words;
 }
 
+void Options::lacks(const std::vector<std::string>& names, const std::string& cure) {
+  for (const std::string& name : names) parser_->cures_for_lacking[{app_, name}] = cure;
+}
+
 void Options::on_run(std::function<Status(const Globals&)> run) {
   add_globals(*app_, parser_->globals);
   parser_->runs[app_] = std::move(run);
@@ -144,6 +155,7 @@ int run_command_line(int argc, char** argv, const std::function<void(Options)>& 
   }
   try {
     const Status status = run->second(parser.globals);
+    if (!status && parser.globals.json) print_json_error(status.error().error);
     return status ? *status : report(status.error());
   } catch (const std::exception& error) {
     return report({{"the command failed unexpectedly", error.what(),

@@ -67,6 +67,9 @@ class Options {
   /// Takes the first word that is no option, and all after it, untouched.
   void rest(const std::string& name, std::vector<std::string>& words, const std::string& help);
 
+  /// Options that people know from elsewhere, and what to do here in their place.
+  void lacks(const std::vector<std::string>& names, const std::string& cure);
+
   void on_run(std::function<Status(const Globals&)> run);
 
  private:

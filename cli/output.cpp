@@ -28,6 +28,10 @@ void print_json_line(const Json& json) {
   print_now(json.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n');
 }
 
+void print_json_error(const Error& error) {
+  print_json_line({{"error", {{"what", error.what}, {"cause", error.cause}, {"cure", error.cure}}}});
+}
+
 void print_now(std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);

@@ -18,6 +18,7 @@ Status show(const Globals& globals, const Fallible<Json>& answer,
 void print_json(const Json& json);
 /// For streams: one object on each line.
 void print_json_line(const Json& json);
+void print_json_error(const Error& error);
 void print_now(std::string_view text);
 
 // Each gives "-" for null.

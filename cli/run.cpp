@@ -1,6 +1,8 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <cstring>
 #include <utility>
 
 #include "cli/commands.hpp"
@@ -31,6 +33,19 @@ void catch_one_interrupt() {
   action.sa_flags = static_cast<int>(SA_RESETHAND);
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+}
+
+std::array<char, 128> parting_words{};
+
+// A reader that has seen enough, such as `head`, is no reason to end hours of work.
+void say_on_broken_pipe_that_job_goes_on(std::uint64_t id) {
+  fmt::format_to_n(parting_words.data(), parting_words.size() - 1,
+                   "wattle: job {0} goes on; `wattle cancel {0}` ends it\n", id);
+  std::signal(SIGPIPE, [](int) {
+    [[maybe_unused]] const ssize_t written =
+        write(STDERR_FILENO, parting_words.data(), std::strlen(parting_words.data()));
+    _exit(128 + SIGPIPE);
+  });
 }
 
 Fallible<Json> attend(Client& client, std::uint64_t id, LogReader& reader) {
@@ -66,6 +81,7 @@ Status run(const Globals& globals, const Arguments& arguments) {
     return show(globals, Json{{"id", *id}}, [&](const Json&) { return fmt::format("{}\n", *id); });
 
   client.outlast_outages();
+  say_on_broken_pipe_that_job_goes_on(*id);
   // With --json, standard output holds the finished job and nothing else.
   const Json only_task{{"index", 0}, {"name", "main"}};
   LogReader reader(client, *id, std::vector<Json>(globals.json ? 0 : 1, only_task), false, arguments.raw);
@@ -106,6 +122,15 @@ void add_run(Options wattle) {
   command.flag("-d,--detach", arguments.detach, "Print the job's number, and do not wait");
   command.flag("--rm", arguments.remove, "Does nothing: containers are always removed");
   command.flag("--raw", arguments.raw, "Pass colours and other control characters on to the terminal");
+  command.lacks({"-i", "-t", "-it", "-ti", "--interactive", "--tty"},
+                "a job has no input and no terminal; pass data with -v");
+  command.lacks({"--restart"}, "use --service or --retries");
+  command.lacks({"--gpus"}, "use --device, with --host-label to find the host");
+  command.lacks({"--network", "--net"},
+                "each host chooses that, under [engine] in its agent's configuration");
+  command.lacks({"-w", "--workdir"}, "run `sh -c 'cd DIR && COMMAND'`");
+  command.lacks({"--entrypoint"}, "build an image with that entry point");
+  command.lacks({"--env-file"}, "use -e NAME, which passes on a variable of this shell");
   command.example("  wattle run --cpus 2 --memory 4g --deadline 2h blender:4 render.sh");
   command.on_run([&](const Globals& globals) { return run(globals, arguments); });
 }

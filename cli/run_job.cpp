@@ -79,11 +79,32 @@ void read_deadline(const std::string& text, JobSpec& job, Faults& faults) {
   }
 }
 
-// The reader's line numbers would point into a file that the user never saw.
-Error without_positions(const Error& error) {
+// "flags:7: task.cores: …" speaks of a file that the user never saw.
+std::string in_terms_of_flags(const std::string& fault) {
+  static const Labels flag_for{{"name", "--name"},
+                               {"deadline", "--deadline"},
+                               {"task.cores", "--cpus"},
+                               {"task.max_cores", "--max-cpus"},
+                               {"task.memory", "--memory"},
+                               {"task.runtime", "--runtime"},
+                               {"task.time_limit", "--time-limit"},
+                               {"task.retries", "--retries"},
+                               {"task.env", "--env"},
+                               {"task.mounts", "--volume"},
+                               {"task.devices", "--device"},
+                               {"task.ports", "--publish"},
+                               {"task.user", "--user"},
+                               {"task.host_labels", "--host-label"},
+                               {"task.image", "IMAGE"}};
+  const std::string line = fault.substr(fault.find(' ') + 1);
+  const auto flag = flag_for.find(line.substr(0, line.find(':')));
+  return flag == flag_for.end() ? line : flag->second + line.substr(flag->first.size());
+}
+
+Error in_terms_of_flags(const Error& error) {
   std::vector<std::string> lines;
   std::istringstream text(error.what);
-  for (std::string line; std::getline(text, line);) lines.push_back(line.substr(line.find(' ') + 1));
+  for (std::string line; std::getline(text, line);) lines.push_back(in_terms_of_flags(line));
   return {fmt::format("{}", fmt::join(lines, "\n")), error.cause, error.cure};
 }
 
@@ -117,7 +138,7 @@ Result<std::string> job_file_for(const RunFlags& flags) {
 
   std::string text = platform::to_toml(job);
   if (const auto checked = platform::parse_job(text, "flags"); !checked)
-    return fail(without_positions(checked.error()));
+    return fail(in_terms_of_flags(checked.error()));
   return text;
 }
 

@@ -43,6 +43,9 @@ TEST_CASE("bad usage exits with 2 and names every fault, and no coordinator exit
   CHECK(flags.code == 2);
   CHECK(contains(flags.err, "--cpus: "));
   CHECK(contains(flags.err, "--memory: "));
+  CHECK(contains(wattle({"run", "--cpus", "2", "--max-cpus", "1", "image"}).err, "wattle: --max-cpus: "));
+  CHECK(contains(wattle({"run", "--restart=always", "image"}).err, "--service"));
+  CHECK(contains(wattle({"jobs", "--json"}).out, R"({"error":{"what":"no answer)"));
   CHECK(contains(wattle({"jbos"}).err, "did you mean jobs?"));
   for (const auto& words : std::vector<std::vector<std::string>>{{},
                                                                  {"host"},
@@ -71,6 +74,13 @@ TEST_CASE("check tells a job from each configuration, and lists all faults with 
   CHECK(contains(check("[scaling]\npolicy = \"none\"\n").out, "a valid agent configuration"));
   CHECK(contains(check("\xEF\xBB\xBFlisten = \"[::1]:7420\"\r\n").out, "a valid coordinator configuration"));
   CHECK(contains(check("").err, "--as"));
+
+  const auto elsewhere =
+      check("[cluster]\ntoken_file = 'absent'\n[power]\nveto_command = ['/nonexistent']\n");
+  CHECK(elsewhere.code == 0);
+  for (const char* part : {"warning: cluster.token_file: ", "warning: power.veto_command: "})
+    CHECK(contains(elsewhere.err, part));
+  CHECK(contains(check("[access]\nsubmit_group = 'no-such-group'\n").err, "warning: access.submit_group: "));
 
   const auto faulty = check("listen = \"nowhere\"\nsockt = \"/a\"\n[logs]\nquota = \"2 hours\"\n");
   CHECK(faulty.code == 2);

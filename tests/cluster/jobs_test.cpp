@@ -21,8 +21,14 @@ void check_refusals(const Site& site) {
   CHECK(contains(too_wide.err, "can never run"));
 
   const auto forbidden = site.wattle(site.run("true", {"-v", "/etc:/host-etc"}));
-  CHECK(forbidden.code == 125);
+  CHECK(forbidden.code == 2);
   CHECK(contains(forbidden.err, "[allow]"));
+
+  // The coordinator cannot see where a link leads, but the host can.
+  std::filesystem::create_directory_symlink("/etc", site.shared() / "link");
+  const auto linked = site.wattle(site.run("true", {"-v", site.shared() / "link:/host-etc"}));
+  CHECK(linked.code == 125);
+  CHECK(contains(linked.err, "on a: this host does not allow"));
 }
 
 void check_job_file(const Site& site) {
@@ -55,7 +61,7 @@ void check_cancel(const Site& site) {
 void check_drain(const Site& site) {
   site.ok({"host", "drain", "a"});
   const std::string id = site.ok(site.run("true", {"--detach"}));
-  CHECK(contains(site.ok({"explain", id}), "closed to new work"));
+  CHECK(contains(site.ok({"explain", id}), "drained"));
   site.ok({"host", "resume", "a"});
   site.ok({"wait", id});
   CHECK(contains(site.ok({"events", "--host", "a"}), "host.drained"));

@@ -1,0 +1,61 @@
+#include "cli/config_warnings.hpp"
+
+#include <fmt/core.h>
+#include <grp.h>
+#include <unistd.h>
+
+#include "models/weights.hpp"
+#include "platform/files.hpp"
+#include "platform/transport/token.hpp"
+
+namespace wattle::cli {
+namespace {
+
+class Warnings {
+ public:
+  template <class T>
+  void unless(std::string_view key, const Result<T>& result) {
+    if (!result) lines.push_back(fmt::format("{}: {}", key, describe(result.error())));
+  }
+
+  std::vector<std::string> lines;
+};
+
+Result<models::Weights> read_weights(const std::filesystem::path& file) {
+  const auto bytes = platform::read_file(file, {static_cast<std::int64_t>(models::qmix_weights.max_bytes)});
+  if (!bytes) return fail(bytes.error());
+  return models::load_weights(*bytes);
+}
+
+// A bare name is left alone: the agent's PATH may not be this one.
+Result<> can_run(const std::vector<std::string>& command) {
+  if (command.empty() || !command.front().starts_with('/') || access(command.front().c_str(), X_OK) == 0)
+    return {};
+  return fail("cannot run " + command.front(), errno_text(errno));
+}
+
+Result<> has_group(const std::string& name) {
+  if (name.empty() || getgrnam(name.c_str()) != nullptr) return {};
+  return fail(fmt::format("there is no group \"{}\" on this machine", name));
+}
+
+}  // namespace
+
+std::vector<std::string> warnings_about(const platform::AgentConfig& config) {
+  Warnings warn;
+  if (const auto& token = config.cluster.token_file)
+    warn.unless("cluster.token_file", platform::read_token_file(*token));
+  if (const auto& weights = config.scaling.weights) warn.unless("scaling.weights", read_weights(*weights));
+  warn.unless("power.shutdown_command", can_run(config.power.shutdown_command));
+  warn.unless("power.veto_command", can_run(config.power.veto_command));
+  return warn.lines;
+}
+
+std::vector<std::string> warnings_about(const platform::CoordinatorConfig& config) {
+  Warnings warn;
+  warn.unless("access.operator_group", has_group(config.operator_group));
+  warn.unless("access.submit_group", has_group(config.submit_group));
+  return warn.lines;
+}
+
+}  // namespace wattle::cli

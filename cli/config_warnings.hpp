@@ -1,0 +1,17 @@
+#pragma once
+
+// What a sound configuration names but this machine lacks. The file may be meant for another, so these are no
+// faults.
+
+#include <string>
+#include <vector>
+
+#include "platform/config/agent_config.hpp"
+#include "platform/config/coordinator_config.hpp"
+
+namespace wattle::cli {
+
+std::vector<std::string> warnings_about(const platform::AgentConfig& config);
+std::vector<std::string> warnings_about(const platform::CoordinatorConfig& config);
+
+}  // namespace wattle::cli
