@@ -49,7 +49,7 @@ fs::path usual_state_folder() {
 Result<models::Weights> load_weights(const std::optional<fs::path>& file) {
   if (!file) return models::shipped_weights();
   const auto bytes = platform::read_file(*file, {static_cast<std::int64_t>(models::qmix_weights.max_bytes)});
-  if (!bytes) return fail(bytes.error());
+  if (!bytes) return fail("scaling.weights", describe(bytes.error()));
   auto weights = models::load_weights(*bytes);
   if (!weights) return fail("cannot use the weights in " + file->string(), describe(weights.error()));
   return weights;
@@ -97,6 +97,7 @@ ExitCode serve(const Options& options, const AgentConfig& config, const fs::path
 
   log::info("wattle-agent {} offers {} cores and {}", version(), to_text(host->facts.capacity.cores),
             rounded(host->facts.capacity.memory));
+  if (config.scaling.weights) log::info("qmix uses the weights in {}", config.scaling.weights->string());
   if (config.confined())
     if (auto capped = cap_confining_group(keeper, files, host->group, host->size.cores); !capped)
       log::warning("{} is not capped: {}", host->group, describe(capped.error()));
@@ -106,6 +107,7 @@ ExitCode serve(const Options& options, const AgentConfig& config, const fs::path
                  std::move(keeper)});
   const auto address = options.metrics ? options.metrics : config.metrics;
   const Result<> serving = address ? daemon.serve_metrics(*address) : Result<>{};
+  if (serving && address) log::info("metrics are at http://{}/metrics", to_text(*address));
   if (serving) daemon.run(*signals);
   const bool restored = daemon.restore_limits();
   if (!serving) return complain(serving.error());

@@ -40,8 +40,8 @@ TTYPath=/dev/ttyS1
 [Install]
 WantedBy=graphical.target
 UNIT
-    systemctl --quiet --root="$work/root" enable payload.service
-    systemctl --quiet --root="$work/root" disable docker.service podman-restart.service podman-auto-update.service
+    chroot "$work/root" systemctl --quiet enable payload.service
+    chroot "$work/root" systemctl --quiet disable docker.service podman-restart.service podman-auto-update.service
     mkdir -p "$work/root/etc/docker" "$work/guest"
     echo '{"bridge": "none", "iptables": false}' >"$work/root/etc/docker/daemon.json"
     echo guest >"$work/root/etc/hostname"

@@ -142,6 +142,8 @@ cgroup_manager = "cgroupfs"
 events_logger = "file"
 events_logfile_path = "$1/events"
 lock_type = "file"
+# A short image name must not send Podman to a public registry.
+compat_api_enforce_docker_hub = false
 tmp_dir = "$1/tmp"
 image_copy_tmp_dir = "$1/tmp"
 [network]

@@ -67,7 +67,7 @@ TEST_CASE("long output keeps its head and tail, however it arrives") {
   const std::string frames = numbered_lines(1, 9);
   for (const std::size_t piece : {1, 7, 1000}) {
     CHECK(text_of(trimmed(frames, piece, {{30}, {20}})) ==
-          "1\n2\n3\n\n[wattle: 8B of output left out here]\n8\n9\n");
+          "1\n2\n3\n\n[wattle: at least 8B of output left out here]\n8\n9\n");
     CHECK(trimmed(frames, piece, {{70}, {20}}) == frames);
   }
 }

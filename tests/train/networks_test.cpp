@@ -22,6 +22,7 @@ struct Episodes {
 
   [[nodiscard]] Batch batch() const {
     std::vector<const Experience*> pointers;
+    pointers.reserve(all.size());
     for (const Experience& episode : all) pointers.push_back(&episode);
     return Batch(pointers);
   }

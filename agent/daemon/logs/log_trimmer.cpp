@@ -67,7 +67,7 @@ void LogTrimmer::take(std::string_view frame) {
 void LogTrimmer::finish() {
   if (dropped_ > Bytes{})
     out_(platform::encode_log_frame(
-        LogStream::err, fmt::format("\n[wattle: {} of output left out here]\n", rounded(dropped_))));
+        LogStream::err, fmt::format("\n[wattle: at least {} of output left out here]\n", rounded(dropped_))));
   for (const std::string& frame : tail_) out_(frame);
 }
 

@@ -53,6 +53,7 @@ Grant need_of(const ContainerView& container) {
 /// the smallest goes first, so that one hopeless case cannot starve the others.
 std::vector<Grant> meet_needs(const HostView& host, Cores& spare) {
   std::vector<Grant> needs;
+  needs.reserve(host.containers.size());
   for (const ContainerView& container : host.containers) needs.push_back(need_of(container));
 
   std::vector<std::size_t> order(needs.size());

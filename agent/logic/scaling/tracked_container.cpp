@@ -50,7 +50,7 @@ TrackedContainer::TrackedContainer(const ContainerTerms& terms, Time now)
       heard_(now),
       adopted_(now - newest_.at > shortest_patience) {
   terms_.ceiling = std::max(terms.ceiling, terms.request);
-  if (terms.work && !(is_sane(*terms.work) && terms.work->value > 0)) terms_.work.reset();
+  if (terms.work && (!is_sane(*terms.work) || terms.work->value <= 0)) terms_.work.reset();
 }
 
 void TrackedContainer::observe(const Usage& usage, Time now) {
