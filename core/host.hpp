@@ -30,6 +30,9 @@ struct AllowList {
 /// It goes by spelling alone, so the host checks again after following symbolic links.
 std::string first_forbidden(const AllowList& allowed, const TaskSpec& task);
 
+/// The host label that names a host's networks, with commas between them.
+inline constexpr std::string_view network_label = "wattle.network";
+
 /// What an agent says about its host.
 struct HostFacts {
   std::string hardware_id;  ///< Differs between two machines booted from one disk image.
@@ -40,6 +43,9 @@ struct HostFacts {
   Labels labels;
   PowerCurve curve;
   bool can_shut_down = false;  ///< Its own configuration names a way to do so.
+  // So far only a simulated host can do these two, and the wire does not carry them.
+  bool can_sleep = false;
+  bool can_hand_over = false;
   AllowList allowed;
 
   bool operator==(const HostFacts&) const = default;

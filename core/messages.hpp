@@ -22,6 +22,12 @@ struct Stamp {
   bool operator==(const Stamp&) const = default;
 };
 
+/// What a moved task goes on from.
+struct Resumption {
+  AttemptId from{};
+  std::optional<CoreSeconds> work_left;  ///< What the owner's estimate has become.
+};
+
 struct Assignment {
   AttemptId attempt{};
   TaskId task;
@@ -32,12 +38,14 @@ struct Assignment {
   Labels env;                            ///< wattle's own variables, on top of the spec's.
   std::optional<Time> deadline;          ///< On the agent's clock.
   bool may_start = true;                 ///< False while linked tasks are still being prepared.
+  std::optional<Resumption> resumes;
 };
 
 /// Single use. It expires, so a late copy can never switch off a host that was opened again.
 struct ShutdownRequest {
   std::uint64_t id = 0;
-  Time expires;  ///< On the agent's clock.
+  Time expires;        ///< On the agent's clock.
+  bool sleep = false;  ///< Suspend, and not off.
 
   bool operator==(const ShutdownRequest&) const = default;
 };
@@ -45,7 +53,8 @@ struct ShutdownRequest {
 struct HostOrders {
   Stamp stamp;
   std::vector<Assignment> run;         ///< Attempts not yet reported as running. Omission stops nothing.
-  std::vector<AttemptId> stop;         ///< The only way to end an attempt early.
+  std::vector<AttemptId> stop;         ///< With `hand_over`, the only way to end an attempt early.
+  std::vector<AttemptId> hand_over;    ///< Save their progress, and end them as `moved`.
   std::vector<AttemptId> forget;       ///< Their outcome is stored, so their containers may go.
   std::vector<AttemptId> follow_logs;  ///< Someone is reading these now.
   std::optional<ShutdownRequest> shutdown;
@@ -61,6 +70,7 @@ enum class Ending {
   stopped,      ///< On the coordinator's order.
   not_started,  ///< The host refused it, or could not pull or start it. Nothing of it ran.
   lost,         ///< It may have run, and how it ended cannot be known.
+  moved,        ///< Its progress is saved for another attempt to go on from.
 };
 
 struct Outcome {

@@ -1,7 +1,9 @@
+wattle_library(sim_world SOURCES fleet.cpp PUBLIC wattle_core)
+
 wattle_library(sim
   SOURCES
     episode.cpp
     machine.cpp
     simulated_agent.cpp
-  PUBLIC wattle_agent_logic)
+  PUBLIC wattle_agent_logic wattle_coordinator_logic wattle_sim_world)
 add_subdirectory(traces)

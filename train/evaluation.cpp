@@ -47,7 +47,7 @@ std::vector<Score> evaluate(const Workload& workload, const models::Weights& wei
                             const EvaluationPlan& plan) {
   std::vector<sim::Episode> episodes;
   for (int i = 0; i < plan.episodes; ++i) {
-    sim::Random random = random_for(Purpose::evaluation, plan.seed, i);
+    Random random = random_for(Purpose::evaluation, plan.seed, i);
     episodes.push_back(workload.make_episode(random));
   }
 

@@ -82,7 +82,7 @@ class Recorder {
 }  // namespace
 
 Experience explore(const sim::Episode& episode, models::Weights weights, Reward reward, double epsilon,
-                   sim::Random& random) {
+                   Random& random) {
   sim::Machine machine(episode.capacity, episode.curve);
   Recorder recorder(episode, machine, reward);
   const auto explorer = [&](const agent::HostView& host, std::span<const float> seen,

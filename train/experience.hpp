@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "core/random.hpp"
 #include "models/weights.hpp"
 #include "sim/episode.hpp"
-#include "sim/random.hpp"
 #include "train/settings.hpp"
 
 namespace wattle::train {
@@ -24,6 +24,6 @@ struct Experience {
 /// Plays an episode with the real agent and its guard. Each action is a random one with probability
 /// `epsilon`.
 Experience explore(const sim::Episode& episode, models::Weights weights, Reward reward, double epsilon,
-                   sim::Random& random);
+                   Random& random);
 
 }  // namespace wattle::train

@@ -15,7 +15,7 @@ constexpr double square_decay = 0.999;
 constexpr double most_gradient_norm = 1;
 
 void add_layer(Parameters& parameters, const std::string& name, std::int64_t from, std::int64_t to,
-               sim::Random& random) {
+               Random& random) {
   const double bound = 1 / std::sqrt(static_cast<double>(from));
   const auto draw = [&](std::int64_t count) {
     std::vector<float> values(count);
@@ -36,7 +36,7 @@ double norm_of(const Parameters& tensors) {
 }  // namespace
 
 Parameters initial_parameters(std::uint64_t seed) {
-  sim::Random random = random_for(Purpose::initial_weights, seed);
+  Random random = random_for(Purpose::initial_weights, seed);
   Parameters parameters;
   for (const auto& [name, shape] : AgentNetwork::layout())
     if (shape.size() == 2) add_layer(parameters, name.substr(0, name.find('.')), shape[1], shape[0], random);

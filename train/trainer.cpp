@@ -24,7 +24,7 @@ double progress(const TrainingState& state, const Settings& settings) {
 }
 
 void learn(TrainingState& state, const Settings& settings) {
-  sim::Random random = random_for(Purpose::replay, settings.seed, state.episodes_done);
+  Random random = random_for(Purpose::replay, settings.seed, state.episodes_done);
   std::vector<const Experience*> sample(batch_episodes);
   for (const Experience*& episode : sample) episode = &state.replay[random.below(state.replay.size())];
 
@@ -51,8 +51,8 @@ double epsilon_of(const TrainingState& state, const Settings& settings) {
 }
 
 void train_one_episode(TrainingState& state, const Settings& settings) {
-  sim::Random world = random_for(Purpose::training, settings.seed, state.episodes_done);
-  sim::Random dice = random_for(Purpose::exploration, settings.seed, state.episodes_done);
+  Random world = random_for(Purpose::training, settings.seed, state.episodes_done);
+  Random dice = random_for(Purpose::exploration, settings.seed, state.episodes_done);
   state.replay.push_back(explore(training_episode(world), agent_network_of(state.online, settings.design),
                                  settings.reward, epsilon_of(state, settings), dice));
   if (state.replay.size() > replay_episodes) state.replay.pop_front();

@@ -6,9 +6,9 @@
 namespace wattle::train {
 namespace {
 
+using Random;
 using sim::Episode;
 using sim::EpisodeTask;
-using sim::Random;
 
 struct HostType {
   Cores cores;

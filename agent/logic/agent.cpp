@@ -58,7 +58,7 @@ Result<Agent> Agent::create(AgentSetup setup, std::vector<AttemptRecord> saved, 
 
 Agent::Agent(AgentSetup setup, std::unique_ptr<ScalingPolicy> policy, Time now)
     : setup_(std::move(setup)),
-      scaler_(setup_.facts.capacity, setup_.facts.curve, setup_.slot, std::move(policy)),
+      scaler_(setup_.facts.capacity, setup_.facts.curve, setup_.slot, std::move(policy), setup_.scaler_rules),
       policy_name_(setup_.scaling),
       report_due_(now) {}
 

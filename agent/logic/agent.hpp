@@ -20,6 +20,7 @@ struct AgentSetup {
   Duration slot = 30s;
   Duration heartbeat = 5s;
   ScalingFactory make_policy;
+  ScalerRules scaler_rules;
 };
 
 /// What the engine says about an attempt's container.

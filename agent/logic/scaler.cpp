@@ -27,8 +27,9 @@ void guess_unknown_work(HostView& host) {
 
 }  // namespace
 
-Scaler::Scaler(Resources capacity, PowerCurve curve, Duration slot, std::unique_ptr<ScalingPolicy> policy)
-    : capacity_(capacity), curve_(curve), slot_(slot), policy_(std::move(policy)) {}
+Scaler::Scaler(Resources capacity, PowerCurve curve, Duration slot, std::unique_ptr<ScalingPolicy> policy,
+               ScalerRules rules)
+    : capacity_(capacity), curve_(curve), slot_(slot), policy_(std::move(policy)), rules_(rules) {}
 
 void Scaler::set_policy(std::unique_ptr<ScalingPolicy> policy) {
   policy_ = std::move(policy);

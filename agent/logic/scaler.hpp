@@ -24,11 +24,18 @@ struct Resize {
   std::string_view reason;  ///< Static text: the policy's name, or the guard's rule that overrode it.
 };
 
+/// What wattle adds to the published method. Only a reproduction of that turns them off.
+struct ScalerRules {
+  bool rescue_deadlines = true;      ///< A deadline at risk gets cores before any policy is heard.
+  bool decide_between_slots = true;  ///< When a container comes or goes.
+};
+
 /// Keeps what is known of a host's running containers, asks a policy for their limits, and passes the
 /// answer through the guard.
 class Scaler {
  public:
-  Scaler(Resources capacity, PowerCurve curve, Duration slot, std::unique_ptr<ScalingPolicy> policy);
+  Scaler(Resources capacity, PowerCurve curve, Duration slot, std::unique_ptr<ScalingPolicy> policy,
+         ScalerRules rules = {});
 
   void set_policy(std::unique_ptr<ScalingPolicy> policy);
   void set_slot(Duration slot);
@@ -53,6 +60,7 @@ class Scaler {
   PowerCurve curve_;
   Duration slot_;
   std::unique_ptr<ScalingPolicy> policy_;
+  ScalerRules rules_;
   std::map<AttemptId, TrackedContainer> containers_;
   Time decided_;
   Time due_ = never;  ///< Of a decision that does not wait for the slot.

@@ -10,6 +10,7 @@
 #include "coordinator/logic/host.hpp"
 #include "coordinator/logic/job.hpp"
 #include "coordinator/logic/settings.hpp"
+#include "core/random.hpp"
 
 namespace wattle::coordinator {
 
@@ -23,6 +24,7 @@ class Cluster {
 
   Settings settings;
   Counters counters;
+  Random random{0};           ///< For the policies.
   std::vector<Host> hosts;    ///< Indexed by HostId.
   std::map<JobId, Job> jobs;  ///< Unfinished, or finished but not yet stored as such.
   std::unordered_map<AttemptId, TaskId> live_attempts;

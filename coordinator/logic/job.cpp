@@ -119,6 +119,7 @@ std::string describe(const Outcome& outcome) {
       case Ending::stopped: return "was stopped";
       case Ending::not_started: return "did not start";
       case Ending::lost: return "has an unknown outcome";
+      case Ending::moved: return "was handed over";
     }
     return {};
   }();

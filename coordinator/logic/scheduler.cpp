@@ -130,8 +130,8 @@ bool Scheduler::offer(Cluster& cluster, TaskId first, Waiting& waiting, Time now
     return false;
   }
   if (!waiting.first_offered) waiting.first_offered = now;
-  Proposal proposal =
-      policy_->place({cluster.hosts, cluster.settings, now, *waiting.first_offered}, waiting.unit);
+  Proposal proposal = policy_->place(
+      {cluster.hosts, cluster.settings, now, *waiting.first_offered, cluster.random}, waiting.unit);
   if (!proposal.hosts.empty()) {
     const auto misfit = check_proposal(cluster.hosts, waiting.unit, proposal.hosts);
     if (!misfit) {
@@ -161,7 +161,7 @@ void Scheduler::carry_out(Cluster& cluster, TaskId first, Waiting& waiting, cons
   for (std::size_t position = 0; position < unit.tasks.size(); ++position) {
     const HostId host = proposal.hosts[position];
     if (cluster.host(host).availability() == Availability::asleep) {
-      policy_->on_wake({cluster.hosts, cluster.settings, now, *waiting.first_offered});
+      policy_->on_wake({cluster.hosts, cluster.settings, now, *waiting.first_offered, cluster.random});
       cluster.room_changed = true;
     }
     Task& task = cluster.task({first.job, unit.tasks[position].index});

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <vector>
 
+#include "coordinator/logic/migration/policy.hpp"
 #include "coordinator/logic/placement/policy.hpp"
 #include "coordinator/logic/power/policy.hpp"
 #include "core/policy_names.hpp"
@@ -75,8 +76,13 @@ constexpr std::array keys{
     choice<&Settings::placement, placement_policy_names>("placement", "which host a task goes to"),
     choice<&Settings::scaling, scaling_choices>("scaling",
                                                 "how CPU limits are set; per-host asks each agent's file"),
+    choice<&Settings::migration, migration_policy_names>("migration", "which running tasks move, and where"),
     choice<&Settings::idle, idle_policy_names>("idle", "what becomes of an empty host"),
     duration<&Settings::slot, 500, 1>("slot", "the pace of scaling and placement"),
+    count<&Settings::overload_percent, 1, 101>(
+        "migration.overload", "the percent of a host's cores from which tasks leave it; 101 is never"),
+    count<&Settings::underload_percent, 0, 100>("migration.underload",
+                                                "the percent of a host's cores up to which it is emptied"),
     duration<&Settings::heartbeat, 100, 1>("hosts.heartbeat",
                                            "how often an agent reports when nothing changes"),
     duration<&Settings::silent_after, 1000, 24>(
@@ -84,7 +90,7 @@ constexpr std::array keys{
     duration<&Settings::lost_after, 1000, a_week>("hosts.lost_after",
                                                   "the silence after which tasks with retries run elsewhere"),
     duration<&Settings::idle_time, 0, a_week>("power.idle_time",
-                                              "how long a host is empty before it goes off"),
+                                              "how long a host is empty before off-after switches it off"),
     duration<&Settings::min_on, 0, a_week>("power.min_on", "the least time on"),
     duration<&Settings::min_off, 0, 24>("power.min_off", "the least time off"),
     count<&Settings::max_cycles_per_day, 0, 10'000>("power.max_cycles_per_day",

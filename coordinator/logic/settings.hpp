@@ -13,8 +13,13 @@ namespace wattle::coordinator {
 struct Settings {
   std::string placement = "elastic";
   std::string scaling = "per-host";
-  std::string idle = "off";
+  std::string migration = "none";
+  std::string idle = "off-after";
   Duration slot = 30s;
+
+  /// Shares of a host's cores that are requested, in percent. Past 100 no host is ever overloaded.
+  std::uint32_t overload_percent = 101;
+  std::uint32_t underload_percent = 30;
 
   Duration heartbeat = 5s;  ///< A simulation with no faults sets zero: then no host is ever silent.
   Duration silent_after = 30s;

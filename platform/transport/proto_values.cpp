@@ -13,7 +13,7 @@ constexpr bool same(Plain plain, Proto proto) {
   return static_cast<int>(plain) == static_cast<int>(proto);
 }
 static_assert(same(Migrate::checkpoint, pb::Migrate_MAX) && same(JobKind::service, pb::JobKind_MAX) &&
-                  same(OnFull::reject, pb::OnFull_MAX) && same(Ending::lost, pb::Ending_MAX) &&
+                  same(OnFull::reject, pb::OnFull_MAX) && same(Ending::moved, pb::Ending_MAX) &&
                   same(AttemptPhase::ended, pb::AttemptPhase_MAX) &&
                   same(EnergySource::rapl, pb::EnergySource_MAX) &&
                   same(EnergyScope::cpu, pb::EnergyScope_MAX),
@@ -194,7 +194,7 @@ void put(const Outcome& outcome, pb::Outcome& out) {
 }
 
 Outcome get(const pb::Outcome& in, Inspector& check) {
-  return {.ending = check.up_to(Ending::lost, in.ending(), "ending"),
+  return {.ending = check.up_to(Ending::moved, in.ending(), "ending"),
           .exit_code = in.has_exit_code() ? std::optional(in.exit_code()) : std::nullopt,
           .detail = remark(in.detail())};
 }

@@ -17,8 +17,8 @@ struct Fleet {
     host.claimed = {to_cores(cores), 1_GiB * static_cast<double>(gibibytes)};
     if (cores > 0) host.tasks.insert(TaskId{});
   }
-  [[nodiscard]] PlacementView view(Duration waited = {}) const {
-    return {hosts, settings, now, now - waited};
+  [[nodiscard]] PlacementView view(Duration waited = {}) {
+    return {hosts, settings, now, now - waited, random};
   }
   Proposal place(const JobSpec& spec, Duration waited = {}) {
     const Job job({.spec = std::make_shared<const JobSpec>(spec)});
@@ -31,6 +31,7 @@ struct Fleet {
   std::vector<Host> hosts;
   Settings settings;
   ElasticPlacement policy;
+  Random random{1};
   Time now{24h};
 };
 

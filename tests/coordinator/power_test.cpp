@@ -256,7 +256,7 @@ TEST_CASE("the least times on and off, and the most hosts booting at once, hold"
   CHECK(rig.explain(rig.nodes[0]) == "the idle policy keeps it on");
   rig.set("power.min_off", "20m");
   rig.set("power.max_booting", "2");
-  rig.set("idle", "off");
+  rig.set("idle", "off-after");
   rig.run_for(1min);
   const auto powered = [&] {
     return std::count_if(rig.nodes.begin(), rig.nodes.end(), [](const Node& node) { return node.powered; });

@@ -10,7 +10,7 @@
 
 #include "agent/logic/agent.hpp"
 #include "coordinator/logic/coordinator.hpp"
-#include "sim/random.hpp"
+#include "core/random.hpp"
 #include "tests/support/check.hpp"
 
 namespace wattle::test {
@@ -101,7 +101,7 @@ class Rig {
   };
 
   Time now{std::chrono::sys_days{std::chrono::year{2027} / 1 / 1}};
-  sim::Random random;
+  Random random;
   std::deque<Node> nodes;
   Disk disk;
   std::map<TaskId, int> starts;  ///< How often a container really started, for each task.

@@ -1,6 +1,5 @@
 wattle_test(sim
   SOURCES
     episode_test.cpp
-    random_test.cpp
     simulated_agent_test.cpp
   LINK wattle_sim)

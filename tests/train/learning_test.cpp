@@ -32,7 +32,7 @@ TEST_CASE("training sees tiny and huge hosts, but none of the evaluation's") {
   std::vector<Cores> sizes;
   std::size_t most_tasks = 0;
   for (std::uint64_t i = 0; i < 2000; ++i) {
-    sim::Random random = random_for(Purpose::training, 1, i);
+    Random random = random_for(Purpose::training, 1, i);
     const sim::Episode episode = training_episode(random);
     sizes.push_back(episode.capacity.cores);
     most_tasks = std::max(most_tasks, episode.tasks.size());
@@ -42,7 +42,7 @@ TEST_CASE("training sees tiny and huge hosts, but none of the evaluation's") {
   CHECK(most_tasks >= 30);
   for (const Workload& workload : held_out_workloads) {
     for (std::uint64_t i = 0; i < 20; ++i) {
-      sim::Random random{i};
+      Random random{i};
       CHECK(std::ranges::count(sizes, workload.make_episode(random).capacity.cores) == 0);
     }
   }

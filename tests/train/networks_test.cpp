@@ -14,7 +14,7 @@ using models::AgentNetwork;
 struct Episodes {
   Episodes() {
     for (std::uint64_t i = 0; i < 12; ++i) {
-      sim::Random random{i};
+      Random random{i};
       all.push_back(explore(training_episode(random), test::must(models::shipped_weights()), Reward::shaped,
                             0.5, random));
     }
@@ -69,7 +69,7 @@ TEST_CASE_FIXTURE(Episodes, "a higher value for one agent raises its host's valu
   const Batch rows = batch();
   for (std::uint64_t seed = 0; seed < 30; ++seed) {
     const Parameters parameters = initial_parameters(seed);
-    sim::Random random{seed};
+    Random random{seed};
     std::vector<float> values(rows.actions.size());
     for (float& value : values) value = static_cast<float>(random.uniform(-5, 5));
     std::vector<float> before = mixed_values(parameters, rows, values);

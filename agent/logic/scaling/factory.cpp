@@ -10,7 +10,7 @@
 
 namespace wattle::agent {
 
-ScalingFactory scaling_factory(models::Weights weights) {
+ScalingFactory scaling_factory(models::Weights weights, std::uint64_t /*seed*/) {
   return [weights = std::move(weights)](std::string_view name) -> Result<std::unique_ptr<ScalingPolicy>> {
     if (name == "none") return std::make_unique<NoScaling>();
     if (name == "uncapped") return std::make_unique<Uncapped>();

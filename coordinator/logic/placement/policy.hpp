@@ -8,6 +8,7 @@
 
 #include "coordinator/logic/placement/fit.hpp"
 #include "coordinator/logic/settings.hpp"
+#include "core/random.hpp"
 
 namespace wattle::coordinator {
 
@@ -38,6 +39,7 @@ struct PlacementView {
   const Settings& settings;
   Time now;
   Time first_offered;  ///< When this unit was first put to the policy.
+  Random& random;
 };
 
 struct Proposal {

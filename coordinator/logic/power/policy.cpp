@@ -7,7 +7,8 @@
 namespace wattle::coordinator {
 namespace {
 
-constexpr std::array policies{named<IdlePolicy, OffWhenIdle>("off"), named<IdlePolicy, StayOn>("stay-on")};
+constexpr std::array policies{named<IdlePolicy, OffWhenIdle>("off-after"),
+                              named<IdlePolicy, StayOn>("stay-on")};
 
 }  // namespace
 

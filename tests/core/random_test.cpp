@@ -1,8 +1,8 @@
-#include "sim/random.hpp"
+#include "core/random.hpp"
 
 #include "tests/support/check.hpp"
 
-namespace wattle::sim {
+namespace wattle {
 namespace {
 
 template <class Draw>
@@ -37,4 +37,4 @@ TEST_CASE("the distributions have the means of their definitions") {
 }
 
 }  // namespace
-}  // namespace wattle::sim
+}  // namespace wattle

@@ -6,7 +6,7 @@
 #include <numbers>
 #include <utility>
 
-namespace wattle::sim {
+namespace wattle {
 
 /// SplitMix64, with distributions of its own: those of the standard library differ between implementations,
 /// and a seed must mean the same everywhere.
@@ -56,4 +56,4 @@ class Random {
   std::uint64_t state_ = 0;
 };
 
-}  // namespace wattle::sim
+}  // namespace wattle

@@ -1,0 +1,73 @@
+#pragma once
+
+// The one check under every migration policy: a move gets into a plan only if it may be carried out.
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "coordinator/logic/cluster.hpp"
+#include "coordinator/logic/placement/fit.hpp"
+
+namespace wattle::coordinator {
+
+/// A running task whose owner allows moves, on a host that can hand it over.
+struct Movable {
+  TaskId id;
+  HostId host{};
+  Resources size;  ///< Its request and memory.
+  Duration age{};  ///< Of its present attempt.
+};
+
+struct Move {
+  Movable task;
+  HostId to{};
+  std::string_view reason;  ///< Static text, such as "its host is underloaded".
+};
+
+/// One round's moves. It changes no host, so dropping it undoes it.
+class MovePlan {
+ public:
+  MovePlan(const Cluster& cluster, Time now);
+
+  /// The hosts that tasks may leave or go to: awake, and able to hand tasks over. A move wakes no host.
+  [[nodiscard]] std::span<const Host* const> hosts() const { return hosts_; }
+  /// Its cores and memory in use once the moves so far are done. The bandwidth is an upper bound.
+  [[nodiscard]] Resources load(const Host& host) const;
+  /// Those that are not yet in the plan, oldest job first.
+  [[nodiscard]] std::vector<Movable> movable(const Host& host) const;
+  /// Whether moving all of `movable` would leave it empty.
+  [[nodiscard]] bool can_be_emptied(const Host& host) const;
+
+  /// Room that a move frees is not given out in the same round: its task holds it until it has gone.
+  [[nodiscard]] std::optional<Misfit> misfit(const Movable& task, const Host& target) const;
+  /// False, with nothing changed, if there is a `misfit`.
+  bool add(const Movable& task, const Host& target, std::string_view reason);
+  /// Takes back all but the first `count` moves.
+  void keep_first(std::size_t count);
+  [[nodiscard]] const std::vector<Move>& moves() const { return moves_; }
+
+ private:
+  struct Change {
+    Resources coming;
+    Resources going;
+  };
+  /// Bandwidth that a move adds to a host.
+  using Traffic = std::vector<std::pair<HostId, BitsPerSecond>>;
+
+  [[nodiscard]] bool is_movable(const Task& task) const;
+  [[nodiscard]] std::optional<HostId> destination(const Task& task) const;
+  [[nodiscard]] Traffic added_traffic(const Task& task, HostId to) const;
+  [[nodiscard]] std::optional<Misfit> link_misfit(const Task& task, const Host& target) const;
+  void book(const Move& move, double sign);
+
+  const Cluster* cluster_;
+  Time now_;
+  std::vector<const Host*> hosts_;
+  std::vector<Change> changes_;  ///< Indexed by HostId.
+  std::vector<Move> moves_;
+  std::map<TaskId, HostId> planned_;
+};
+
+}  // namespace wattle::coordinator

@@ -1,0 +1,19 @@
+#include "coordinator/logic/migration/policy.hpp"
+
+#include "coordinator/logic/named.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+constexpr std::array policies{
+    Named<MigrationPolicy>{"none", [] { return std::unique_ptr<MigrationPolicy>(); }}};
+
+}  // namespace
+
+std::vector<std::string_view> migration_policy_names() { return names_of(policies); }
+
+std::unique_ptr<MigrationPolicy> make_migration_policy(std::string_view name) {
+  return make_named(policies, name);
+}
+
+}  // namespace wattle::coordinator
