@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/text.hpp"
+
 namespace wattle::coordinator {
 namespace {
 
@@ -29,6 +31,21 @@ std::optional<Misfit> take_place(const Host& host, const TaskSpec& spec, std::se
   return std::nullopt;
 }
 
+// Empty if the host names none.
+std::string_view networks_of(const Host& host) {
+  if (!host.record.facts) return {};
+  for (const auto& [key, value] : host.record.facts->labels) {
+    if (key == network_label) return value;
+  }
+  return {};
+}
+
+std::string_view take_name(std::string_view& list) {
+  const std::string_view name = list.substr(0, list.find(','));
+  list.remove_prefix(std::min(list.size(), name.size() + 1));
+  return trimmed(name);
+}
+
 }  // namespace
 
 std::string Misfits::describe() const {
@@ -42,6 +59,7 @@ std::string Misfits::describe() const {
       {"lacks its labels", "lack its labels"},
       {"forbids something that it needs", "forbid something that it needs"},
       {"has its ports in use", "have its ports in use"},
+      {"cannot reach its linked tasks", "cannot reach its linked tasks"},
       {"lacks free cores", "lack free cores"},
       {"lacks free memory", "lack free memory"},
       {"lacks free bandwidth", "lack free bandwidth"},
@@ -62,6 +80,19 @@ std::optional<Misfit> unsuited(const Host& host, const TaskSpec& spec) {
     return Misfit::labels;
   }
   return first_forbidden(facts.allowed, spec).empty() ? std::nullopt : std::optional(Misfit::forbidden);
+}
+
+bool reach_each_other(const Host& a, const Host& b) {
+  const std::string_view ours = networks_of(a);
+  const std::string_view theirs = networks_of(b);
+  if (ours.empty() || theirs.empty() || ours == theirs) return true;
+  for (std::string_view left = ours; !left.empty();) {
+    const std::string_view name = take_name(left);
+    for (std::string_view right = theirs; !name.empty() && !right.empty();) {
+      if (take_name(right) == name) return true;
+    }
+  }
+  return false;
 }
 
 std::optional<Misfit> misfit_whole(const Host& host, const Unit& unit) {

@@ -16,7 +16,18 @@
 namespace wattle::coordinator {
 
 /// Why a host cannot take something. `threshold` is a policy's own reserve; the others are facts.
-enum class Misfit { closed, withheld, labels, forbidden, ports, cores, memory, bandwidth, threshold };
+enum class Misfit {
+  closed,
+  withheld,
+  labels,
+  forbidden,
+  ports,
+  unreachable,
+  cores,
+  memory,
+  bandwidth,
+  threshold,
+};
 
 inline constexpr std::size_t misfit_kinds = static_cast<std::size_t>(Misfit::threshold) + 1;
 
@@ -33,6 +44,9 @@ class Misfits {
 
 /// Why the task could never run on this host, whatever its size. For a host that has joined.
 std::optional<Misfit> unsuited(const Host& host, const TaskSpec& spec);
+
+/// Whether tasks on the two hosts can talk: they share a network, or either names none.
+bool reach_each_other(const Host& a, const Host& b);
 
 /// Why the whole unit cannot go on this host, if it cannot.
 std::optional<Misfit> misfit_whole(const Host& host, const Unit& unit);
