@@ -7,3 +7,4 @@ wattle_library(sim
     simulated_agent.cpp
   PUBLIC wattle_agent_logic wattle_coordinator_logic wattle_sim_world)
 add_subdirectory(traces)
+add_subdirectory(inputs)
