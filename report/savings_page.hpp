@@ -40,7 +40,8 @@ struct PolicyOutcome {
   Figure<double> moves;
   Figure<double> power_cycles;
 
-  // Of its first seed. The last step ends at `span`. A policy with no steps is left out of the charts of time.
+  // Of its first seed. The last step ends at `span`. A policy with no steps is left out of the charts of
+  // time.
   Duration span{};
   Duration step{};
   std::vector<FleetStep> steps;

@@ -1,0 +1,58 @@
+#pragma once
+
+// Charts as inline SVG, for a page with `style_sheet`. Only the data stretches with the page: text and
+// strokes keep their size, so one drawing serves a phone and a sheet of paper. Every string is taken as text.
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "report/axis.hpp"
+
+namespace wattle::report {
+
+enum class Ink { green, grey, amber, plum, sky, blue, red, pale };
+enum class Stroke { bold, solid, dashed, dotted, chained };
+
+/// Its class in the style sheet.
+std::string_view name_of(Ink ink);
+
+/// Means over equal steps from time zero. The last step ends at `span`, and may be shorter.
+struct Series {
+  std::string name;
+  Ink ink = Ink::green;
+  Stroke stroke = Stroke::solid;
+  Duration step{};
+  Duration span{};
+  std::vector<double> values;
+};
+
+struct TimeChart {
+  Axis time;
+  Axis value;
+  std::vector<Series> series;
+  std::string description;  ///< What it shows, for those who cannot see it.
+};
+
+/// With its legend. The series may differ in step and span. A bold one is shaded, and drawn over the others.
+std::string line_chart(const TimeChart& chart);
+
+/// From the bottom up. The series share their step and span.
+std::string stacked_chart(const TimeChart& chart, std::string_view caption);
+/// One legend may serve several stacked charts.
+std::string stack_legend(std::span<const Series> series);
+
+struct Bar {
+  std::string name;
+  Ink ink = Ink::green;
+  bool chosen = false;  ///< Set in bold.
+  double value = 0;     ///< It may be negative.
+  double margin = 0;    ///< Drawn as a whisker to each side.
+  std::string remark;   ///< After its amount.
+};
+
+/// Each bar stands between its name and its amount, which are also its text alternative.
+std::string bar_chart(std::span<const Bar> bars, const Scale& scale);
+
+}  // namespace wattle::report
