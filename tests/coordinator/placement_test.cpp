@@ -1,4 +1,4 @@
-#include "coordinator/logic/placement/elastic.hpp"
+#include "coordinator/logic/placement/policy.hpp"
 #include "tests/coordinator/rig.hpp"
 
 namespace wattle::test {
@@ -17,20 +17,23 @@ struct Fleet {
     host.claimed = {to_cores(cores), 1_GiB * static_cast<double>(gibibytes)};
     if (cores > 0) host.tasks.insert(TaskId{});
   }
+  void connect(std::size_t host, std::string networks) {
+    hosts.at(host).record.facts->labels[std::string(network_label)] = std::move(networks);
+  }
   [[nodiscard]] PlacementView view(Duration waited = {}) {
     return {hosts, settings, now, now - waited, random};
   }
   Proposal place(const JobSpec& spec, Duration waited = {}) {
     const Job job({.spec = std::make_shared<const JobSpec>(spec)});
     const Unit unit(job, job.groups.at(0));
-    Proposal proposal = policy.place(view(waited), unit);
+    Proposal proposal = policy->place(view(waited), unit);
     if (!proposal.hosts.empty()) CHECK(!check_proposal(hosts, unit, proposal.hosts));
     return proposal;
   }
 
   std::vector<Host> hosts;
   Settings settings;
-  ElasticPlacement policy;
+  std::unique_ptr<PlacementPolicy> policy = make_placement_policy("elastic");
   Random random{1};
   Time now{24h};
 };
@@ -80,11 +83,11 @@ TEST_CASE("θ starts at 80%, rises 5 points with each wake up to 100, and falls 
     return 70 + cores;
   };
   CHECK(widest_that_fits() == 80);
-  fleet.policy.on_wake(fleet.view());
+  fleet.policy->on_wake(fleet.view());
   CHECK(widest_that_fits() == 85);
   fleet.now += 3 * fleet.settings.slot;
   CHECK(widest_that_fits() == 82);
-  for (int wakes = 0; wakes < 6; ++wakes) fleet.policy.on_wake(fleet.view());
+  for (int wakes = 0; wakes < 6; ++wakes) fleet.policy->on_wake(fleet.view());
   CHECK(widest_that_fits() == 100);
   fleet.now += fleet.settings.slot;
   CHECK(widest_that_fits() == 99);
@@ -140,6 +143,112 @@ TEST_CASE("a unit that needs every core of several hosts is still placed") {
   fleet.add(0, 0);
   fleet.add(0, 0, PowerState::off);
   CHECK(fleet.place(clique(4, 50, 0), 1h).hosts == on({0, 0, 1, 1}));
+}
+
+TEST_CASE("each scoring rule picks the host that it should") {
+  Fleet fleet;
+  // With 10 cores and 10 GiB more, they are at:
+  fleet.add(95, 10);  // no room
+  fleet.add(20, 50);  // 30, 60
+  fleet.add(85, 20);  // 95, 30
+  fleet.add(60, 64);  // 70, 74
+  fleet.add(0, 3);    // 10, 13
+  fleet.add(60, 89);  // 70, 99
+  fleet.add(76, 70);  // 86, 80
+  fleet.hosts[4].tasks.insert(TaskId{});
+  const std::pair<std::string_view, std::uint32_t> expected[] = {
+      {"first-fit", 1}, {"best-fit", 2}, {"balance", 3}, {"two-sided", 6},
+      {"spread", 4},    {"pack", 5},     {"sub", 4},     {"sum", 5}};
+  for (const auto& [name, host] : expected) {
+    fleet.policy = make_placement_policy(name);
+    CHECK_MESSAGE(fleet.place(one(10, 10)).hosts == on({host}), name);
+  }
+}
+
+TEST_CASE("pack goes by shares of a host, and sum by amounts") {
+  Fleet fleet;
+  fleet.add(70, 70);
+  fleet.add(5, 5);
+  fleet.hosts[1].record.facts->capacity = {20_cores, 20_GiB};
+  fleet.policy = make_placement_policy("pack");
+  CHECK(fleet.place(one(1, 1)).hosts == on({0}));
+  fleet.policy = make_placement_policy("sum");
+  CHECK(fleet.place(one(1, 1)).hosts == on({1}));
+}
+
+TEST_CASE("round-robin takes turns, and random draws evenly, among the hosts with room") {
+  Fleet fleet;
+  for (const int cores : {10, 100, 50, 20}) fleet.add(cores, 1);
+  fleet.policy = make_placement_policy("round-robin");
+  for (const std::uint32_t host : {0, 2, 3, 0, 2}) CHECK(fleet.place(one(1, 1)).hosts == on({host}));
+
+  fleet.policy = make_placement_policy("random");
+  std::array<int, 4> draws{};
+  for (int i = 0; i < 900; ++i) ++draws.at(number(fleet.place(one(1, 1)).hosts.at(0)));
+  CHECK(draws[1] == 0);
+  for (const int host : {0, 2, 3}) CHECK(std::abs(draws.at(host) - 300) < 50);
+}
+
+TEST_CASE("every policy wakes a host last, keeps to labels, waits a slot and then spreads") {
+  for (const std::string_view name : placement_policy_names()) {
+    INFO(name);
+    Fleet fleet;
+    fleet.policy = make_placement_policy(name);
+    fleet.add(0, 0, PowerState::off);
+    fleet.add(30, 30, PowerState::waking);
+    fleet.add(70, 70);
+    fleet.hosts[1].record.facts->labels["gpu"] = "yes";
+    CHECK(fleet.place(one(10, 10)).hosts == on({2}));
+    CHECK(fleet.place(one(40, 10)).hosts == on({1}));
+    CHECK(fleet.place(one(80, 10)).hosts == on({0}));
+    JobSpec picky = one(1, 1);
+    picky.tasks[0].host_labels["gpu"] = "yes";
+    CHECK(fleet.place(picky).hosts == on({1}));
+    CHECK(fleet.place(clique(3, 40, 1)).reason.kind == Kind::waits_a_slot);
+    CHECK(fleet.place(clique(3, 40, 1), 1h).hosts == on({1, 0, 0}));
+    CHECK(contains(describe(fleet.place(clique(4, 40, 1), 1h).reason), "no room (3 hosts lack free cores)"));
+  }
+}
+
+TEST_CASE("hosts reach each other if they share a network, or either names none") {
+  Fleet fleet;
+  for (int i = 0; i < 5; ++i) fleet.add(0, 0);
+  fleet.connect(0, "a,");
+  fleet.connect(1, "b, a");
+  fleet.connect(2, "ab,,b");
+  fleet.connect(3, " ");
+  const auto reach = [&](int a, int b) { return reach_each_other(fleet.hosts[a], fleet.hosts[b]); };
+  CHECK((reach(0, 1) && reach(1, 2) && reach(0, 3) && reach(3, 2) && reach(2, 4) && reach(4, 0)));
+  CHECK_FALSE(reach(0, 2));
+  CHECK_FALSE(reach(2, 0));
+}
+
+TEST_CASE("linked tasks go to a network that can hold them all") {
+  Fleet fleet;
+  for (const char* networks : {"small", "large", "large"}) {
+    fleet.add(0, 0);
+    fleet.connect(fleet.hosts.size() - 1, networks);
+  }
+  CHECK(fleet.place(clique(2, 60, 1), 1h).hosts == on({1, 2}));
+  CHECK(fleet.place(clique(3, 60, 1), 1h).hosts.empty());
+
+  const Job job({.spec = std::make_shared<const JobSpec>(clique(2, 60, 1))});
+  const Unit unit(job, job.groups.at(0));
+  CHECK(check_proposal(fleet.hosts, unit, on({0, 1})) == Misfit::unreachable);
+  CHECK(pack_on_empty(fleet.hosts, unit, [](const Host&) { return true; }) == on({1, 2}));
+}
+
+TEST_CASE("a task that is tried again stays within reach of its running peers") {
+  Fleet fleet;
+  for (const char* networks : {"a", "b", "b"}) {
+    fleet.add(50, 50);
+    fleet.connect(fleet.hosts.size() - 1, networks);
+  }
+  Job job({.spec = std::make_shared<const JobSpec>(clique(2, 1, 1))});
+  job.tasks[0].claimed_on = HostId{2};
+  const Unit second(job, std::array{1U});
+  CHECK(fleet.policy->place(fleet.view(), second).hosts == on({1}));
+  CHECK(check_proposal(fleet.hosts, second, on({0})) == Misfit::unreachable);
 }
 
 TEST_CASE("waiting units go before new ones") {

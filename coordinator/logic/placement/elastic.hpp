@@ -1,8 +1,20 @@
 #pragma once
 
+#include <cmath>
+
 #include "coordinator/logic/placement/policy.hpp"
 
 namespace wattle::coordinator {
+
+/// A host's use of memory over its use of cores.
+inline double balance_of(const Resources& load, const Resources& capacity) {
+  return (load.memory / capacity.memory) / (load.cores / capacity.cores);
+}
+
+/// How far the balance is from 1. An empty host is in balance.
+inline double imbalance(const Resources& load, const Resources& capacity) {
+  return load.cores > Cores{} ? std::abs(balance_of(load, capacity) - 1) : 0;
+}
 
 /// The placement of Shen, Gu et al. (IEEE TGCN 2025): fill hosts that are on up to a threshold θ of their
 /// cores, keeping memory and CPU in proportion, and leave the rest for scaling.

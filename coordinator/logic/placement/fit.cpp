@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
-
-#include "core/text.hpp"
 
 namespace wattle::coordinator {
 namespace {
@@ -31,19 +30,9 @@ std::optional<Misfit> take_place(const Host& host, const TaskSpec& spec, std::se
   return std::nullopt;
 }
 
-// Empty if the host names none.
-std::string_view networks_of(const Host& host) {
-  if (!host.record.facts) return {};
-  for (const auto& [key, value] : host.record.facts->labels) {
-    if (key == network_label) return value;
-  }
-  return {};
-}
-
-std::string_view take_name(std::string_view& list) {
-  const std::string_view name = list.substr(0, list.find(','));
-  list.remove_prefix(std::min(list.size(), name.size() + 1));
-  return trimmed(name);
+bool reaches_all(std::span<const Host> hosts, const Host& host, const auto& others) {
+  return std::all_of(others.begin(), others.end(),
+                     [&](HostId other) { return reach_each_other(host, hosts[number(other)]); });
 }
 
 }  // namespace
@@ -82,19 +71,6 @@ std::optional<Misfit> unsuited(const Host& host, const TaskSpec& spec) {
   return first_forbidden(facts.allowed, spec).empty() ? std::nullopt : std::optional(Misfit::forbidden);
 }
 
-bool reach_each_other(const Host& a, const Host& b) {
-  const std::string_view ours = networks_of(a);
-  const std::string_view theirs = networks_of(b);
-  if (ours.empty() || theirs.empty() || ours == theirs) return true;
-  for (std::string_view left = ours; !left.empty();) {
-    const std::string_view name = take_name(left);
-    for (std::string_view right = theirs; !name.empty() && !right.empty();) {
-      if (take_name(right) == name) return true;
-    }
-  }
-  return false;
-}
-
 std::optional<Misfit> misfit_whole(const Host& host, const Unit& unit) {
   if (const auto misfit = closure(host)) return misfit;
   if (unit.constrained || host.record.facts->allowed.users) {
@@ -106,68 +82,96 @@ std::optional<Misfit> misfit_whole(const Host& host, const Unit& unit) {
   return shortage(host.load() + unit.total, host.capacity());
 }
 
-Spread::Spread(const Unit& unit, bool on_empty_hosts)
-    : unit_(&unit), on_empty_hosts_(on_empty_hosts), hosts_(unit.tasks.size()) {}
-
-Resources Spread::extra(HostId host, std::size_t position) const {
-  const UnitTask& task = unit_->tasks[position];
-  Resources extra{.cores = task.spec->cores, .memory = task.spec->memory};
-  for (const Peer& peer : task.peers) extra.bandwidth += peer.traffic * (hosts_[peer.task] == host ? -1 : 1);
-  return extra;
-}
-
-Resources Spread::load_with(const Host& host, std::size_t position) const {
-  Resources load = extra(host.id(), position);
-  if (!on_empty_hosts_) load += host.load();
-  if (const auto added = added_.find(host.id()); added != added_.end()) load += added->second.load;
-  return load;
-}
-
-std::optional<Misfit> Spread::misfit(const Host& host, std::size_t position) const {
-  if (!host.record.facts) return Misfit::closed;
-  if (const auto misfit = closure(host); misfit && !on_empty_hosts_) return misfit;
-  const TaskSpec& spec = *unit_->tasks[position].spec;
-  if (const auto misfit = unsuited(host, spec)) return misfit;
-  const auto added = added_.find(host.id());
-  for (const Port& port : spec.ports) {
-    if (!on_empty_hosts_ && host.ports.contains(port_key(port))) return Misfit::ports;
-    if (added != added_.end() && added->second.ports.contains(port_key(port))) return Misfit::ports;
+std::optional<Misfit> misfit_whole(std::span<const Host> hosts, const Host& host, const Unit& unit) {
+  if (const auto misfit = misfit_whole(host, unit); misfit || !unit.constrained) return misfit;
+  for (const UnitTask& task : unit.tasks) {
+    if (!reaches_all(hosts, host, task.anchors)) return Misfit::unreachable;
   }
-  return shortage(load_with(host, position), host.capacity());
+  return std::nullopt;
 }
 
-std::vector<HostId> Spread::place_all(const Chooser& choose) {
-  std::vector<std::size_t> order(hosts_.size());
+Spread::Spread(std::span<const Host> hosts, const Unit& unit, bool on_empty_hosts, std::string_view network)
+    : hosts_(hosts),
+      unit_(&unit),
+      on_empty_hosts_(on_empty_hosts),
+      network_(network),
+      chosen_(unit.tasks.size()),
+      added_(hosts.size()) {}
+
+std::vector<HostId> Spread::place_all(std::span<const Host> hosts, const Unit& unit, bool on_empty_hosts,
+                                      const Chooser& choose) {
+  if (auto chosen = Spread(hosts, unit, on_empty_hosts, {}).run(choose); !chosen.empty()) return chosen;
+  for (const std::string_view network : networks_among(hosts)) {
+    if (auto chosen = Spread(hosts, unit, on_empty_hosts, network).run(choose); !chosen.empty())
+      return chosen;
+  }
+  return {};
+}
+
+std::vector<HostId> Spread::run(const Chooser& choose) {
+  std::vector<std::size_t> order(chosen_.size());
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
     return unit_->tasks[a].spec->cores > unit_->tasks[b].spec->cores;
   });
-  std::vector<HostId> chosen(hosts_.size());
+  std::vector<HostId> chosen(chosen_.size());
   for (const std::size_t position : order) {
-    const Host* host = choose(*this, position);
+    turn_to(unit_->tasks[position]);
+    const Host* host = choose(*this);
     if (host == nullptr) return {};
-    Added& added = added_[host->id()];
-    added.load += extra(host->id(), position);
-    for (const Port& port : unit_->tasks[position].spec->ports) added.ports.insert(port_key(port));
-    hosts_[position] = chosen[position] = host->id();
+    added_[number(host->id())].load += need(*host);
+    for (const Port& port : task_->spec->ports) ports_.emplace(host->id(), port_key(port));
+    chosen_[position] = chosen[position] = host->id();
   }
   return chosen;
 }
 
+void Spread::turn_to(const UnitTask& task) {
+  for (const HostId host : peer_hosts_) added_[number(host)].to_peers = {};
+  task_ = &task;
+  need_ = {.cores = task.spec->cores, .memory = task.spec->memory};
+  peer_hosts_ = {task.anchors.begin(), task.anchors.end()};
+  for (const Peer& peer : task.peers) {
+    need_.bandwidth += peer.traffic;
+    if (const std::optional<HostId> host = chosen_[peer.task]) {
+      added_[number(*host)].to_peers += peer.traffic;
+      peer_hosts_.insert(*host);
+    }
+  }
+}
+
+std::optional<Misfit> Spread::misfit(const Host& host) const {
+  if (!host.record.facts) return Misfit::closed;
+  if (const auto misfit = closure(host); misfit && !on_empty_hosts_) return misfit;
+  if (const auto misfit = shortage(load_with(host), host.capacity())) return misfit;
+  if (const auto misfit = unsuited(host, *task_->spec)) return misfit;
+  for (const Port& port : task_->spec->ports) {
+    if (!on_empty_hosts_ && host.ports.contains(port_key(port))) return Misfit::ports;
+    if (ports_.contains({host.id(), port_key(port)})) return Misfit::ports;
+  }
+  if (!network_.empty() && !is_in_network(host, network_)) return Misfit::unreachable;
+  return reaches_all(hosts_, host, peer_hosts_) ? std::nullopt : std::optional(Misfit::unreachable);
+}
+
 std::vector<HostId> pack_on_empty(std::span<const Host> hosts, const Unit& unit,
                                   const std::function<bool(const Host&)>& usable) {
-  const auto first_fit = [&](const Spread& spread, std::size_t position) -> const Host* {
+  return Spread::place_all(hosts, unit, true, [&](const Spread& spread) -> const Host* {
     for (const Host& host : hosts) {
-      if (usable(host) && !spread.misfit(host, position)) return &host;
+      if (usable(host) && !spread.misfit(host)) return &host;
     }
     return nullptr;
-  };
-  return Spread(unit, true).place_all(first_fit);
+  });
 }
 
 std::optional<Misfit> check_proposal(std::span<const Host> hosts, const Unit& unit,
                                      std::span<const HostId> proposed) {
   if (proposed.size() != unit.tasks.size()) return Misfit::closed;
+  // The common case needs no sums.
+  const bool one_host =
+      std::adjacent_find(proposed.begin(), proposed.end(), std::not_equal_to{}) == proposed.end();
+  if (one_host && !proposed.empty() && number(proposed.front()) < hosts.size())
+    return misfit_whole(hosts, hosts[number(proposed.front())], unit);
+
   std::map<HostId, Resources> added;
   std::map<HostId, std::set<std::uint32_t>> ports;
   for (std::size_t position = 0; position < proposed.size(); ++position) {
@@ -175,7 +179,13 @@ std::optional<Misfit> check_proposal(std::span<const Host> hosts, const Unit& un
     if (number(id) >= hosts.size()) return Misfit::closed;
     const Host& host = hosts[number(id)];
     if (const auto misfit = closure(host)) return misfit;
-    if (const auto misfit = take_place(host, *unit.tasks[position].spec, ports[id])) return misfit;
+    const UnitTask& task = unit.tasks[position];
+    if (const auto misfit = take_place(host, *task.spec, ports[id])) return misfit;
+    std::set<HostId> linked(task.anchors.begin(), task.anchors.end());
+    for (const Peer& peer : task.peers) {
+      if (peer.task < position) linked.insert(proposed[peer.task]);
+    }
+    if (!reaches_all(hosts, host, linked)) return Misfit::unreachable;
     added[id] += claim_of(unit, proposed, position);
     if (const auto misfit = shortage(host.load() + added[id], host.capacity())) return misfit;
   }

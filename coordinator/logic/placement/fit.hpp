@@ -4,13 +4,13 @@
 
 #include <array>
 #include <functional>
-#include <map>
 #include <optional>
 #include <set>
 #include <span>
 #include <string>
 
 #include "coordinator/logic/host.hpp"
+#include "coordinator/logic/placement/networks.hpp"
 #include "coordinator/logic/placement/unit.hpp"
 
 namespace wattle::coordinator {
@@ -45,40 +45,57 @@ class Misfits {
 /// Why the task could never run on this host, whatever its size. For a host that has joined.
 std::optional<Misfit> unsuited(const Host& host, const TaskSpec& spec);
 
-/// Whether tasks on the two hosts can talk: they share a network, or either names none.
-bool reach_each_other(const Host& a, const Host& b);
-
-/// Why the whole unit cannot go on this host, if it cannot.
+/// Why the whole unit cannot go on this host, if it cannot. It does not look at anchors.
 std::optional<Misfit> misfit_whole(const Host& host, const Unit& unit);
+/// The same, and the host must reach the unit's anchors among `hosts`.
+std::optional<Misfit> misfit_whole(std::span<const Host> hosts, const Host& host, const Unit& unit);
 
 /// A unit being spread over hosts one task at a time. It changes no host, so dropping it undoes it.
 class Spread {
  public:
-  /// `on_empty_hosts` asks what would fit if every host were open and had nothing else to do.
-  Spread(const Unit& unit, bool on_empty_hosts);
+  /// Returns the host for the task whose turn it is, or null to give up.
+  using Chooser = std::function<const Host*(const Spread&)>;
+  /// Places the widest tasks first. If that leads into a network that is too small, it tries each network in
+  /// turn. `on_empty_hosts` asks what would fit if every host were open and had nothing else to do. Returns
+  /// a host for each task, or nothing.
+  static std::vector<HostId> place_all(std::span<const Host> hosts, const Unit& unit, bool on_empty_hosts,
+                                       const Chooser& choose);
 
   /// Counts a link to a task with no host yet as leaving the host, until that task joins it.
-  [[nodiscard]] Resources load_with(const Host& host, std::size_t position) const;
-  [[nodiscard]] std::optional<Misfit> misfit(const Host& host, std::size_t position) const;
-  [[nodiscard]] bool uses(const Host& host) const { return added_.contains(host.id()); }
-
-  /// Returns the host for a task, or null to give up.
-  using Chooser = std::function<const Host*(const Spread&, std::size_t position)>;
-  /// Places the widest tasks first. Returns a host for each task, or nothing.
-  std::vector<HostId> place_all(const Chooser& choose);
+  [[nodiscard]] Resources need(const Host& host) const {
+    return need_ - Resources{.bandwidth = added(host).to_peers * 2};
+  }
+  [[nodiscard]] Resources load_with(const Host& host) const {
+    return need(host) + added(host).load + (on_empty_hosts_ ? Resources{} : host.load());
+  }
+  [[nodiscard]] std::optional<Misfit> misfit(const Host& host) const;
+  [[nodiscard]] bool uses(const Host& host) const { return added(host).load.cores > Cores{}; }
 
  private:
   struct Added {
     Resources load;
-    std::set<std::uint32_t> ports;
+    BitsPerSecond to_peers;  ///< Between the present task and its peers on this host.
   };
 
-  [[nodiscard]] Resources extra(HostId host, std::size_t position) const;
+  /// With a `network`, it uses only the hosts that are in that one or name none.
+  Spread(std::span<const Host> hosts, const Unit& unit, bool on_empty_hosts, std::string_view network);
 
+  [[nodiscard]] const Added& added(const Host& host) const { return added_[number(host.id())]; }
+  std::vector<HostId> run(const Chooser& choose);
+  void turn_to(const UnitTask& task);
+
+  std::span<const Host> hosts_;
   const Unit* unit_;
   bool on_empty_hosts_;
-  std::vector<std::optional<HostId>> hosts_;
-  std::map<HostId, Added> added_;
+  std::string_view network_;
+  std::vector<std::optional<HostId>> chosen_;
+  std::vector<Added> added_;  ///< Indexed by HostId.
+  std::set<std::pair<HostId, std::uint32_t>> ports_;
+
+  // Of the task whose turn it is.
+  const UnitTask* task_ = nullptr;
+  Resources need_;
+  std::set<HostId> peer_hosts_;
 };
 
 /// First fit on the hosts that `usable` accepts, as if they were empty. Returns a host for each task, or

@@ -3,12 +3,26 @@
 #include <fmt/core.h>
 
 #include "coordinator/logic/named.hpp"
+#include "coordinator/logic/placement/baselines.hpp"
 #include "coordinator/logic/placement/elastic.hpp"
+#include "coordinator/logic/placement/round_robin.hpp"
 
 namespace wattle::coordinator {
 namespace {
 
-constexpr std::array policies{named<PlacementPolicy, ElasticPlacement>("elastic")};
+constexpr std::array policies{
+    named<PlacementPolicy, ElasticPlacement>("elastic"),
+    named<PlacementPolicy, Scored<FirstFit>>("first-fit"),
+    named<PlacementPolicy, Scored<BestFit>>("best-fit"),
+    named<PlacementPolicy, Scored<Balance>>("balance"),
+    named<PlacementPolicy, Scored<TwoSided>>("two-sided"),
+    named<PlacementPolicy, Scored<LeastUsed>>("spread"),
+    named<PlacementPolicy, Scored<MostUsed>>("pack"),
+    named<PlacementPolicy, RoundRobinPlacement>("round-robin"),
+    named<PlacementPolicy, Scored<LeastDifference>>("sub"),
+    named<PlacementPolicy, Scored<LeastSum>>("sum"),
+    named<PlacementPolicy, Scored<AtRandom>>("random"),
+};
 
 }  // namespace
 
@@ -24,6 +38,7 @@ std::string describe(const PlacementReason& reason) {
     case Kind::best_balance:
       return fmt::format("best balance of memory to CPU ({:.2f}), filling hosts to {}%", reason.balance,
                          reason.threshold_percent);
+    case Kind::best_score: return std::string(reason.merit);
     case Kind::needs_another_host: return "no host that is on has room for it";
     case Kind::spread: return "its linked tasks fit no single host";
     case Kind::waits_a_slot:

@@ -16,6 +16,7 @@ namespace wattle::coordinator {
 struct PlacementReason {
   enum class Kind {
     best_balance,
+    best_score,
     needs_another_host,
     spread,
     waits_a_slot,
@@ -30,6 +31,7 @@ struct PlacementReason {
   Misfits misfits;
   int threshold_percent = 100;
   double balance = 0;
+  std::string_view merit;  ///< Static text: what the best score means.
 };
 
 std::string describe(const PlacementReason& reason);
@@ -45,8 +47,8 @@ struct PlacementView {
 struct Proposal {
   std::vector<HostId> hosts;  ///< One for each task, or none if the unit waits. An asleep host is woken.
   PlacementReason reason;
-  /// A waiting unit is offered again then, and whenever room changes. With `never` the policy has given
-  /// up for now, and a job that asks for it is rejected.
+  /// A waiting unit is offered again then, and whenever room changes. With `never` the policy says that
+  /// there is no room for this size, and a job that asks for it is rejected.
   Time offer_again = never;
 };
 

@@ -13,8 +13,12 @@ Unit::Unit(const Job& job, std::span<const std::uint32_t> members) : deadline(jo
                    !task.spec->mounts.empty() || !task.spec->devices.empty();
     for (const Peer& peer : task.peers) {
       const auto found = std::lower_bound(members.begin(), members.end(), peer.task);
-      if (found == members.end() || *found != peer.task) continue;
-      tasks.back().peers.push_back({static_cast<std::uint32_t>(found - members.begin()), peer.traffic});
+      if (found != members.end() && *found == peer.task) {
+        tasks.back().peers.push_back({static_cast<std::uint32_t>(found - members.begin()), peer.traffic});
+      } else if (const auto host = job.tasks[peer.task].claimed_on) {
+        tasks.back().anchors.push_back(*host);
+        constrained = true;
+      }
     }
   }
 }

@@ -1,0 +1,69 @@
+#include "coordinator/logic/placement/scored.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+using Kind = PlacementReason::Kind;
+using Score = std::function<double(const Candidate&)>;
+
+Misfits count_misfits(const PlacementView& view, const Unit& unit) {
+  Misfits misfits;
+  for (const Host& host : view.hosts) {
+    // The search has passed over every host, so one that the unit fits was past the threshold.
+    if (!host.record.removed) misfits.count(misfit_whole(view.hosts, host, unit).value_or(Misfit::threshold));
+  }
+  return misfits;
+}
+
+// Spares a full cluster a search for each task.
+bool has_room_in_all(std::span<const Host> hosts, const Unit& unit) {
+  Resources room;
+  for (const Host& host : hosts) {
+    if (host.availability() == Availability::closed) continue;
+    const Resources left = host.capacity() - host.load();
+    if (left.cores > Cores{} && left.memory >= Bytes{}) room += {.cores = left.cores, .memory = left.memory};
+  }
+  return unit.total.fits_in(room);
+}
+
+std::vector<HostId> spread_out(const PlacementView& view, const Unit& unit, int threshold_percent,
+                               const Score& score) {
+  if (!has_room_in_all(view.hosts, unit)) return {};
+  std::vector<HostId> hosts = Spread::place_all(view.hosts, unit, false, [&](const Spread& spread) {
+    Ranking ranking;
+    for (const Host& host : view.hosts) {
+      if (!host.record.facts) continue;
+      const Candidate candidate{view, host, host.record.facts->capacity, spread.need(host),
+                                spread.load_with(host)};
+      if (!candidate.load.fits_in(candidate.capacity)) continue;
+      if (is_past_threshold(host, candidate.load, threshold_percent)) continue;
+      ranking.consider(candidate, score(candidate), spread.uses(host), [&] { return !spread.misfit(host); });
+    }
+    return ranking.best();
+  });
+  if (!hosts.empty()) return hosts;
+  // Choosing by score can miss a tight fit. This is the packing that the job was accepted on.
+  return pack_on_empty(view.hosts, unit, [](const Host& host) {
+    return host.empty() && host.availability() != Availability::closed;
+  });
+}
+
+}  // namespace
+
+Proposal wait_or_spread(const PlacementView& view, const Unit& unit, PlacementReason reason,
+                        const Score& score) {
+  reason.misfits = count_misfits(view, unit);
+  const auto because = [&](Kind kind) {
+    reason.kind = kind;
+    return reason;
+  };
+  const Time waited = view.first_offered + view.settings.slot;
+  if (view.now < waited) return {.reason = because(Kind::waits_a_slot), .offer_again = waited};
+  if (unit.tasks.size() > 1) {
+    if (auto hosts = spread_out(view, unit, reason.threshold_percent, score); !hosts.empty())
+      return {.hosts = std::move(hosts), .reason = because(Kind::spread)};
+  }
+  return {.reason = because(Kind::no_room)};
+}
+
+}  // namespace wattle::coordinator
