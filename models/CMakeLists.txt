@@ -9,6 +9,9 @@ string(REGEX REPLACE "(..)" "0x\\1," weight_bytes "${weight_bytes}")
 configure_file(embedded_weights.cpp.in embedded_weights.cpp @ONLY)
 
 wattle_library(models
-  SOURCES agent_network.cpp safetensors.cpp weights.cpp ${CMAKE_CURRENT_BINARY_DIR}/embedded_weights.cpp
+  SOURCES agent_network.cpp dense_layer.cpp safetensors.cpp weights.cpp
+          ${CMAKE_CURRENT_BINARY_DIR}/embedded_weights.cpp
   PUBLIC wattle_core
   PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json ZLIB::ZLIB)
+# A fused multiply-add rounds once, so results would depend on the processor.
+target_compile_options(wattle_models PRIVATE -ffp-contract=off)

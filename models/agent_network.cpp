@@ -8,28 +8,22 @@
 namespace wattle::models {
 namespace {
 
-using Matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-using Array = Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+template <int columns>
+using Rows = Eigen::Array<float, Eigen::Dynamic, columns, Eigen::RowMajor>;
 
-Matrix linear(const std::map<std::string, Tensor>& tensors, const std::string& layer, const Matrix& input) {
-  const Tensor& weight = tensors.at(layer + ".weight");
-  const Tensor& bias = tensors.at(layer + ".bias");
-  // The lazy product sums in an order that does not depend on the processor's cache sizes.
-  Matrix output = input.lazyProduct(
-      Eigen::Map<const Matrix>(weight.values.data(), weight.shape[0], weight.shape[1]).transpose());
-  output.rowwise() += Eigen::Map<const Eigen::RowVectorXf>(bias.values.data(), bias.shape[0]);
-  return output;
+std::span<const float> values_of(const auto& rows) {
+  return {rows.data(), static_cast<std::size_t>(rows.size())};
 }
 
-Matrix side_by_side(const Matrix& left, const Matrix& right) {
-  Matrix both(left.rows(), left.cols() + right.cols());
-  both << left, right;
-  return both;
+template <int outputs>
+auto through(const DenseLayer& layer, std::span<const float> inputs, Eigen::Index count) {
+  Rows<DenseLayer::padded(outputs)> result(count, DenseLayer::padded(outputs));
+  layer.apply(inputs, {result.data(), static_cast<std::size_t>(result.size())});
+  return result;
 }
 
-Matrix mean_of_others(const Matrix& rows) {
-  const Eigen::RowVectorXf sum = rows.colwise().sum();
-  return ((-rows).rowwise() + sum) / static_cast<float>(std::max<Eigen::Index>(rows.rows() - 1, 1));
+DenseLayer layer_of(const std::map<std::string, Tensor>& tensors, const std::string& name) {
+  return {tensors.at(name + ".weight"), tensors.at(name + ".bias")};
 }
 
 }  // namespace
@@ -66,23 +60,44 @@ Result<Weights> AgentNetwork::create(std::map<std::string, Tensor> tensors, Qmix
   return Weights(new AgentNetwork(std::move(tensors), design));
 }
 
-std::vector<float> AgentNetwork::step(std::span<const float> observations, std::span<float> memory) const {
-  const auto count = static_cast<Eigen::Index>(observations.size() / inputs);
-  Eigen::Map<Matrix> state(memory.data(), count, width);
+AgentNetwork::AgentNetwork(std::map<std::string, Tensor> tensors, QmixDesign design)
+    : tensors_(std::move(tensors)),
+      design_(design),
+      encode_(layer_of(tensors_, "encode")),
+      join_(layer_of(tensors_, "join")),
+      gru_input_(layer_of(tensors_, "gru_input")),
+      gru_memory_(layer_of(tensors_, "gru_memory")),
+      head_(layer_of(tensors_, "head")) {}
 
-  const Matrix code =
-      linear(tensors_, "encode", Eigen::Map<const Matrix>(observations.data(), count, inputs)).cwiseMax(0.0F);
-  const Matrix joined = linear(tensors_, "join", side_by_side(code, mean_of_others(code))).cwiseMax(0.0F);
+std::vector<float> AgentNetwork::step(std::span<const float> observations, std::span<float> memory) const {
+  using Row = Eigen::Array<float, 1, width>;
+  const auto count = static_cast<Eigen::Index>(observations.size() / inputs);
+  Eigen::Map<Rows<width>> state(memory.data(), count, width);
+  Rows<2 * width> pair(count, 2 * width);
+
+  pair.leftCols<width>() = through<width>(encode_, observations, count).max(0.0F);
+  Row sum = Row::Zero();
+  for (Eigen::Index i = 0; i < count; ++i) sum += pair.row(i).head<width>();
+  const auto others = static_cast<float>(std::max<Eigen::Index>(count - 1, 1));
+  for (Eigen::Index i = 0; i < count; ++i)
+    pair.row(i).tail<width>() = (sum - pair.row(i).head<width>()) / others;
+  Rows<width> joined = through<width>(join_, values_of(pair), count);
+  joined = joined.max(0.0F);
 
   // The gates are in LibTorch's order: reset, update, candidate.
-  const Array fresh = linear(tensors_, "gru_input", joined);
-  const Array recalled = linear(tensors_, "gru_memory", state);
-  const Array gates = (fresh.leftCols(2 * width) + recalled.leftCols(2 * width)).logistic();
-  const Array candidate = (fresh.rightCols(width) + gates.leftCols(width) * recalled.rightCols(width)).tanh();
-  state = candidate + gates.rightCols(width) * (state.array() - candidate);
+  const auto fresh = through<3 * width>(gru_input_, values_of(joined), count);
+  const auto recalled = through<3 * width>(gru_memory_, memory, count);
+  pair = (fresh.leftCols<2 * width>() + recalled.leftCols<2 * width>()).logistic();
+  const Rows<width> candidate =
+      (fresh.rightCols<width>() + pair.leftCols<width>() * recalled.rightCols<width>()).tanh();
+  state = candidate + pair.rightCols<width>() * (state - candidate);
 
-  const Matrix values = linear(tensors_, "head", side_by_side(joined, state));
-  return {values.data(), values.data() + values.size()};
+  pair.leftCols<width>() = joined;
+  pair.rightCols<width>() = state;
+  std::vector<float> values(static_cast<std::size_t>(count) * actions);
+  Eigen::Map<Rows<actions>>(values.data(), count, actions) =
+      through<actions>(head_, values_of(pair), count).leftCols<actions>();
+  return values;
 }
 
 }  // namespace wattle::models

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "models/dense_layer.hpp"
 #include "models/safetensors.hpp"
 
 namespace wattle::models {
@@ -41,11 +42,15 @@ class AgentNetwork {
   [[nodiscard]] QmixDesign design() const { return design_; }
 
  private:
-  AgentNetwork(std::map<std::string, Tensor> tensors, QmixDesign design)
-      : tensors_(std::move(tensors)), design_(design) {}
+  AgentNetwork(std::map<std::string, Tensor> tensors, QmixDesign design);
 
   std::map<std::string, Tensor> tensors_;
   QmixDesign design_;
+  DenseLayer encode_;
+  DenseLayer join_;
+  DenseLayer gru_input_;
+  DenseLayer gru_memory_;
+  DenseLayer head_;
 };
 
 using Weights = std::shared_ptr<const AgentNetwork>;

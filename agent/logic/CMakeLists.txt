@@ -6,6 +6,7 @@ wattle_library(agent_logic
     scaling/guard.cpp
     scaling/qmix.cpp
     scaling/qmix_observation.cpp
+    scaling/threshold.cpp
     scaling/tracked_container.cpp
     scaling/water_fill.cpp
     shutdown.cpp

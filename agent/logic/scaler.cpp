@@ -2,23 +2,25 @@
 
 #include <algorithm>
 
-#include "agent/logic/scaling/guard.hpp"
-
 namespace wattle::agent {
 namespace {
 
 /// A container with no estimate is taken to need as long as the others do on average. If none has one, each
 /// is taken to be halfway.
 void guess_unknown_work(HostView& host) {
+  const auto is_unknown = [](const ContainerView& container) {
+    return container.basis == WorkBasis::unknown;
+  };
+  if (std::ranges::none_of(host.containers, is_unknown)) return;
   double known_seconds = 0;
   int known = 0;
   for (const ContainerView& container : host.containers) {
-    if (container.basis == WorkBasis::unknown) continue;
+    if (is_unknown(container)) continue;
     known_seconds += container.work_left.value / core_count(container.request);
     ++known;
   }
   for (ContainerView& container : host.containers) {
-    if (container.basis != WorkBasis::unknown) continue;
+    if (!is_unknown(container)) continue;
     const CoreSeconds guess =
         known > 0 ? CoreSeconds{core_count(container.request) * known_seconds / known} : container.work_left;
     container.work_left = container.cautious_work_left = std::max(guess, container.request * host.slot);
@@ -29,78 +31,148 @@ void guess_unknown_work(HostView& host) {
 
 Scaler::Scaler(Resources capacity, PowerCurve curve, Duration slot, std::unique_ptr<ScalingPolicy> policy,
                ScalerRules rules)
-    : capacity_(capacity), curve_(curve), slot_(slot), policy_(std::move(policy)), rules_(rules) {}
+    : view_{.capacity = capacity, .curve = curve, .slot = slot},
+      policy_(std::move(policy)),
+      shares_cores_(policy_->shares_cores()),
+      rules_(rules) {}
 
 void Scaler::set_policy(std::unique_ptr<ScalingPolicy> policy) {
   policy_ = std::move(policy);
+  shares_cores_ = policy_->shares_cores();
+  unsettled_.clear();
+  if (!shares_cores_) {
+    for (const Entry& entry : containers_) unsettled_.push_back(entry.attempt);
+  }
   due_ = decided_;
 }
 
-void Scaler::set_slot(Duration slot) { slot_ = slot; }
+void Scaler::set_slot(Duration slot) { view_.slot = slot; }
 
 void Scaler::add(AttemptId attempt, const ContainerTerms& terms, Time now) {
-  if (containers_.empty()) due_ = never;
-  containers_.insert_or_assign(attempt, TrackedContainer(terms, now));
-  due_ = std::min(due_, now);
+  remove(attempt, now);
+  if (containers_.empty()) due_ = cut_due_ = never;
+  const auto place = std::ranges::lower_bound(containers_, attempt, {}, &Entry::attempt);
+  const TrackedContainer& container = containers_.insert(place, {attempt, {terms, now}})->container;
+  const bool resizable = container.is_resizable(view_.capacity.cores);
+  resizable_ += resizable ? 1 : 0;
+
+  if (terms.request > view_.capacity.cores || (!shares_cores_ && resizable && policy_->raises_limits())) {
+    unsettle(attempt, now);
+  } else if (shares_slots()) {
+    note_change(now);
+    if (!rules_.decide_between_slots) cut_due_ = std::min(cut_due_, now);
+  }
 }
 
 void Scaler::remove(AttemptId attempt, Time now) {
-  if (containers_.erase(attempt) > 0 && policy_->shares_cores()) due_ = std::min(due_, now);
+  const Entry* entry = find(attempt);
+  if (entry == nullptr) return;
+  resizable_ -= entry->container.is_resizable(view_.capacity.cores) ? 1 : 0;
+  containers_.erase(containers_.begin() + (entry - containers_.data()));
+  std::erase(unsettled_, attempt);
+  if (shares_slots()) note_change(now);
 }
 
 void Scaler::observe(AttemptId attempt, const Usage& usage, Time now) {
-  const auto found = containers_.find(attempt);
-  if (found == containers_.end()) return;
-  found->second.observe(usage, now);
-  if (policy_->shares_cores() && found->second.is_throttled_service() && has_room_to_raise(attempt, now))
-    due_ = std::min(due_, now);
+  Entry* entry = find(attempt);
+  if (entry == nullptr) return;
+  entry->container.observe(usage, now);
+  if (shares_cores_ && entry->container.is_throttled_service() && has_room_to_raise(*entry, now))
+    note_change(now);
 }
 
 void Scaler::owner_set_limit(AttemptId attempt, Cores limit, Time now) {
-  const auto found = containers_.find(attempt);
-  if (found == containers_.end()) return;
-  found->second.owner_set_limit(limit);
-  due_ = std::min(due_, now);
+  Entry* entry = find(attempt);
+  if (entry == nullptr) return;
+  resizable_ -= entry->container.is_resizable(view_.capacity.cores) ? 1 : 0;
+  entry->container.owner_set_limit(limit);
+  resizable_ += entry->container.is_resizable(view_.capacity.cores) ? 1 : 0;
+  unsettle(attempt, now);
 }
 
-Time Scaler::next_decision() const {
-  if (containers_.empty()) return never;
-  return due_ == never && policy_->shares_cores() ? decided_ + slot_ : due_;
+Time Scaler::next_decision() const { return containers_.empty() ? never : std::min(cut_due_, policy_due()); }
+
+Time Scaler::policy_due() const {
+  if (due_ != never || !shares_slots()) return due_;
+  return rules_.decide_between_slots ? decided_ + view_.slot : boundary_from(decided_ + Duration{1});
 }
 
 std::vector<Resize> Scaler::decide(Time now) {
+  cut_due_ = never;
+  if (!rules_.decide_between_slots && shares_cores_ && now < policy_due()) {
+    look(now);
+    return apply(cut_to_fit(view_));
+  }
   decided_ = now;
   due_ = never;
-  if (containers_.empty()) return {};
-  for (auto& entry : containers_) entry.second.measure();
-  const std::vector<Grant> grants = guarded_grants(*policy_, view(now));
-
-  std::vector<Resize> cuts;
-  std::vector<Resize> raises;
-  auto grant = grants.begin();
-  for (auto& [attempt, container] : containers_) {
-    const auto [limit, reason] = *grant++;
-    if (limit == container.limit()) continue;
-    (limit < container.limit() ? cuts : raises).push_back({attempt, limit, reason});
-    container.set_limit(limit);
+  if (shares_cores_) {
+    for (Entry& entry : containers_) entry.container.measure();
   }
-  cuts.insert(cuts.end(), raises.begin(), raises.end());
-  return cuts;
+  look(now);
+  if (view_.containers.empty()) return {};
+  return apply(guarded_grants(*policy_, view_, rules_.rescue_deadlines));
 }
 
-HostView Scaler::view(Time now) const {
-  HostView host{.capacity = capacity_, .curve = curve_, .slot = slot_};
-  host.containers.reserve(containers_.size());
-  for (const auto& [attempt, container] : containers_)
-    host.containers.push_back(container.view(attempt, capacity_.cores, slot_, now));
-  guess_unknown_work(host);
-  return host;
+// A policy that does not share out the host sees only the containers that it has yet to settle.
+void Scaler::look(Time now) {
+  view_.now = now;
+  view_.containers.clear();
+  const auto show = [&](const Entry& entry) {
+    entry.container.describe(view_.containers.emplace_back(), view_.capacity.cores, view_.slot, now);
+    view_.containers.back().attempt = entry.attempt;
+  };
+  if (shares_cores_) {
+    for (const Entry& entry : containers_) show(entry);
+  } else {
+    for (const AttemptId attempt : unsettled_) show(*find(attempt));
+    unsettled_.clear();
+  }
+  guess_unknown_work(view_);
 }
 
-bool Scaler::has_room_to_raise(AttemptId attempt, Time now) const {
-  const HostView host = view(now);
-  const ContainerView& container = *std::ranges::find(host.containers, attempt, &ContainerView::attempt);
-  return container.limit + core_step <= std::min(container.ceiling, container.request + host.spare());
+std::vector<Resize> Scaler::apply(const std::vector<Grant>& grants) {
+  std::vector<Resize> resizes;
+  for (const bool cuts : {true, false}) {
+    for (std::size_t i = 0; i < grants.size(); ++i) {
+      const ContainerView& container = view_.containers[i];
+      if (cuts ? grants[i].limit >= container.limit : grants[i].limit <= container.limit) continue;
+      if (resizes.empty()) resizes.reserve(grants.size());
+      resizes.push_back({container.attempt, grants[i].limit, grants[i].reason});
+      (shares_cores_ ? &containers_[i] : find(container.attempt))->container.set_limit(grants[i].limit);
+    }
+  }
+  return resizes;
+}
+
+Scaler::Entry* Scaler::find(AttemptId attempt) {
+  // Counters come for all containers in turn.
+  if (++last_found_ >= containers_.size() || containers_[last_found_].attempt != attempt) {
+    const auto found = std::ranges::lower_bound(containers_, attempt, {}, &Entry::attempt);
+    if (found == containers_.end() || found->attempt != attempt) return nullptr;
+    last_found_ = static_cast<std::size_t>(found - containers_.begin());
+  }
+  return &containers_[last_found_];
+}
+
+void Scaler::note_change(Time now) {
+  due_ = std::min(due_, rules_.decide_between_slots ? now : boundary_from(now));
+}
+
+void Scaler::unsettle(AttemptId attempt, Time now) {
+  due_ = std::min(due_, now);
+  if (shares_cores_) return;
+  const auto place = std::ranges::lower_bound(unsettled_, attempt);
+  if (place == unsettled_.end() || *place != attempt) unsettled_.insert(place, attempt);
+}
+
+Time Scaler::boundary_from(Time time) const {
+  return time + (view_.slot - time.time_since_epoch() % view_.slot) % view_.slot;
+}
+
+bool Scaler::has_room_to_raise(const Entry& entry, Time now) {
+  look(now);
+  const ContainerView& container = view_.containers[static_cast<std::size_t>(&entry - containers_.data())];
+  return container.limit + core_step <= std::min(container.ceiling, container.request + view_.spare());
 }
 
 }  // namespace wattle::agent

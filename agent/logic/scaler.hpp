@@ -1,12 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <string_view>
 #include <vector>
 
-#include "agent/logic/scaling/policy.hpp"
+#include "agent/logic/scaling/guard.hpp"
 #include "agent/logic/scaling/tracked_container.hpp"
 #include "core/energy.hpp"
 #include "core/error.hpp"
@@ -26,8 +25,10 @@ struct Resize {
 
 /// What wattle adds to the published method. Only a reproduction of that turns them off.
 struct ScalerRules {
-  bool rescue_deadlines = true;      ///< A deadline at risk gets cores before any policy is heard.
-  bool decide_between_slots = true;  ///< When a container comes or goes.
+  bool rescue_deadlines = true;  ///< A deadline at risk gets cores before any policy is heard.
+  /// When a container comes or goes. If not, a policy that shares cores is asked at multiples of the slot,
+  /// and between those, limits are only cut so that a newcomer gets its request.
+  bool decide_between_slots = true;
 };
 
 /// Keeps what is known of a host's running containers, asks a policy for their limits, and passes the
@@ -40,7 +41,8 @@ class Scaler {
   void set_policy(std::unique_ptr<ScalingPolicy> policy);
   void set_slot(Duration slot);
 
-  /// A container begins at its request. Adding or removing one makes a decision due at once.
+  /// A container begins at its request. Adding or removing one makes a decision due at once, unless no
+  /// limit could change.
   void add(AttemptId attempt, const ContainerTerms& terms, Time now);
   void remove(AttemptId attempt, Time now);
   void observe(AttemptId attempt, const Usage& usage, Time now);
@@ -49,21 +51,38 @@ class Scaler {
 
   /// `never` while there is nothing to decide. Observing a throttled service brings it forward.
   [[nodiscard]] Time next_decision() const;
+  /// Whether a decision needs fresh counters.
+  [[nodiscard]] bool wants_usage() const { return shares_cores_; }
   /// The limits that change, cuts before raises.
   std::vector<Resize> decide(Time now);
 
  private:
-  [[nodiscard]] HostView view(Time now) const;
-  [[nodiscard]] bool has_room_to_raise(AttemptId attempt, Time now) const;
+  struct Entry {
+    AttemptId attempt;
+    TrackedContainer container;
+  };
 
-  Resources capacity_;
-  PowerCurve curve_;
-  Duration slot_;
+  [[nodiscard]] bool shares_slots() const { return shares_cores_ && resizable_ > 0; }
+  [[nodiscard]] Time policy_due() const;
+  [[nodiscard]] Time boundary_from(Time time) const;
+  Entry* find(AttemptId attempt);
+  void note_change(Time now);
+  void unsettle(AttemptId attempt, Time now);
+  void look(Time now);
+  std::vector<Resize> apply(const std::vector<Grant>& grants);
+  bool has_room_to_raise(const Entry& entry, Time now);
+
+  HostView view_;  ///< Its containers are as of the last `look`.
   std::unique_ptr<ScalingPolicy> policy_;
+  bool shares_cores_;
   ScalerRules rules_;
-  std::map<AttemptId, TrackedContainer> containers_;
+  std::vector<Entry> containers_;  ///< In the order of their ids.
+  std::size_t last_found_ = 0;
+  std::size_t resizable_ = 0;         ///< How many may go above their request.
+  std::vector<AttemptId> unsettled_;  ///< Sorted. Those that a policy which sets limits once has yet to see.
   Time decided_;
-  Time due_ = never;  ///< Of a decision that does not wait for the slot.
+  Time due_ = never;      ///< Of a decision that a change has called for.
+  Time cut_due_ = never;  ///< Of making room for a newcomer, where the policy waits for the slot.
 };
 
 }  // namespace wattle::agent

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/random.hpp"
 #include "models/weights.hpp"
 #include "tests/support/check.hpp"
 
@@ -27,6 +28,37 @@ bool alike(const std::vector<float>& a, const std::vector<float>& b) {
 TEST_CASE("a container's values depend on the others, but not on their order") {
   CHECK(alike(first_values({0.5, 0.1F, 0.9F}), first_values({0.5, 0.9F, 0.1F})));
   CHECK_FALSE(alike(first_values({0.5, 0.1F, 0.9F}), first_values({0.5, 0.1F, 0.2F})));
+}
+
+TEST_CASE("a layer gives the plain sums to the bit, whatever the vectors") {
+  constexpr std::size_t inputs = 21;
+  constexpr std::size_t outputs = 39;
+  constexpr std::size_t rows = 5;
+  Random random{1};
+  const auto draw = [&](std::size_t count) {
+    std::vector<float> values(count);
+    for (float& value : values) value = static_cast<float>(random.uniform(-1, 1));
+    return values;
+  };
+  const Tensor weight{{outputs, inputs}, draw(outputs * inputs)};
+  const Tensor bias{{outputs}, draw(outputs)};
+  const std::vector<float> given = draw(rows * inputs);
+
+  std::vector<float> expected(rows * DenseLayer::padded(outputs));
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t output = 0; output < outputs; ++output) {
+      float& sum = expected[row * DenseLayer::padded(outputs) + output] = bias.values[output];
+      for (std::size_t input = 0; input < inputs; ++input) {
+        const volatile float product = weight.values[output * inputs + input] * given[row * inputs + input];
+        sum += product;
+      }
+    }
+  }
+  for (const auto vectors : {DenseLayer::Vectors::baseline, DenseLayer::Vectors::widest}) {
+    std::vector<float> result(expected.size());
+    DenseLayer(weight, bias).apply(given, result, vectors);
+    CHECK(result == expected);
+  }
 }
 
 TEST_CASE("the network remembers") {

@@ -15,7 +15,15 @@ class Scripted final : public agent::ScalingPolicy {
       : answer_(&answer), shares_cores_(shares_cores) {}
   [[nodiscard]] std::string_view name() const override { return "scripted"; }
   [[nodiscard]] bool shares_cores() const override { return shares_cores_; }
-  [[nodiscard]] agent::Proposal propose(const agent::HostView& /*host*/) override { return *answer_; }
+  [[nodiscard]] agent::Proposal propose(const agent::HostView& host) override {
+    if (shares_cores_) return *answer_;
+    agent::Proposal shown;
+    for (const agent::ContainerView& container : host.containers) {
+      if (number(container.attempt) < answer_->size())
+        shown.push_back(answer_->at(number(container.attempt)));
+    }
+    return shown;
+  }
 
  private:
   const agent::Proposal* answer_;
@@ -36,8 +44,9 @@ struct ScaledHost {
     agent::Usage usage;
   };
 
-  ScaledHost(Cores cores, std::unique_ptr<agent::ScalingPolicy> policy, Duration slot = 30s)
-      : scaler({.cores = cores, .memory = 64_GiB}, {{136}, {100}, {100}, {48}}, slot, std::move(policy)) {}
+  ScaledHost(Cores cores, std::unique_ptr<agent::ScalingPolicy> policy, Duration slot = 30s,
+             agent::ScalerRules rules = {}, PowerCurve curve = {{136}, {100}, {100}, {48}})
+      : scaler({.cores = cores, .memory = 64_GiB}, curve, slot, std::move(policy), rules) {}
 
   /// With no ceiling in the terms, there is none.
   void add(agent::ContainerTerms terms, Cores appetite = 1000_cores) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <tuple>
 
 #include "agent/logic/scaling/water_fill.hpp"
@@ -28,7 +27,7 @@ Grant bounded(double proposed, std::string_view reason, const ContainerView& con
 }
 
 /// What a container gets before any policy is heard.
-Grant need_of(const ContainerView& container) {
+Grant need_of(const ContainerView& container, bool rescue_deadlines) {
   if (container.service) {
     if (container.throttled)
       return {std::clamp(container.limit * service_growth, container.request, container.ceiling),
@@ -37,7 +36,7 @@ Grant need_of(const ContainerView& container) {
     return {std::clamp(container.limit, container.request, container.usable),
             container.usable < container.limit ? rule::unused : rule::service};
   }
-  if (!container.due_in) return {container.request, rule::request};
+  if (!container.due_in || !rescue_deadlines) return {container.request, rule::request};
   if (*container.due_in <= Duration::zero()) return {container.usable, rule::deadline};
   if (container.basis == WorkBasis::unknown) return {container.request, rule::request};
 
@@ -51,13 +50,13 @@ Grant need_of(const ContainerView& container) {
 
 /// Meets needs out of `spare`: services, then deadlines still ahead, then those already missed. Within each
 /// the smallest goes first, so that one hopeless case cannot starve the others.
-std::vector<Grant> meet_needs(const HostView& host, Cores& spare) {
-  std::vector<Grant> needs;
-  needs.reserve(host.containers.size());
-  for (const ContainerView& container : host.containers) needs.push_back(need_of(container));
-
-  std::vector<std::size_t> order(needs.size());
-  std::iota(order.begin(), order.end(), 0);
+std::vector<Grant> meet_needs(const HostView& host, Cores& spare, bool rescue_deadlines) {
+  std::vector<Grant> needs(host.containers.size());
+  std::vector<std::size_t> order;
+  for (std::size_t i = 0; i < needs.size(); ++i) {
+    needs[i] = need_of(host.containers[i], rescue_deadlines);
+    if (needs[i].limit > host.containers[i].request) order.push_back(i);
+  }
   std::ranges::sort(order, {}, [&](std::size_t i) {
     const ContainerView& container = host.containers[i];
     const bool missed = container.due_in && *container.due_in <= Duration::zero();
@@ -72,14 +71,15 @@ std::vector<Grant> meet_needs(const HostView& host, Cores& spare) {
 }
 
 /// Needs first. What the policy wants on top of them is cut in proportion until it fits.
-std::vector<Grant> share_out(const Proposal& proposal, std::string_view reason, const HostView& host) {
+std::vector<Grant> share_out(const Proposal& proposal, std::string_view reason, const HostView& host,
+                             bool rescue_deadlines) {
   Cores spare = host.spare();
-  std::vector<Grant> grants = meet_needs(host, spare);
+  std::vector<Grant> grants = meet_needs(host, spare, rescue_deadlines);
 
-  std::vector<Grant> wishes;
+  std::vector<Grant> wishes(grants.size());
   Cores wished;
   for (std::size_t i = 0; i < grants.size(); ++i) {
-    wishes.push_back(bounded(proposal[i], reason, host.containers[i], host.containers[i].usable));
+    wishes[i] = bounded(proposal[i], reason, host.containers[i], host.containers[i].usable);
     wished += std::max(wishes[i].limit - grants[i].limit, Cores{});
   }
   for (std::size_t i = 0; i < grants.size(); ++i) {
@@ -106,9 +106,9 @@ std::vector<Grant> bound_each(const Proposal& proposal, std::string_view reason,
 
 }  // namespace
 
-std::vector<Grant> guarded_grants(ScalingPolicy& policy, const HostView& host) {
+std::vector<Grant> guarded_grants(ScalingPolicy& policy, const HostView& host, bool rescue_deadlines) {
   const auto fall_back = [&](std::string_view why) {
-    return share_out(WaterFill().propose(host), why, host);
+    return share_out(WaterFill().propose(host), why, host, rescue_deadlines);
   };
   if (policy.shares_cores() && std::ranges::any_of(host.containers, &ContainerView::stale))
     return fall_back(rule::stale_input);
@@ -117,8 +117,25 @@ std::vector<Grant> guarded_grants(ScalingPolicy& policy, const HostView& host) {
   if (proposal.size() != host.containers.size() ||
       !std::ranges::all_of(proposal, [](double cores) { return std::isfinite(cores); }))
     return fall_back(rule::bad_proposal);
-  return policy.shares_cores() ? share_out(proposal, policy.name(), host)
+  return policy.shares_cores() ? share_out(proposal, policy.name(), host, rescue_deadlines)
                                : bound_each(proposal, policy.name(), host);
+}
+
+std::vector<Grant> cut_to_fit(const HostView& host) {
+  const Cores spare = host.spare();
+  Cores extra;
+  for (const ContainerView& container : host.containers) extra += container.limit - container.request;
+  std::vector<Grant> grants;
+  grants.reserve(host.containers.size());
+  for (const ContainerView& container : host.containers) {
+    Cores limit = container.limit;
+    if (extra > spare) {
+      const Cores kept{(limit - container.request).value * spare.value / extra.value};
+      limit = whole_steps(container.request + kept, container.request);
+    }
+    grants.push_back({limit, rule::host_full});
+  }
+  return grants;
 }
 
 }  // namespace wattle::agent

@@ -25,7 +25,10 @@ struct Grant {
 };
 
 /// Asks the policy, and makes its answer safe: one grant for each container of the view. Every limit that
-/// wattle sets comes from here.
-std::vector<Grant> guarded_grants(ScalingPolicy& policy, const HostView& host);
+/// wattle sets comes from this file.
+std::vector<Grant> guarded_grants(ScalingPolicy& policy, const HostView& host, bool rescue_deadlines = true);
+
+/// The present limits, with what is above each request cut in proportion until they fit the host.
+std::vector<Grant> cut_to_fit(const HostView& host);
 
 }  // namespace wattle::agent

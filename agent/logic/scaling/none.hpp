@@ -9,6 +9,7 @@ class NoScaling final : public ScalingPolicy {
  public:
   [[nodiscard]] std::string_view name() const override { return "none"; }
   [[nodiscard]] bool shares_cores() const override { return false; }
+  [[nodiscard]] bool raises_limits() const override { return false; }
 
   [[nodiscard]] Proposal propose(const HostView& host) override {
     Proposal cores;

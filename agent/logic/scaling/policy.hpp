@@ -43,7 +43,8 @@ struct HostView {
   Resources capacity;
   PowerCurve curve;
   Duration slot{};
-  std::vector<ContainerView> containers;  ///< In the order of their ids.
+  Time now;
+  std::vector<ContainerView> containers;  ///< In the order of their ids. A policy gets one or more.
 
   /// The cores that no container requested.
   [[nodiscard]] Cores spare() const {
@@ -62,9 +63,11 @@ class ScalingPolicy {
 
   /// Static text.
   [[nodiscard]] virtual std::string_view name() const = 0;
-  /// Whether it shares out the host's cores, slot by slot. If not, it sets each limit once, and the kernel
-  /// shares the cores by weight.
+  /// Whether it shares out the host's cores, slot by slot. If not, it sets each limit once, seeing only
+  /// the containers that are new to it, and the kernel shares the cores by weight.
   [[nodiscard]] virtual bool shares_cores() const { return true; }
+  /// If not, and it does not share cores, a new container needs no decision.
+  [[nodiscard]] virtual bool raises_limits() const { return true; }
   [[nodiscard]] virtual Proposal propose(const HostView& host) = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "agent/logic/scaling/qmix.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "agent/logic/scaling/qmix_observation.hpp"
@@ -16,12 +17,12 @@ constexpr std::array<double, AgentNetwork::actions> levels{1, 1.5, 2, 3, 5, 10, 
 /// Shares of the host, added to the present limit.
 constexpr std::array<double, AgentNetwork::actions> steps{-0.25, -0.05, -0.01, 0, 0.01, 0.05, 0.25};
 
-double claim(int action, QmixDesign::Actions kind, const ContainerView& own, const HostView& host) {
+double claim(int action, QmixDesign::Actions kind, const ContainerView& own, const HostView& host,
+             Cores spare) {
   const double cores = kind == QmixDesign::Actions::levels
                            ? core_count(own.request) * levels.at(action)
                            : core_count(own.limit) + core_count(host.capacity.cores) * steps.at(action);
-  return std::clamp(cores, core_count(own.request),
-                    core_count(std::min(own.usable, own.request + host.spare())));
+  return std::clamp(cores, core_count(own.request), core_count(std::min(own.usable, own.request + spare)));
 }
 
 /// If the claims exceed the spare cores, each gets the same share of what it asked above its request.
@@ -47,14 +48,10 @@ HostView batch_part(HostView host) {
 }  // namespace
 
 Proposal Qmix::propose(const HostView& host) {
+  if (std::ranges::none_of(host.containers, &ContainerView::service)) return settled_claims(host);
   const HostView agents = batch_part(host);
-  const std::vector<int> actions = choose(agents);
-  if (actions.size() != agents.containers.size()) return {};
-
-  Proposal claims;
-  for (std::size_t i = 0; i < actions.size(); ++i)
-    claims.push_back(claim(actions[i], weights_->design().actions, agents.containers[i], agents));
-  settle(claims, agents);
+  const Proposal claims = settled_claims(agents);
+  if (claims.size() != agents.containers.size()) return {};
 
   Proposal cores;
   auto next_claim = claims.begin();
@@ -63,33 +60,45 @@ Proposal Qmix::propose(const HostView& host) {
   return cores;
 }
 
-std::vector<int> Qmix::choose(const HostView& agents) {
-  std::vector<float> states;
-  std::vector<int> actions;
-  for (const ContainerView& container : agents.containers) {
-    const Memory& memory = memories_[container.attempt];
-    states.insert(states.end(), memory.state.begin(), memory.state.end());
-    actions.push_back(memory.last_action);
+Proposal Qmix::settled_claims(const HostView& agents) {
+  recall(agents);
+  if (agents.containers.empty()) return {};
+  const std::vector<float> observations =
+      qmix_observations(agents, memory_.actions, weights_->design().observation);
+  const std::vector<float> values = weights_->step(observations, memory_.states);
+  if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
+    memory_ = {};
+    return {};
   }
-  // Containers that have gone are forgotten here, and so is a memory that has gone bad.
-  memories_.clear();
-  if (actions.empty()) return {};
-
-  const std::vector<float> observations = qmix_observations(agents, actions, weights_->design().observation);
-  const std::vector<float> values = weights_->step(observations, states);
-  if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) return {};
-  for (std::size_t i = 0; i < actions.size(); ++i) {
+  for (std::size_t i = 0; i < memory_.actions.size(); ++i) {
     const auto row = std::span(values).subspan(i * AgentNetwork::actions, AgentNetwork::actions);
-    actions[i] = static_cast<int>(std::ranges::max_element(row) - row.begin());
+    memory_.actions[i] = static_cast<int>(std::ranges::max_element(row) - row.begin());
   }
-  if (explorer_) explorer_(agents, observations, actions);
+  if (explorer_) explorer_(agents, observations, memory_.actions);
 
-  for (std::size_t i = 0; i < actions.size(); ++i) {
-    Memory& memory = memories_[agents.containers[i].attempt];
-    std::copy_n(&states[i * AgentNetwork::width], AgentNetwork::width, memory.state.begin());
-    memory.last_action = actions[i];
+  const Cores spare = agents.spare();
+  Proposal claims(agents.containers.size());
+  for (std::size_t i = 0; i < claims.size(); ++i)
+    claims[i] = claim(memory_.actions[i], weights_->design().actions, agents.containers[i], agents, spare);
+  settle(claims, agents);
+  return claims;
+}
+
+void Qmix::recall(const HostView& agents) {
+  if (std::ranges::equal(memory_.attempts, agents.containers, {}, {}, &ContainerView::attempt)) return;
+  const std::size_t count = agents.containers.size();
+  Memory next{std::vector<AttemptId>(count), std::vector<int>(count),
+              std::vector<float>(count * AgentNetwork::width)};
+  for (std::size_t i = 0; i < count; ++i) {
+    next.attempts[i] = agents.containers[i].attempt;
+    const auto known = std::ranges::lower_bound(memory_.attempts, next.attempts[i]);
+    if (known == memory_.attempts.end() || *known != next.attempts[i]) continue;
+    const auto row = static_cast<std::size_t>(known - memory_.attempts.begin());
+    next.actions[i] = memory_.actions[row];
+    std::copy_n(&memory_.states[row * AgentNetwork::width], AgentNetwork::width,
+                &next.states[i * AgentNetwork::width]);
   }
-  return actions;
+  memory_ = std::move(next);
 }
 
 }  // namespace wattle::agent

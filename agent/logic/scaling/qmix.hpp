@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
 #include <functional>
-#include <map>
 #include <span>
 
 #include "agent/logic/scaling/policy.hpp"
@@ -24,17 +22,21 @@ class Qmix final : public ScalingPolicy {
   [[nodiscard]] Proposal propose(const HostView& host) override;
 
  private:
+  /// A row of each for every agent.
   struct Memory {
-    std::array<float, models::AgentNetwork::width> state{};
-    int last_action = 0;
+    std::vector<AttemptId> attempts;
+    std::vector<int> actions;  ///< The last.
+    std::vector<float> states;
   };
 
-  /// Empty if the network gave a value that is not finite.
-  std::vector<int> choose(const HostView& agents);
+  /// Empty if the network gave a value that is not finite, and then all is forgotten.
+  Proposal settled_claims(const HostView& agents);
+  /// Gives the memory the rows of these agents, and forgets those that have gone.
+  void recall(const HostView& agents);
 
   models::Weights weights_;
   Explorer explorer_;
-  std::map<AttemptId, Memory> memories_;
+  Memory memory_;
 };
 
 }  // namespace wattle::agent

@@ -17,8 +17,8 @@ double seconds_for(CoreSeconds work, Cores cores) {
   return std::max(work.value / core_count(cores), least_seconds);
 }
 
-/// The logarithm of `ratio`, as a share of that of `most`.
-double log_scale(double ratio, double least, double most) {
+/// The logarithm of `ratio`, as a share of that of `most`. Inlined, the divisor is a constant.
+[[gnu::always_inline]] inline double log_scale(double ratio, double least, double most) {
   return std::log(std::clamp(ratio, least, most)) / std::log(most);
 }
 
@@ -32,10 +32,11 @@ struct Totals {
   double longest_at_request = 0;
   double longest_cautious = 0;
   double longest_at_limit = 0;
+  double size = 0;  ///< The host's cores, as an input.
 };
 
 Totals totals_of(const HostView& host) {
-  Totals all;
+  Totals all{.size = log_scale(core_count(host.capacity.cores), 0.5, 256)};
   for (const ContainerView& one : host.containers) {
     all.requested += one.request;
     all.granted += one.limit;
@@ -53,7 +54,7 @@ auto published_features(const HostView& host, const Totals& all, const Container
   const Cores cores = host.capacity.cores;
   const double seconds_left = seconds_for(own.work_left, own.request);
   return std::array{
-      log_scale(core_count(cores), 0.5, 256),
+      all.size,
       std::max(1 - all.granted / cores, 0.0),
       std::min(all.requested / cores, 1.0),
       1 / static_cast<double>(host.containers.size()),
@@ -96,15 +97,15 @@ auto added_features(const HostView& host, const Totals& all, const ContainerView
 std::vector<float> qmix_observations(const HostView& host, std::span<const int> last_actions,
                                      models::QmixDesign::Observation kind) {
   const Totals all = totals_of(host);
-  std::vector<float> rows;
-  rows.reserve(host.containers.size() * AgentNetwork::inputs);
+  std::vector<float> rows(host.containers.size() * AgentNetwork::inputs);
+  auto next = rows.begin();
   for (std::size_t i = 0; i < host.containers.size(); ++i) {
     const auto published = published_features(host, all, host.containers[i], last_actions[i]);
     auto added = added_features(host, all, host.containers[i]);
     static_assert(published.size() + added.size() == AgentNetwork::inputs);
     if (kind == models::QmixDesign::Observation::published) added.fill(0);
-    for (const double value : published) rows.push_back(static_cast<float>(value));
-    for (const double value : added) rows.push_back(static_cast<float>(value));
+    for (const double value : published) *next++ = static_cast<float>(value);
+    for (const double value : added) *next++ = static_cast<float>(value);
   }
   return rows;
 }

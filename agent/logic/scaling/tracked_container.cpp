@@ -101,9 +101,11 @@ void TrackedContainer::owner_set_limit(Cores limit) {
   set_limit(limit);
 }
 
-ContainerView TrackedContainer::view(AttemptId attempt, Cores host_cores, Duration slot, Time now) const {
-  ContainerView view{
-      .attempt = attempt, .limit = limit_, .used = used_, .memory = terms_.memory, .service = terms_.service};
+void TrackedContainer::describe(ContainerView& view, Cores host_cores, Duration slot, Time now) const {
+  view.limit = limit_;
+  view.used = used_;
+  view.memory = terms_.memory;
+  view.service = terms_.service;
   view.ceiling = std::max(std::min(terms_.ceiling, host_cores), Cores{1});
   view.request = std::clamp(terms_.request, Cores{1}, view.ceiling);
   view.configured = std::clamp(configured_, view.request, view.ceiling);
@@ -112,7 +114,6 @@ ContainerView TrackedContainer::view(AttemptId attempt, Cores host_cores, Durati
   view.usable = usable_ && !view.stale ? std::clamp(*usable_, view.request, view.ceiling) : view.ceiling;
   if (terms_.deadline) view.due_in = *terms_.deadline - now;
   describe_work(view);
-  return view;
 }
 
 void TrackedContainer::describe_work(ContainerView& view) const {

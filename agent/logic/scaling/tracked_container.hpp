@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "agent/logic/scaling/policy.hpp"
@@ -38,8 +39,11 @@ class TrackedContainer {
 
   [[nodiscard]] Cores limit() const { return limit_; }
   [[nodiscard]] bool is_throttled_service() const { return terms_.service && throttled_; }
-  /// Work with an unknown basis is left at the CPU time so far.
-  [[nodiscard]] ContainerView view(AttemptId attempt, Cores host_cores, Duration slot, Time now) const;
+  [[nodiscard]] bool is_resizable(Cores host_cores) const {
+    return std::min(terms_.ceiling, host_cores) > terms_.request;
+  }
+  /// Fills in a fresh view, but for its id. Work with an unknown basis is left at the CPU time so far.
+  void describe(ContainerView& view, Cores host_cores, Duration slot, Time now) const;
 
  private:
   struct Sample {
