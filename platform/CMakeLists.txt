@@ -16,7 +16,7 @@ target_link_libraries(wattle_wire_proto PUBLIC protobuf::libprotobuf-lite)
 
 wattle_library(platform
   SOURCES clock.cpp control.cpp fd.cpp files.cpp log.cpp log_frames.cpp mailbox.cpp poll.cpp process.cpp
-          random.cpp signals.cpp workers.cpp
+          coprocess.cpp random.cpp signals.cpp spawn.cpp workers.cpp
           config/agent_config.cpp config/coordinator_config.cpp config/docker_spellings.cpp config/job_file.cpp
           config/toml_reader.cpp
           sql/database.cpp sql/group_writer.cpp

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 #include "core/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/fd.hpp"
+#include "platform/spawn.hpp"
 
 namespace wattle::platform {
 namespace {
@@ -50,52 +50,6 @@ class Capture {
   std::size_t most_;
 };
 
-std::vector<std::string> environment(const Command& command) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string name(split(*entry, '=').front());
-    // systemd means these for the daemon alone.
-    const bool ours = name == "NOTIFY_SOCKET" || name.starts_with("WATCHDOG_");
-    if (!ours && !command.env.contains(name)) entries.emplace_back(*entry);
-  }
-  for (const auto& [name, value] : command.env) entries.emplace_back(name).append("=").append(value);
-  return entries;
-}
-
-std::vector<char*> pointers(std::vector<std::string>& strings) {
-  std::vector<char*> result(strings.size() + 1, nullptr);
-  std::transform(strings.begin(), strings.end(), result.begin(),
-                 [](std::string& each) { return each.data(); });
-  return result;
-}
-
-/// Returns an `errno`, or 0.
-int spawn(const Command& command, int out, int err, pid_t& child) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  std::vector<std::string> argv = command.argv;
-  std::vector<std::string> env = environment(command);
-  const int code = posix_spawnp(&child, argv[0].c_str(), &actions, &attributes, pointers(argv).data(),
-                                pointers(env).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return code;
-}
-
 }  // namespace
 
 Result<Exit> run(const Command& command) {
@@ -105,7 +59,7 @@ Result<Exit> run(const Command& command) {
   Capture err(command.most_output);
   pid_t child = 0;
   const int code =
-      out.open() && err.open() ? spawn(command, out.writer.get(), err.writer.get(), child) : errno;
+      out.open() && err.open() ? spawn(command.argv, command.env, {.out = out.writer.get(), .err = err.writer.get()}, child) : errno;
   if (code != 0) return fail(what, errno_text(code), code == ENOENT ? "install it, or check its path" : "");
   out.writer.close();
   err.writer.close();
@@ -125,7 +79,7 @@ Result<Exit> run(const Command& command) {
     out.read();
     err.read();
   }
-  return Exit{.code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+  return Exit{.code = exit_code_of(status),
               .timed_out = timed_out,
               .out = std::move(out.text),
               .err = std::move(err.text)};

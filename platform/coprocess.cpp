@@ -1,0 +1,104 @@
+#include "platform/coprocess.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "platform/clock.hpp"
+#include "platform/spawn.hpp"
+
+namespace wattle::platform {
+namespace {
+
+/// A child's exit is noticed by asking, since a grandchild may hold its pipes open long after.
+constexpr int ask_every_ms = 5;
+
+bool open_pipe(Fd& reader, Fd& writer) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return false;
+  reader = Fd(ends[0]);
+  writer = Fd(ends[1]);
+  return true;
+}
+
+}  // namespace
+
+tl::expected<std::unique_ptr<Coprocess>, int> Coprocess::start(const std::vector<std::string>& argv) {
+  std::unique_ptr<Coprocess> child(new Coprocess);
+  Fd output_writer;
+  if (!open_pipe(child->input_reader_, child->input_) || !open_pipe(child->output_, output_writer) ||
+      fcntl(child->input_.get(), F_SETFL, O_NONBLOCK) != 0) {
+    return tl::unexpected(errno);
+  }
+  const Wiring wiring{.in = child->input_reader_.get(), .out = output_writer.get(), .own_session = false};
+  pid_t pid = 0;
+  if (const int code = spawn(argv, {}, wiring, pid); code != 0) return tl::unexpected(code);
+  child->pid_ = pid;
+  return child;
+}
+
+Coprocess::~Coprocess() {
+  if (pid_ == 0 || exit_code_) return;
+  kill(pid_, SIGKILL);
+  while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) continue;
+}
+
+Coprocess::Reply Coprocess::ask(std::string line, Duration limit) {
+  using Kind = Reply::Kind;
+  line += '\n';
+  std::string_view unsent = line;
+  const Time deadline = now() + limit;
+  while (true) {
+    // What it wrote before it exited still counts, so the exit is asked about first.
+    const bool gone = exit_code_ || !output_;
+    const bool heard = exchange(unsent, gone ? 0 : ask_every_ms);
+    if (const std::size_t end = received_.find('\n'); end != std::string::npos && unsent.empty()) {
+      Reply reply{Kind::line, received_.substr(0, end)};
+      received_.erase(0, end + 1);
+      return reply;
+    }
+    if (received_.size() > longest_line) return {Kind::too_long, received_};
+    if (gone && !heard) return {Kind::closed, received_};
+    if (!heard && has_exited()) continue;
+    if (now() >= deadline) return {Kind::timed_out, received_};
+  }
+}
+
+std::optional<int> Coprocess::finish(Duration limit) {
+  input_.close();
+  std::string_view nothing;
+  const Time deadline = now() + limit;
+  while (!has_exited() && now() < deadline && received_.size() <= longest_line) exchange(nothing, 1);
+  exchange(nothing, 0);
+  return exit_code_;
+}
+
+bool Coprocess::exchange(std::string_view& unsent, int wait_ms) {
+  if (!unsent.empty()) {
+    const ssize_t sent = write(input_.get(), unsent.data(), unsent.size());
+    if (sent > 0) unsent.remove_prefix(sent);
+  }
+  std::array pipes{pollfd{output_.get(), POLLIN, 0}, pollfd{unsent.empty() ? -1 : input_.get(), POLLOUT, 0}};
+  if (::poll(pipes.data(), pipes.size(), wait_ms) <= 0 || pipes[0].revents == 0) return false;
+
+  std::array<char, 65'536> buffer;
+  const ssize_t count = read(output_.get(), buffer.data(), buffer.size());
+  if (count == 0) output_.close();
+  if (count > 0) received_.append(buffer.data(), count);
+  return count > 0;
+}
+
+bool Coprocess::has_exited() {
+  if (exit_code_) return true;
+  int status = 0;
+  // If SIGCHLD is ignored the call fails, as the child leaves no status behind.
+  if (waitpid(pid_, &status, WNOHANG) != 0) exit_code_ = exit_code_of(status);
+  return exit_code_.has_value();
+}
+
+}  // namespace wattle::platform

@@ -1,0 +1,71 @@
+#include "sim/exec/outside.hpp"
+
+#include <list>
+
+#include "sim/exec/command.hpp"
+#include "sim/exec/placement.hpp"
+#include "sim/exec/scaling.hpp"
+
+namespace wattle::sim {
+namespace {
+
+using exec::PolicyProgram;
+
+/// A simulation asks for its hosts' factories in the order of their ids.
+auto scaling_by(PolicyProgram& program) {
+  return [&program, next = HostId{}](std::uint64_t /*seed*/) mutable -> agent::ScalingFactory {
+    return [&program, host = std::exchange(next, after(next))](std::string_view /*name*/) {
+      return std::make_unique<exec::OutsideScaling>(program, host);
+    };
+  };
+}
+
+Result<> health_of(const std::list<PolicyProgram>& programs) {
+  for (const PolicyProgram& program : programs)
+    if (!program.health()) return program.health();
+  return {};
+}
+
+}  // namespace
+
+bool is_program(std::string_view policy) { return policy.starts_with(exec::prefix); }
+
+Result<> check_program(std::string_view policy) {
+  if (const auto command = exec::command_of(policy); !command) return fail(command.error());
+  return {};
+}
+
+Result<OutsideRun> simulate_with_programs(const Workload& workload, const Fleet& fleet, RunSetup setup,
+                                          Duration answer_time) {
+  std::list<PolicyProgram> programs;
+  if (is_program(setup.settings.placement)) {
+    auto program = PolicyProgram::start(setup.settings.placement, "placement", setup.seed, answer_time);
+    if (!program) return fail(program.error());
+    setup.own_placement = std::make_unique<exec::OutsidePlacement>(programs.emplace_back(std::move(*program)));
+  }
+  if (is_program(setup.settings.scaling)) {
+    auto program = PolicyProgram::start(setup.settings.scaling, "scaling", setup.seed, answer_time);
+    if (!program) return fail(program.error());
+    setup.scaling_of_host = scaling_by(programs.emplace_back(std::move(*program)));
+  }
+  setup.on_progress = [&programs, tell = std::move(setup.on_progress)](double share) {
+    const Result<> health = health_of(programs);
+    return health && tell ? tell(share) : health;
+  };
+
+  auto result = simulate(workload, fleet, std::move(setup));
+  if (result && health_of(programs)) {
+    for (PolicyProgram& program : programs) program.finish();
+  }
+  if (const auto health = health_of(programs); !health) return fail(health.error());
+  if (!result) return fail(result.error());
+
+  OutsideRun run{.result = std::move(*result)};
+  for (const PolicyProgram& program : programs) {
+    run.refused += program.refused();
+    for (std::string& warning : program.warnings()) run.warnings.push_back(std::move(warning));
+  }
+  return run;
+}
+
+}  // namespace wattle::sim
