@@ -24,7 +24,7 @@ class Coprocess {
   struct Reply {
     enum class Kind {
       line,
-      closed,     ///< It exited, or closed its output.
+      closed,  ///< It exited, or closed its output.
       timed_out,
       too_long,
     };

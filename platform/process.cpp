@@ -58,8 +58,9 @@ Result<Exit> run(const Command& command) {
   Capture out(command.most_output);
   Capture err(command.most_output);
   pid_t child = 0;
-  const int code =
-      out.open() && err.open() ? spawn(command.argv, command.env, {.out = out.writer.get(), .err = err.writer.get()}, child) : errno;
+  const int code = out.open() && err.open() ? spawn(command.argv, command.env,
+                                                    {.out = out.writer.get(), .err = err.writer.get()}, child)
+                                            : errno;
   if (code != 0) return fail(what, errno_text(code), code == ENOENT ? "install it, or check its path" : "");
   out.writer.close();
   err.writer.close();

@@ -34,16 +34,17 @@ std::vector<char*> pointers(std::vector<std::string>& strings) {
 
 }  // namespace
 
-int spawn(std::vector<std::string> argv, const std::map<std::string, std::string>& extra_env, const Wiring& wiring, pid_t& child) {
+int spawn(std::vector<std::string> argv, const std::map<std::string, std::string>& extra_env,
+          const Wiring& wiring, pid_t& child) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, wiring.out, STDOUT_FILENO);
   if (wiring.err >= 0) posix_spawn_file_actions_adddup2(&actions, wiring.err, STDERR_FILENO);
   if (wiring.in >= 0) {
-posix_spawn_file_actions_adddup2(&actions, wiring.in, STDIN_FILENO);
-} else {
-posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-}
+    posix_spawn_file_actions_adddup2(&actions, wiring.in, STDIN_FILENO);
+  } else {
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  }
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
 
   posix_spawnattr_t attributes;
@@ -54,7 +55,8 @@ posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
   const int session = wiring.own_session ? POSIX_SPAWN_SETSID : 0;
-  posix_spawnattr_setflags(&attributes, static_cast<short>(session | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
+  posix_spawnattr_setflags(&attributes,
+                           static_cast<short>(session | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
 
   std::vector<std::string> env = environment(extra_env);
   const int code = posix_spawnp(&child, argv[0].c_str(), &actions, &attributes, pointers(argv).data(),

@@ -12,7 +12,9 @@
 namespace wattle::sim::exec {
 namespace {
 
-std::string cannot_run(std::string_view program) { return "cannot run the policy program " + printable(program); }
+std::string cannot_run(std::string_view program) {
+  return "cannot run the policy program " + printable(program);
+}
 
 bool is_file(const std::string& path) {
   std::error_code ignored;
@@ -33,7 +35,8 @@ Result<> find(const std::string& program) {
   if (is_path ? is_runnable(program) : is_in_path(program)) return {};
   const std::string shown = printable(program);
   if (!is_file(program))
-    return fail(cannot_run(program), is_path ? "there is no such file" : "it is not in PATH", "check its path");
+    return fail(cannot_run(program), is_path ? "there is no such file" : "it is not in PATH",
+                "check its path");
   if (is_runnable(program))
     return fail(cannot_run(program), "it is not in PATH", fmt::format("write exec:./{}", shown));
   return fail(cannot_run(program), "it is not executable",

@@ -41,7 +41,8 @@ Result<OutsideRun> simulate_with_programs(const Workload& workload, const Fleet&
   if (is_program(setup.settings.placement)) {
     auto program = PolicyProgram::start(setup.settings.placement, "placement", setup.seed, answer_time);
     if (!program) return fail(program.error());
-    setup.own_placement = std::make_unique<exec::OutsidePlacement>(programs.emplace_back(std::move(*program)));
+    setup.own_placement =
+        std::make_unique<exec::OutsidePlacement>(programs.emplace_back(std::move(*program)));
   }
   if (is_program(setup.settings.scaling)) {
     auto program = PolicyProgram::start(setup.settings.scaling, "scaling", setup.seed, answer_time);

@@ -15,7 +15,8 @@ using namespace coordinator;
 constexpr std::uint64_t most_idle_refusals = 1'000;
 constexpr std::uint64_t most_idle_retries = 100'000;
 
-constexpr PlacementReason chosen{.kind = PlacementReason::Kind::best_score, .merit = "the placement program chose it"};
+constexpr PlacementReason chosen{.kind = PlacementReason::Kind::best_score,
+                                 .merit = "the placement program chose it"};
 constexpr PlacementReason declined{.kind = PlacementReason::Kind::best_score,
                                    .merit = "the placement program gave it no host"};
 
@@ -86,12 +87,14 @@ std::vector<const Host*> OutsidePlacement::changed_hosts(std::span<const Host> h
 void OutsidePlacement::note_stall(const PlacementView& view, std::string_view refusal) {
   if (!std::ranges::all_of(view.hosts, &Host::empty)) return;
   if (!refusal.empty() && ++idle_refusals_ == most_idle_refusals) {
-    program_->fail_on_answer(fmt::format("{}, and with {} answers in a row refused on an empty cluster, the run would never end",
-                                         refusal, most_idle_refusals));
+    program_->fail_on_answer(
+        fmt::format("{}, and with {} answers in a row refused on an empty cluster, the run would never end",
+                    refusal, most_idle_refusals));
   }
   if (refusal.empty() && ++idle_retries_ == most_idle_retries) {
-    program_->fail_on_answer(fmt::format("it has put off work {} times in a row on an empty cluster, so the run might never end",
-                                         most_idle_retries));
+    program_->fail_on_answer(
+        fmt::format("it has put off work {} times in a row on an empty cluster, so the run might never end",
+                    most_idle_retries));
   }
 }
 

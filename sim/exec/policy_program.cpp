@@ -56,16 +56,19 @@ void PolicyProgram::finish() {
   if (!health_) return;
   const std::optional<int> code = process_->finish(answer_time_);
   if (!process_->unasked().empty()) return fail_on_extra_output();
-  if (!code) farewell_ = fmt::format("was killed, as it still ran {} after its input ended", rounded(answer_time_));
+  if (!code)
+    farewell_ = fmt::format("was killed, as it still ran {} after its input ended", rounded(answer_time_));
   if (code && *code != 0) farewell_ = fmt::format("exited with code {} after its last answer", *code);
   process_.reset();
 }
 
 void PolicyProgram::fail_without_answer(const Reply& reply) {
-  const std::string wrote = reply.text.empty() ? "" : fmt::format(", after writing {}", quotation(reply.text));
+  const std::string wrote =
+      reply.text.empty() ? "" : fmt::format(", after writing {}", quotation(reply.text));
   const std::string what = "did not answer " + question();
   if (reply.kind == Reply::Kind::too_long) {
-    give_up(what, fmt::format("it wrote more than {} for one answer, beginning {}",
+    give_up(what,
+            fmt::format("it wrote more than {} for one answer, beginning {}",
                         to_text(Bytes{platform::Coprocess::longest_line}), quotation(reply.text)),
             "an answer is one line of JSON");
   } else if (reply.kind == Reply::Kind::timed_out) {
@@ -74,14 +77,16 @@ void PolicyProgram::fail_without_answer(const Reply& reply) {
             "print(..., flush=True)");
   } else if (const auto code = process_->finish(std::min(exit_time, answer_time_))) {
     give_up(what, fmt::format("it exited with code {}{}", *code, wrote),
-            *code == 0 ? "it must answer line after line until its input ends" : "see what it wrote to standard error");
+            *code == 0 ? "it must answer line after line until its input ends"
+                       : "see what it wrote to standard error");
   } else {
     give_up(what, "it closed its standard output" + wrote, std::string(see_protocol));
   }
 }
 
 void PolicyProgram::fail_on_answer(std::string_view why) {
-  give_up(fmt::format("answered {} with {}", question(), quotation(answer_)), std::string(why), std::string(see_protocol));
+  give_up(fmt::format("answered {} with {}", question(), quotation(answer_)), std::string(why),
+          std::string(see_protocol));
 }
 
 void PolicyProgram::fail_on_extra_output() {
@@ -102,7 +107,8 @@ std::string PolicyProgram::question() const {
 void PolicyProgram::count_refusal(std::string_view outcome, std::string_view why) {
   auto found = std::ranges::find(refusals_, outcome, &Refusals::outcome);
   if (found == refusals_.end())
-    found = refusals_.insert(found, {outcome, fmt::format("{} to {}: {}", quotation(answer_), question(), why)});
+    found =
+        refusals_.insert(found, {outcome, fmt::format("{} to {}: {}", quotation(answer_), question(), why)});
   ++found->count;
 }
 
@@ -116,8 +122,8 @@ std::vector<std::string> PolicyProgram::warnings() const {
   std::vector<std::string> sentences;
   sentences.reserve(refusals_.size() + 1);
   for (const auto& [outcome, first, count] : refusals_) {
-    sentences.push_back(fmt::format("The {} had {} of its {} answers {}. The first was {}.", title_, count, asked_ - 1,
-                                    outcome, first));
+    sentences.push_back(fmt::format("The {} had {} of its {} answers {}. The first was {}.", title_, count,
+                                    asked_ - 1, outcome, first));
   }
   if (!farewell_.empty()) sentences.push_back(fmt::format("The {} {}.", title_, farewell_));
   return sentences;

@@ -1,10 +1,10 @@
 #include "sim/exec/protocol.hpp"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <limits>
-#include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
 
@@ -25,7 +25,9 @@ Json or_null(const std::optional<T>& value, Convert convert) {
   return value ? Json(convert(*value)) : Json();
 }
 
-std::string line_of(const Json& message) { return message.dump(-1, ' ', false, Json::error_handler_t::replace); }
+std::string line_of(const Json& message) {
+  return message.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
 
 Json json_of(const Resources& resources) {
   return {{"cores", core_count(resources.cores)},
@@ -105,7 +107,8 @@ Parsed<Json> object_in(std::string_view line) {
   Json answer = Json::parse(line, shallow, false);
   if (answer.is_object()) return answer;
   if (!answer.is_discarded()) return tl::unexpected("that is not a JSON object");
-  const bool has_nan = line.find("NaN") != std::string_view::npos || line.find("Infinity") != std::string_view::npos;
+  const bool has_nan =
+      line.find("NaN") != std::string_view::npos || line.find("Infinity") != std::string_view::npos;
   if (has_nan && line.starts_with('{')) return tl::unexpected("JSON has no NaN or Infinity");
   return tl::unexpected("that is not JSON (anything but answers belongs on standard error)");
 }
@@ -144,7 +147,8 @@ Parsed<> read_greeting(std::string_view line) {
   const auto answer = object_in(line);
   if (!answer) return tl::unexpected(answer.error());
   if (answer->contains("protocol") && answer->at("protocol") == protocol_version) return {};
-  return tl::unexpected(fmt::format(R"(this wattle speaks protocol {0}, and expects {{"protocol": {0}}})", protocol_version));
+  return tl::unexpected(
+      fmt::format(R"(this wattle speaks protocol {0}, and expects {{"protocol": {0}}})", protocol_version));
 }
 
 std::string place_request(const coordinator::PlacementView& view, const coordinator::Unit& unit,
@@ -177,8 +181,8 @@ Parsed<Placing> read_placing(std::string_view line, std::size_t tasks) {
   if (retry == answer->end() || retry->is_null()) return placing;
   const double wait = retry->is_number() ? retry->get<double>() : 0;
   if (wait < to_seconds(soonest_retry) || wait > to_seconds(latest_retry)) {
-    return tl::unexpected(fmt::format(R"("retry_seconds" is a number from {} to {})", to_seconds(soonest_retry),
-                                      to_seconds(latest_retry)));
+    return tl::unexpected(fmt::format(R"("retry_seconds" is a number from {} to {})",
+                                      to_seconds(soonest_retry), to_seconds(latest_retry)));
   }
   placing.retry_in = from_seconds(wait);
   return placing;
@@ -187,10 +191,11 @@ Parsed<Placing> read_placing(std::string_view line, std::size_t tasks) {
 std::string scale_request(HostId id, const agent::HostView& host) {
   Json containers = Json::array();
   for (const agent::ContainerView& container : host.containers) containers.push_back(json_of(container));
-  return line_of({{"type", "scale"},
-                  {"slot_seconds", to_seconds(host.slot)},
-                  {"host", {{"id", id}, {"capacity", json_of(host.capacity)}, {"power", json_of(host.curve)}}},
-                  {"containers", std::move(containers)}});
+  return line_of(
+      {{"type", "scale"},
+       {"slot_seconds", to_seconds(host.slot)},
+       {"host", {{"id", id}, {"capacity", json_of(host.capacity)}, {"power", json_of(host.curve)}}},
+       {"containers", std::move(containers)}});
 }
 
 Parsed<agent::Proposal> read_cores(std::string_view line) {

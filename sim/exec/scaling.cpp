@@ -13,8 +13,10 @@ std::string broken_bound(const agent::Proposal& cores, const agent::HostView& ho
   for (std::size_t index = 0; index < cores.size(); ++index) {
     const double request = core_count(host.containers[index].request);
     const double ceiling = core_count(host.containers[index].ceiling);
-    if (cores[index] < request - slack) return fmt::format("{} is below a request of {}", cores[index], request);
-    if (cores[index] > ceiling + slack) return fmt::format("{} is above a ceiling of {}", cores[index], ceiling);
+    if (cores[index] < request - slack)
+      return fmt::format("{} is below a request of {}", cores[index], request);
+    if (cores[index] > ceiling + slack)
+      return fmt::format("{} is above a ceiling of {}", cores[index], ceiling);
     extra += cores[index] - request;
   }
   if (extra <= core_count(host.spare()) + slack) return {};
@@ -27,12 +29,14 @@ agent::Proposal OutsideScaling::propose(const agent::HostView& host) {
   auto cores = program_->health() ? program_->ask(scale_request(host_, host), read_cores) : std::nullopt;
   if (!cores) {
     agent::Proposal unchanged;
-    for (const agent::ContainerView& container : host.containers) unchanged.push_back(core_count(container.limit));
+    for (const agent::ContainerView& container : host.containers)
+      unchanged.push_back(core_count(container.limit));
     return unchanged;
   }
   if (cores->size() != host.containers.size()) {
     program_->count_refusal("refused, and water-fill decided in their place",
-                            fmt::format("it must give one number for each container, and the host has {}", host.containers.size()));
+                            fmt::format("it must give one number for each container, and the host has {}",
+                                        host.containers.size()));
   } else if (const std::string why = broken_bound(*cores, host); !why.empty()) {
     program_->count_refusal("brought within bounds by the guard", why);
   }
