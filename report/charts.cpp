@@ -74,9 +74,9 @@ std::string_view rule_class(const Tick& tick) { return tick.value == 0 ? "zero" 
 
 std::string labels_along(const Axis& axis, std::string_view y) {
   std::string svg;
-  for (std::size_t index = 0; index < axis.ticks.size(); ++index) {
-    const Tick& tick = axis.ticks[index];
-    const bool minor = axis.ticks.size() > most_narrow_ticks && index % 2 == 1;
+  const auto zero = std::ranges::find(axis.ticks, 0.0, &Tick::value);
+  for (const Tick& tick : axis.ticks) {
+    const bool minor = axis.ticks.size() > most_narrow_ticks && (&tick - &*zero) % 2 != 0;
     svg += fmt::format("<text{} x='{}' y='{}' dy='1.5em' text-anchor='middle'>{}</text>\n",
                        minor ? " class='minor'" : "", across(axis, tick.value), y, escaped(tick.label));
   }

@@ -30,14 +30,16 @@ std::string grouped(double value, int decimals) {
   if (!std::isfinite(value)) return "n/a";
   std::string text = fmt::format("{:.{}f}", std::abs(value), decimals);
   const bool shows_zero = text.find_first_not_of("0.") == std::string::npos;
-  for (std::size_t end = std::min(text.find('.'), text.size()); end > 3; end -= 3) text.insert(end - 3, 1, ',');
+  for (std::size_t end = std::min(text.find('.'), text.size()); end > 3; end -= 3)
+    text.insert(end - 3, 1, ',');
   return value < 0 && !shows_zero ? std::string(minus) + text : text;
 }
 
 int decimals_for(double value) {
   const double size = std::abs(value);
   if (size == 0 || size >= 99.95) return 0;
-  return size >= 9.995 ? 1 : 2;
+  if (size >= 9.995) return 1;
+  return size >= 0.1 ? 2 : 3;
 }
 
 std::string percent(double share) {
@@ -64,11 +66,11 @@ Scale Scale::of(Watts largest) {
   return scale_for(largest.value, {{0, 1, "W"}, {1e3, 1e3, "kW"}, {1e6, 1e6, "MW"}});
 }
 
-// People pay by the kWh, so that unit is kept up to four digits.
+// People pay by the kWh, so that unit is kept up to five digits.
 Scale Scale::of(Joules largest) {
   return scale_for(
       largest.value,
-      {{0, 3.6e3, "Wh"}, {3.6e6, 3.6e6, "kWh"}, {3.6e10, 3.6e9, "MWh"}, {3.6e13, 3.6e12, "GWh"}});
+      {{0, 3.6e3, "Wh"}, {3.6e6, 3.6e6, "kWh"}, {3.6e11, 3.6e9, "MWh"}, {3.6e14, 3.6e12, "GWh"}});
 }
 
 Scale Scale::of(Duration largest) {

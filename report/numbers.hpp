@@ -31,6 +31,8 @@ struct Scale {
   static Scale of(Joules largest);
   static Scale of(Duration largest);
 
+  /// The same unit, with the decimals that a smaller figure needs.
+  [[nodiscard]] Scale closer(double value) const { return {size, symbol, decimals_for(value / size)}; }
   [[nodiscard]] std::string number(double value) const { return grouped(value / size, decimals); }
   [[nodiscard]] std::string text(double value) const;  ///< "12.5 kWh"
 };

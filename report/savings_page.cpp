@@ -23,15 +23,12 @@ struct Cell {
 
 /// What the policies' figures share, so that they can be compared at a glance.
 struct Formats {
-  explicit Formats(const SavingsPage& page) {
-    Joules most_energy;
+  explicit Formats(const SavingsPage& page) : energy(energy_scale(page)) {
     double most_cost = 0;
     for (const PolicyOutcome& policy : page.policies) {
-      most_energy = std::max(most_energy, policy.energy.mean);
       if (policy.cost) most_cost = std::max(most_cost, policy.cost->mean);
       priced = priced && policy.cost;
     }
-    energy = Scale::of(most_energy);
     cost_decimals = most_cost < 100 ? 2 : 0;
   }
 
@@ -56,7 +53,7 @@ std::vector<Cell> cells_of(const PolicyOutcome& policy, const SavingsPage& page,
   add("Late", true, policy.late_share, percent);
   add("Rejected", false, policy.rejected_share, percent);
   add("Mean wait", true, policy.mean_wait, wait);
-  add("95% wait", false, policy.p95_wait, wait);
+  add("p95 wait", false, policy.p95_wait, wait);
   add("Moves", false, policy.moves, count);
   add("Power cycles", false, policy.power_cycles, count);
   return cells;
@@ -128,7 +125,7 @@ std::string split_bars(const SavingsPage& page, const Summary& summary) {
                   any_costs ? " A part below zero costs energy." : "", page.split_method);
   return fmt::format("<h3>Where the {} comes from</h3>\n<p class='note'>{}</p>\n{}",
                      summary.verdict == Verdict::saves ? "saving" : "difference", escaped(note),
-                     bar_chart(bars, Scale::of(largest)));
+                     bar_chart(bars, energy_scale(page).closer(largest.value)));
 }
 
 std::string small(std::string_view text) {

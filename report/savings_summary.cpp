@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
-
-#include "report/numbers.hpp"
 
 namespace wattle::report {
 namespace {
@@ -24,8 +23,8 @@ Verdict judge(const SavingsPage& page, const Saving& saving) {
   return share > 0 ? Verdict::saves : Verdict::costs;
 }
 
-std::string size_of(const Figure<Joules>& energy) {
-  const Scale scale = Scale::of(std::max(Joules{std::abs(energy.mean.value)}, energy.margin));
+std::string size_of(const SavingsPage& page, const Figure<Joules>& energy) {
+  const Scale scale = energy_scale(page).closer(energy.mean.value);
   if (energy.margin <= Joules{}) return scale.text(std::abs(energy.mean.value));
   return fmt::format("{0}{1}±{1}{2}", scale.number(std::abs(energy.mean.value)), unit_space,
                      scale.text(energy.margin.value));
@@ -36,7 +35,7 @@ std::string amount(const SavingsPage& page, const Saving& saving, Verdict verdic
   const PolicyOutcome& baseline = page.policies.at(saving.baseline);
   if (verdict == Verdict::same) {
     if (std::abs(share_of(page, saving)) < least_share) return "There is no saving.";
-    return fmt::format("The difference, {}, is within what the seeds vary by.", size_of(saving.energy));
+    return fmt::format("The difference, {}, is within what the seeds vary by.", size_of(page, saving.energy));
   }
   std::string cost;
   if (subject.cost && baseline.cost) {
@@ -44,7 +43,7 @@ std::string amount(const SavingsPage& page, const Saving& saving, Verdict verdic
     if (difference >= 0.005) cost = ", or " + money(difference, page.currency, difference < 100 ? 2 : 0);
   }
   return fmt::format("That {} {}{}.", verdict == Verdict::saves ? "saves" : "is an extra",
-                     size_of(saving.energy), cost);
+                     size_of(page, saving.energy), cost);
 }
 
 std::string against_another(const SavingsPage& page, const Saving& saving) {
@@ -89,6 +88,12 @@ Summary alone(const PolicyOutcome& subject) {
 }
 
 }  // namespace
+
+Scale energy_scale(const SavingsPage& page) {
+  Joules most;
+  for (const PolicyOutcome& policy : page.policies) most = std::max(most, policy.energy.mean);
+  return Scale::of(most);
+}
 
 std::string quoted_name(const PolicyOutcome& policy) { return "“" + policy.name + "”"; }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "report/numbers.hpp"
 #include "report/savings_page.hpp"
 
 namespace wattle::report {
@@ -23,6 +24,9 @@ struct Summary {
 };
 
 Summary summarise(const SavingsPage& page);
+
+/// The one unit of all the page's energy figures.
+Scale energy_scale(const SavingsPage& page);
 
 /// A policy's name, as a sentence uses it.
 std::string quoted_name(const PolicyOutcome& policy);

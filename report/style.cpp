@@ -8,13 +8,13 @@ std::string_view style_sheet() {
 :root {
   color-scheme: light dark;
   --paper: #fdfcf9; --text: #1a2321; --quiet: #5a6562; --rule: #dddfd9; --wash: #f3f3ed; --alert: #fcf1d8;
-  --green: #0a6b5a; --grey: #8c9491; --amber: #e5a42b; --plum: #6d2c6b; --sky: #79b8e6; --blue: #2b5cc4;
+  --green: #0a6b5a; --grey: #8c9491; --amber: #e5a42b; --plum: #b56cb2; --sky: #9ccbee; --blue: #2b5cc4;
   --red: #c4471d; --pale: #e6e8e2;
 }
 @media screen and (prefers-color-scheme: dark) {
   :root {
     --paper: #121716; --text: #e9eeeb; --quiet: #9ca8a4; --rule: #2e3735; --wash: #1a211f; --alert: #332a14;
-    --green: #5fdcb8; --grey: #7d8884; --amber: #b97c14; --plum: #f0b8ec; --sky: #35688f; --blue: #7c9df5;
+    --green: #5fdcb8; --grey: #7d8884; --amber: #c4861c; --plum: #9a55a0; --sky: #31597a; --blue: #7c9df5;
     --red: #f0805a; --pale: #252d2b;
   }
 }
@@ -89,6 +89,7 @@ tbody th { font-weight: 500; }
 table small { display: block; }
 tr.chosen { background: var(--wash); }
 
+@media print, (max-width: 62rem) { .bars .minor { display: none; } }
 @media screen and (max-width: 52rem) {
   thead { position: absolute; clip-path: inset(50%); height: 1px; width: 1px; overflow: hidden; }
   tbody tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(5rem, 1fr)); padding: .4rem 0; }

@@ -18,6 +18,8 @@ using coordinator::Availability;
 constexpr Duration soonest_retry = 1s;
 constexpr Duration latest_retry = std::chrono::days(30);
 
+tl::unexpected<std::string> wrong(std::string why) { return tl::unexpected(std::move(why)); }
+
 double seconds(Time time) { return to_seconds(time.time_since_epoch()); }
 
 template <class T, class Convert>
@@ -106,32 +108,32 @@ Parsed<Json> object_in(std::string_view line) {
   const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) { return depth <= 2; };
   Json answer = Json::parse(line, shallow, false);
   if (answer.is_object()) return answer;
-  if (!answer.is_discarded()) return tl::unexpected("that is not a JSON object");
+  if (!answer.is_discarded()) return wrong("that is not a JSON object");
   const bool has_nan =
       line.find("NaN") != std::string_view::npos || line.find("Infinity") != std::string_view::npos;
-  if (has_nan && line.starts_with('{')) return tl::unexpected("JSON has no NaN or Infinity");
-  return tl::unexpected("that is not JSON (anything but answers belongs on standard error)");
+  if (has_nan && line.starts_with('{')) return wrong("JSON has no NaN or Infinity");
+  return wrong("that is not JSON (anything but answers belongs on standard error)");
 }
 
 /// A whole number that no host has stays one, for `check_proposal` to refuse.
 Parsed<HostId> host_in(const Json& value) {
   constexpr double none = std::numeric_limits<std::uint32_t>::max();
   const double id = value.is_number() ? value.get<double>() : 0.5;
-  if (id != std::floor(id)) return tl::unexpected("a host's id is a whole number");
+  if (id != std::floor(id)) return wrong("a host's id is a whole number");
   return HostId{static_cast<std::uint32_t>(id < 0 ? none : std::min(id, none))};
 }
 
 Parsed<std::vector<HostId>> hosts_in(const Json& answer, std::size_t tasks) {
   const bool whole = answer.contains("host");
-  if (whole == answer.contains("hosts")) return tl::unexpected(R"(it must have either "host" or "hosts")");
+  if (whole == answer.contains("hosts")) return wrong(R"(it must have either "host" or "hosts")");
   const Json& given = answer.at(whole ? "host" : "hosts");
   if (given.is_null()) return {};
   if (whole) return host_in(given).map([&](HostId id) { return std::vector(tasks, id); });
-  if (!given.is_array()) return tl::unexpected(R"("hosts" is a list, with a host's id for each task)");
+  if (!given.is_array()) return wrong(R"("hosts" is a list, with a host's id for each task)");
   std::vector<HostId> hosts;
   for (const Json& value : given) {
     const auto id = host_in(value);
-    if (!id) return tl::unexpected(id.error());
+    if (!id) return wrong(id.error());
     hosts.push_back(*id);
   }
   return hosts;
@@ -145,9 +147,9 @@ std::string greeting(std::string_view role, std::uint64_t seed) {
 
 Parsed<> read_greeting(std::string_view line) {
   const auto answer = object_in(line);
-  if (!answer) return tl::unexpected(answer.error());
+  if (!answer) return wrong(answer.error());
   if (answer->contains("protocol") && answer->at("protocol") == protocol_version) return {};
-  return tl::unexpected(
+  return wrong(
       fmt::format(R"(this wattle speaks protocol {0}, and expects {{"protocol": {0}}})", protocol_version));
 }
 
@@ -172,17 +174,17 @@ std::string place_request(const coordinator::PlacementView& view, const coordina
 
 Parsed<Placing> read_placing(std::string_view line, std::size_t tasks) {
   const auto answer = object_in(line);
-  if (!answer) return tl::unexpected(answer.error());
+  if (!answer) return wrong(answer.error());
   auto hosts = hosts_in(*answer, tasks);
-  if (!hosts) return tl::unexpected(hosts.error());
+  if (!hosts) return wrong(hosts.error());
   Placing placing{.hosts = std::move(*hosts)};
 
   const auto retry = answer->find("retry_seconds");
   if (retry == answer->end() || retry->is_null()) return placing;
   const double wait = retry->is_number() ? retry->get<double>() : 0;
   if (wait < to_seconds(soonest_retry) || wait > to_seconds(latest_retry)) {
-    return tl::unexpected(fmt::format(R"("retry_seconds" is a number from {} to {})",
-                                      to_seconds(soonest_retry), to_seconds(latest_retry)));
+    return wrong(fmt::format(R"("retry_seconds" is a number from {} to {})", to_seconds(soonest_retry),
+                             to_seconds(latest_retry)));
   }
   placing.retry_in = from_seconds(wait);
   return placing;
@@ -200,11 +202,11 @@ std::string scale_request(HostId id, const agent::HostView& host) {
 
 Parsed<agent::Proposal> read_cores(std::string_view line) {
   const auto answer = object_in(line);
-  if (!answer) return tl::unexpected(answer.error());
+  if (!answer) return wrong(answer.error());
   const auto cores = answer->find("cores");
   if (cores == answer->end() || !cores->is_array() ||
       !std::all_of(cores->begin(), cores->end(), [](const Json& value) { return value.is_number(); })) {
-    return tl::unexpected(R"(it must have "cores", a list with a number for each container)");
+    return wrong(R"(it must have "cores", a list with a number for each container)");
   }
   return cores->get<agent::Proposal>();
 }

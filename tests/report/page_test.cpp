@@ -78,7 +78,7 @@ TEST_CASE("figures are rounded for the eye, but never to none or all") {
   CHECK(with_plain_spaces(money(-2.5, "CHF", 2)) == "−CHF 2.50");
   CHECK(with_plain_spaces(figure(kwh(0.25))) == "250 Wh");
   CHECK(with_plain_spaces(figure(kwh(4321))) == "4,321 kWh");
-  CHECK(with_plain_spaces(figure(kwh(43210))) == "43.2 MWh");
+  CHECK(with_plain_spaces(figure(kwh(432100))) == "432 MWh");
   CHECK(with_plain_spaces(figure(Duration{150s})) == "2.5 min");
 }
 
@@ -134,14 +134,14 @@ TEST_CASE("the opening names its baseline, and claims no more than the figures s
   SavingsPage page = two_policies();
   PolicyOutcome& baseline = page.policies[0];
   PolicyOutcome& subject = page.policies[1];
-  const std::string saves = "wattle uses 40% less energy than “always on”. That saves 400 Wh, or $0.10.";
+  const std::string saves = "wattle uses 40% less energy than “always on”. That saves 0.40 kWh, or $0.10.";
   std::string expected = saves;
 
   SUBCASE("a saving") {}
   SUBCASE("a loss") {
     page.subject = 0;
     page.savings = {{.baseline = 1, .energy = {kwh(-0.4), kwh(0.05)}}};
-    expected = "always on uses 67% more energy than “wattle”. That is an extra 400 ± 50 Wh, or $0.10.";
+    expected = "always on uses 67% more energy than “wattle”. That is an extra 0.40 ± 0.05 kWh, or $0.10.";
   }
   SUBCASE("no difference") {
     page.savings[0].energy = {};
@@ -150,7 +150,7 @@ TEST_CASE("the opening names its baseline, and claims no more than the figures s
   SUBCASE("a difference within the noise") {
     page.savings[0].energy.margin = kwh(0.5);
     expected =
-        "wattle uses about as much energy as “always on”. The difference, 400 ± 500 Wh, is within what the "
+        "wattle uses about as much energy as “always on”. The difference, 0.40 ± 0.50 kWh, is within what the "
         "seeds vary by.";
   }
   SUBCASE("no baseline") {
@@ -160,7 +160,7 @@ TEST_CASE("the opening names its baseline, and claims no more than the figures s
   SUBCASE("work was rejected") {
     subject.rejected_share.mean = 0.25;
     expected =
-        "wattle uses 40% less energy than “always on”, but rejects 25% of tasks. That saves 400 Wh, or "
+        "wattle uses 40% less energy than “always on”, but rejects 25% of tasks. That saves 0.40 kWh, or "
         "$0.10. "
         "Rejected tasks use no energy, and “always on” rejects none, so the two did not do the same work.";
   }
@@ -190,7 +190,7 @@ TEST_CASE("the page has its parts in order, with words for each chart") {
   for (const std::string_view part :
        {"40% less energy</em>", "Power over time", "“wattle”: 300 W on average, 600 W at most.",
         "Hosts by state", "1.0 working, 0.0 idle, 0.0 switching, 0.0 asleep, 1.0 off.", "The comparison",
-        "A part below zero", "−100 Wh", "<td data-title='Cost'>$0.15<", "is modelled", "Hosts boot in 30s.",
+        "A part below zero", "−0.10 kWh", "<td data-title='Cost'>$0.15<", "is modelled", "Hosts boot in 30s.",
         "1,200 rows: no run time (first on line 7)"}) {
     at = html.find(part, at);
     REQUIRE_MESSAGE(at != std::string::npos, part);
