@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(wattle VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WATTLE_TRAINER "Build wattle-train, which needs LibTorch" ON)
-option(WATTLE_TESTS "Build the tests" ON)
+option(WATTLE_TESTS "Build the tests and the benchmarks" ON)
 
 include(cmake/Targets.cmake)
 
@@ -23,4 +23,5 @@ endif()
 if(WATTLE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

@@ -9,9 +9,14 @@ namespace wattle::sim {
 namespace {
 
 /// The least that stands in for a coordinator: it hands each task over as it arrives, and notes how it ended.
-class Dispatcher {
+class Dispatcher final : public Engine {
  public:
   explicit Dispatcher(const Episode& episode) : episode_(&episode), ended_(episode.tasks.size()) {}
+
+  void start(Machine& machine, const Assignment& assignment) override {
+    const EpisodeTask& task = episode_->tasks[number(assignment.attempt)];
+    machine.start(assignment.attempt, task.program, task.spec.cores, task.spec.memory);
+  }
 
   [[nodiscard]] Time next_arrival() const {
     return next_task_ < episode_->tasks.size() ? episode_->tasks[next_task_].arrival : never;
@@ -57,20 +62,21 @@ class Dispatcher {
 }  // namespace
 
 EpisodeResult run_episode(const Episode& episode, std::unique_ptr<agent::ScalingPolicy> policy) {
-  Machine machine(episode.capacity, episode.curve);
+  Machine machine(episode.capacity, {episode.curve});
   return run_episode(episode, std::move(policy), machine, [] { return true; });
 }
 
 EpisodeResult run_episode(const Episode& episode, std::unique_ptr<agent::ScalingPolicy> policy,
                           Machine& machine, const std::function<bool()>& go_on) {
-  agent::AgentSetup setup{
-      .scaling = std::string(policy->name()), .slot = episode.slot, .heartbeat = Duration::zero()};
+  agent::AgentSetup setup{.scaling = std::string(policy->name()),
+                          .slot = episode.slot,
+                          .heartbeat = Duration::zero(),
+                          .keeps_records = false};
   setup.make_policy = [&](std::string_view) { return std::move(policy); };
-  const auto program_of = [&](const Assignment& one) { return episode.tasks[number(one.attempt)].program; };
-  // Booting fails only if the factory does.
-  SimulatedAgent host = SimulatedAgent::boot(machine, std::move(setup), program_of).value();
-
   Dispatcher dispatcher(episode);
+  // Booting fails only if the factory does.
+  SimulatedAgent host = SimulatedAgent::boot(machine, dispatcher, std::move(setup)).value();
+
   EpisodeResult result;
   while (go_on()) {
     if (dispatcher.has_news(machine.now())) host.deliver(dispatcher.orders(machine.now()));

@@ -2,19 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 namespace wattle::sim {
 namespace {
 
 constexpr Duration quota_period = 100ms;
+/// A process is taken to end on a tick of the clock that it misses by no more than this.
+constexpr double rounding_seconds = 1e-9;
 
-double demand(const Process& process) {
-  return core_count(std::min(process.limit, process.program.max_cores));
-}
-
-/// Rounded up to the clock's resolution, but not for an error in the last digits.
-Duration time_to_exit(const Process& process) {
-  return Duration{static_cast<Duration::rep>(std::ceil(process.work_left / process.speed() * 1e6 - 1e-3))};
+Cores wants_now(const Process& process) {
+  const Demand* demand = process.program.demand.get();
+  if (demand == nullptr) return process.program.max_cores;
+  return demand
+      ->levels[static_cast<std::size_t>(process.demand_clock / demand->step) % demand->levels.size()];
 }
 
 }  // namespace
@@ -25,70 +26,117 @@ agent::Usage Process::usage() const {
           .throttled_periods = static_cast<std::uint64_t>(throttled / quota_period)};
 }
 
-void Machine::start(AttemptId attempt, const Program& program, Cores request, Bytes memory) {
-  processes_[attempt] = {.program = program,
-                         .request = request,
-                         .memory = memory,
-                         .limit = request,
-                         .work_left = to_seconds(program.runtime) * program.speed(core_count(request))};
-  share_cores();
+void Machine::start(AttemptId attempt, const Program& program, Cores request, Bytes memory,
+                    Duration demand_clock) {
+  Process& process = state_.processes[attempt];
+  process = {.program = program,
+             .request = request,
+             .memory = memory,
+             .limit = request,
+             .work_left = to_seconds(program.runtime) * program.speed(core_count(request)),
+             .demand_clock = demand_clock};
+  process.wants = wants_now(process);
+  memory_ += memory;
+  if (program.demand) ++services_;
+  state_.stale = true;
 }
 
 void Machine::set_limit(AttemptId attempt, Cores limit) {
-  const auto found = processes_.find(attempt);
-  if (found == processes_.end()) return;
+  const auto found = state_.processes.find(attempt);
+  if (found == state_.processes.end()) return;
   found->second.limit = limit;
-  share_cores();
+  state_.stale = true;
 }
 
 void Machine::remove(AttemptId attempt) {
-  processes_.erase(attempt);
-  share_cores();
+  const auto gone = state_.processes.extract(attempt);
+  if (gone.empty()) return;
+  memory_ -= gone.mapped().memory;
+  if (gone.mapped().program.demand) --services_;
+  state_.stale = true;
 }
 
-Time Machine::next_exit() const {
-  Time first = never;
-  for (const auto& entry : processes_) first = std::min(first, now_ + time_to_exit(entry.second));
-  return first;
+std::vector<AttemptId> Machine::exited() const {
+  std::vector<AttemptId> attempts;
+  for (const auto& [attempt, process] : state_.processes) {
+    if (process.work_left <= 0 && !process.program.demand) attempts.push_back(attempt);
+  }
+  return attempts;
+}
+
+Watts Machine::power() const {
+  const double network = capacity_.bandwidth > BitsPerSecond{} ? traffic_ / capacity_.bandwidth : 0;
+  return power_.at(settled().busy / core_count(capacity_.cores), memory_ / capacity_.memory, network);
 }
 
 void Machine::run_until(Time time) {
+  const bool changes = time >= next_change();
+  if (time == now_ && !changes) return;
   const Duration span = time - now_;
   now_ = time;
-  if (processes_.empty()) return;
+  if (empty()) return;
 
-  double busy = 0;
-  Bytes memory;
-  for (auto& entry : processes_) {
+  working_energy_ += power() * span;
+  const double seconds = to_seconds(span);
+  for (auto& entry : state_.processes) {
     Process& process = entry.second;
-    process.work_left =
-        time_to_exit(process) <= span ? 0 : process.work_left - process.speed() * to_seconds(span);
-    process.cpu += CoreSeconds{process.busy * to_seconds(span)};
+    process.cpu += CoreSeconds{process.busy * seconds};
     process.age += span;
-    // Waiting for a core that others hold is not throttling.
-    if (process.limit < process.program.max_cores && process.busy >= demand(process))
-      process.throttled += span;
-    busy += process.busy;
-    memory += process.memory;
+    if (process.is_throttled()) process.throttled += span;
+    if (process.program.demand) {
+      process.cpu_wanted += process.wants * span;
+      process.demand_clock += span;
+      process.wants = wants_now(process);
+    } else {
+      process.work_left -= process.speed * seconds;
+      if (process.work_left <= process.speed * rounding_seconds) process.work_left = 0;
+    }
   }
-  working_energy_ += curve_.at(busy / core_count(capacity_.cores), memory / capacity_.memory) * span;
+  state_.stale = changes;
+}
+
+void Machine::settle() const {
+  double wanted = 0;
+  for (auto& entry : state_.processes) {
+    Process& process = entry.second;
+    wanted += process.busy = core_count(std::min(process.limit, process.wants));
+  }
+  if (wanted > core_count(capacity_.cores) + 1e-9) share_scarce_cores();
+  state_.busy = std::min(wanted, core_count(capacity_.cores));
+
+  double first_exit = INFINITY;
+  state_.next_change = never;
+  for (auto& entry : state_.processes) {
+    Process& process = entry.second;
+    if (const Demand* demand = process.program.demand.get()) {
+      state_.next_change =
+          std::min(state_.next_change, now_ + demand->step - process.demand_clock % demand->step);
+    } else {
+      process.speed = process.program.speed(process.busy);
+      first_exit = std::min(first_exit, process.work_left / process.speed);
+    }
+  }
+  if (std::isfinite(first_exit)) {
+    // At least one tick while work is left, so that time always moves on.
+    const double ticks =
+        std::max(std::ceil((first_exit - rounding_seconds) * 1e6), first_exit > 0 ? 1.0 : 0.0);
+    state_.next_change = std::min(state_.next_change, now_ + Duration{static_cast<Duration::rep>(ticks)});
+  }
+  state_.stale = false;
 }
 
 /// As the kernel does: by weight, which follows the request, with what one cannot use going to the others.
-void Machine::share_cores() {
-  double wanted = 0;
-  for (auto& entry : processes_) wanted += entry.second.busy = demand(entry.second);
-  double cores_left = core_count(capacity_.cores);
-  if (wanted <= cores_left + 1e-9) return;
-
+void Machine::share_scarce_cores() const {
   std::vector<Process*> by_appetite;
+  by_appetite.reserve(state_.processes.size());
   Cores weight_left;
-  for (auto& entry : processes_) {
+  for (auto& entry : state_.processes) {
     by_appetite.push_back(&entry.second);
     weight_left += entry.second.request;
   }
   std::ranges::stable_sort(by_appetite, {},
                            [](const Process* one) { return one->busy / core_count(one->request); });
+  double cores_left = core_count(capacity_.cores);
   for (Process* process : by_appetite) {
     process->busy = std::min(process->busy, cores_left * (process->request / weight_left));
     cores_left -= process->busy;

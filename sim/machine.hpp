@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "agent/logic/scaling/tracked_container.hpp"
-#include "core/energy.hpp"
 #include "core/ids.hpp"
 #include "core/resources.hpp"
+#include "sim/fleet.hpp"
 #include "sim/program.hpp"
 
 namespace wattle::sim {
@@ -16,13 +16,18 @@ struct Process {
   Cores request;
   Bytes memory;
   Cores limit;
-  double work_left = 0;  ///< In seconds on one core.
-  double busy = 0;       ///< The cores that it runs on now.
+  double work_left = 0;     ///< In seconds on one core. A service's stays as it is.
+  Duration demand_clock{};  ///< How far a service has come in its demand.
+  Cores wants;              ///< What it would keep busy now, given the room.
+  double busy = 0;          ///< The cores that it runs on now.
+  double speed = 0;
   CoreSeconds cpu;
+  CoreSeconds cpu_wanted;
   Duration age{};
   Duration throttled{};
 
-  [[nodiscard]] double speed() const { return program.speed(busy); }
+  /// Waiting for a core that others hold is not throttling.
+  [[nodiscard]] bool is_throttled() const { return limit < wants && busy >= core_count(limit); }
   /// What its cgroup would show.
   [[nodiscard]] agent::Usage usage() const;
 };
@@ -31,33 +36,58 @@ struct Process {
 /// moves in jumps and the energy is exact.
 class Machine {
  public:
-  Machine(Resources capacity, PowerCurve curve, Time now = {})
-      : capacity_(capacity), curve_(curve), now_(now) {}
+  Machine(Resources capacity, const PowerModel& power, Time now = {})
+      : capacity_(capacity), power_(power), now_(now) {}
 
-  /// It begins with its request as its limit.
-  void start(AttemptId attempt, const Program& program, Cores request, Bytes memory);
+  /// It begins with its request as its limit. A service that has run before goes on from `demand_clock`.
+  void start(AttemptId attempt, const Program& program, Cores request, Bytes memory,
+             Duration demand_clock = {});
   void set_limit(AttemptId attempt, Cores limit);
   void remove(AttemptId attempt);
+  /// To and from other hosts. A negative amount takes it away.
+  void add_traffic(BitsPerSecond traffic) { traffic_ += traffic; }
 
-  /// When the next process will have no work left, or `never`.
-  [[nodiscard]] Time next_exit() const;
-  /// `time` must not be past `next_exit`.
+  /// When a process next exits or its demand steps, or `never`.
+  [[nodiscard]] Time next_change() const { return settled().next_change; }
+  /// `time` must not be past `next_change`.
   void run_until(Time time);
 
   [[nodiscard]] Time now() const { return now_; }
   [[nodiscard]] const Resources& capacity() const { return capacity_; }
-  [[nodiscard]] const PowerCurve& curve() const { return curve_; }
-  [[nodiscard]] const std::map<AttemptId, Process>& processes() const { return processes_; }
+  [[nodiscard]] const PowerCurve& curve() const { return power_.curve; }
+  [[nodiscard]] const std::map<AttemptId, Process>& processes() const { return settled().processes; }
+  /// The same, for a reader of their counters alone: `busy` and `speed` may be out of date.
+  [[nodiscard]] const std::map<AttemptId, Process>& counters() const { return state_.processes; }
+  [[nodiscard]] std::vector<AttemptId> exited() const;
+  [[nodiscard]] bool runs_services() const { return services_ > 0; }
+  [[nodiscard]] bool empty() const { return state_.processes.empty(); }
+  [[nodiscard]] Watts power() const;
   /// Drawn while it had something to run. What an empty host draws is for whoever switches it to add.
   [[nodiscard]] Joules working_energy() const { return working_energy_; }
 
  private:
-  void share_cores();
+  struct State {
+    std::map<AttemptId, Process> processes;
+    double busy = 0;
+    Time next_change = never;
+    bool stale = false;
+  };
+
+  /// Changes come in bursts, so the cores are shared out only when someone looks.
+  [[nodiscard]] const State& settled() const {
+    if (state_.stale) settle();
+    return state_;
+  }
+  void settle() const;
+  void share_scarce_cores() const;
 
   Resources capacity_;
-  PowerCurve curve_;
+  PowerModel power_;
   Time now_;
-  std::map<AttemptId, Process> processes_;
+  mutable State state_;
+  Bytes memory_;
+  BitsPerSecond traffic_;
+  std::size_t services_ = 0;
   Joules working_energy_;
 };
 

@@ -55,6 +55,7 @@ struct RunResult {
   Duration span{};
   EnergyUse energy;
   Timeline timeline;
+  Watts resting_power;  ///< What the fleet would go on drawing after `span`.
 
   std::uint64_t jobs = 0;
   std::uint64_t tasks = 0;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <functional>
-#include <map>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "agent/logic/agent.hpp"
@@ -9,36 +9,52 @@
 
 namespace wattle::sim {
 
+/// Knows what a container really runs, which its assignment does not say.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  /// Starts the attempt's process on the machine.
+  virtual void start(Machine& machine, const Assignment& assignment) = 0;
+  /// Called just before the process is removed from it.
+  virtual void on_end(const Assignment& /*assignment*/, const Process& /*process*/, Ending /*ending*/) {}
+};
+
 /// What the agent's daemon is to a real host: it binds `agent::Agent` to a modelled machine. Orders go in and
 /// reports come out. Its disk and its engine answer at once, and never fail.
 class SimulatedAgent {
  public:
-  using ProgramOf = std::function<Program(const Assignment&)>;
-
-  /// The machine must outlive it. The setup's capacity and curve are taken from the machine.
-  static Result<SimulatedAgent> boot(Machine& machine, agent::AgentSetup setup, ProgramOf program_of);
+  /// The machine and the engine must outlive it. The setup's capacity and curve are taken from the machine.
+  static Result<SimulatedAgent> boot(Machine& machine, Engine& engine, agent::AgentSetup setup);
 
   /// At the machine's present time. They take effect in the next `run_until`.
   void deliver(const HostOrders& orders) { agent_.on_orders(orders, machine_->now()); }
   /// `never` on a host where nothing will happen.
-  [[nodiscard]] Time next_event() const { return std::min(agent_.next_wakeup(), machine_->next_exit()); }
+  [[nodiscard]] Time next_event() const {
+    return std::min({agent_.next_wakeup(), machine_->next_change(), next_sample_});
+  }
   /// Plays all events up to and including `time`, and returns the reports that the agent sent.
   std::vector<HostReport> run_until(Time time);
 
-  [[nodiscard]] bool has_shut_down() const { return shut_down_; }
+  [[nodiscard]] const std::optional<agent::ShutDown>& shut_down() const { return shut_down_; }
+  /// Since the last call.
+  std::uint64_t take_resizes() { return std::exchange(resizes_, 0); }
 
  private:
-  SimulatedAgent(Machine& machine, agent::Agent agent, ProgramOf program_of)
-      : machine_(&machine), agent_(std::move(agent)), program_of_(std::move(program_of)) {}
+  SimulatedAgent(Machine& machine, Engine& engine, agent::Agent agent)
+      : machine_(&machine), engine_(&engine), agent_(std::move(agent)) {}
 
-  void react();
-  void end(AttemptId attempt, int exit_code);
+  void react(bool machine_changed);
+  void sample();
+  /// Whether there were any.
+  bool perform_all(std::vector<agent::Effect> effects);
+  void end(AttemptId attempt, Outcome outcome);
 
   void perform(const agent::Save& save) { agent_.on_saved(save.id); }
   void perform(const agent::Prepare& prepare) { agent_.on_prepared(prepare.assignment.attempt); }
   void perform(const agent::Start& start);
   void perform(const agent::Stop& stop);
-  void perform(const agent::Resize& resize) { machine_->set_limit(resize.attempt, resize.limit); }
+  void perform(const agent::Resize& resize);
   void perform(const agent::FollowLogs& /*follow*/) {}
   void perform(const agent::CollectLogs& collect) { agent_.on_logs_collected(collect.attempt); }
   void perform(const agent::Remove& remove) { agent_.on_removed(remove.attempt); }
@@ -46,13 +62,16 @@ class SimulatedAgent {
   void perform(const agent::CheckShutdown& check) {
     agent_.on_shutdown_checked(check.request, {}, machine_->now());
   }
-  void perform(const agent::ShutDown& /*shut_down*/) { shut_down_ = true; }
+  void perform(const agent::ShutDown& shut_down) { shut_down_ = shut_down; }
 
   Machine* machine_;
+  Engine* engine_;
   agent::Agent agent_;
-  ProgramOf program_of_;
   std::vector<HostReport> reports_;
-  bool shut_down_ = false;
+  Time next_sample_ = never;
+  bool changed_since_sample_ = false;
+  std::optional<agent::ShutDown> shut_down_;
+  std::uint64_t resizes_ = 0;
 };
 
 }  // namespace wattle::sim

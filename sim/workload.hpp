@@ -30,7 +30,7 @@ struct WorkloadJob {
   std::string name;
   Time arrival;
   std::optional<Time> deadline;
-  /// A service is cancelled once each of its tasks has run for its program's `runtime`.
+  /// A service is cancelled when the longest `runtime` of its programs has passed since its first start.
   JobKind kind = JobKind::batch;
   OnFull on_full = OnFull::wait;
   bool movable = false;

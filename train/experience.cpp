@@ -83,7 +83,7 @@ class Recorder {
 
 Experience explore(const sim::Episode& episode, models::Weights weights, Reward reward, double epsilon,
                    Random& random) {
-  sim::Machine machine(episode.capacity, episode.curve);
+  sim::Machine machine(episode.capacity, {episode.curve});
   Recorder recorder(episode, machine, reward);
   const auto explorer = [&](const agent::HostView& host, std::span<const float> seen,
                             std::span<int> actions) {

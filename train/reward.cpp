@@ -71,7 +71,7 @@ Joules ideal_energy_to_finish(const sim::Episode& episode, const sim::Machine& m
 double share_behind(const sim::Episode& episode, const sim::Machine& machine) {
   double behind = 0;
   for (const auto& [attempt, process] : machine.processes()) {
-    const Time end = machine.now() + from_seconds(process.work_left / process.speed());
+    const Time end = machine.now() + from_seconds(process.work_left / process.speed);
     if (end > episode.tasks[number(attempt)].deadline.value_or(never)) ++behind;
   }
   return behind / static_cast<double>(std::max<std::size_t>(machine.processes().size(), 1));

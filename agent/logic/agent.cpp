@@ -28,6 +28,7 @@ ContainerTerms terms_of(const Assignment& assignment, Cores host_cores, Time sta
       .service = assignment.kind == JobKind::service,
       .started = started};
   if (spec.runtime) terms.work = spec.cores * *spec.runtime;
+  if (assignment.resumes) terms.work = assignment.resumes->work_left;
   return terms;
 }
 
@@ -52,6 +53,7 @@ Result<Agent> Agent::create(AgentSetup setup, std::vector<AttemptRecord> saved, 
     const bool recovering = !has_ended(record.status);
     agent.attempts_.emplace(id,
                             Attempt{.record = std::move(record), .saved_at = now, .recovering = recovering});
+    agent.restless_.insert(id);
   }
   return agent;
 }
@@ -81,10 +83,17 @@ void Agent::on_orders(const HostOrders& orders, Time now) {
   for (const AttemptId id : stopped) {
     if (Attempt* attempt = lookup(id)) stop(*attempt, Ending::stopped, now);
   }
+  for (const AttemptId id : orders.hand_over) {
+    Attempt* attempt = lookup(id);
+    if (attempt != nullptr && setup_.facts.can_hand_over &&
+        attempt->record.status.phase == AttemptPhase::running)
+      stop(*attempt, Ending::moved, now);
+  }
   for (const AttemptId id : orders.forget) {
     Attempt* attempt = lookup(id);
     if (attempt == nullptr || attempt->record.status.phase != AttemptPhase::ended) continue;
     if (!std::exchange(attempt->forgotten, true)) attempt->ask_again = now;
+    restless_.insert(id);
   }
   for (const AttemptId id : orders.follow_logs) {
     Attempt* attempt = lookup(id);
@@ -92,7 +101,7 @@ void Agent::on_orders(const HostOrders& orders, Time now) {
       continue;
     if (!std::exchange(attempt->followed, true)) effects_.emplace_back(FollowLogs{id});
   }
-  attempts_due_ = at_once;
+  if (!restless_.empty()) attempts_due_ = at_once;
 }
 
 void Agent::adopt_settings(const HostOrders& orders, Time now) {
@@ -109,6 +118,7 @@ void Agent::adopt_settings(const HostOrders& orders, Time now) {
 void Agent::admit(const Assignment& assignment, bool also_stopped, Time now) {
   if (Attempt* known = lookup(assignment.attempt)) {
     known->record.assignment.may_start = assignment.may_start;
+    restless_.insert(assignment.attempt);
     return;
   }
   const AttemptStatus status{.attempt = assignment.attempt,
@@ -209,7 +219,9 @@ void Agent::mark_ended(Attempt& attempt, Outcome outcome, Time ended, Time now) 
   AttemptRecord& record = attempt.record;
   AttemptStatus& status = record.status;
   if (status.phase == AttemptPhase::running && attempt.start_sent) scaler_.remove(status.attempt, now);
-  if (record.stop_cause && outcome.ending == Ending::exited) outcome.ending = *record.stop_cause;
+  // One that exits before it could be handed over has simply ended.
+  if (record.stop_cause && record.stop_cause != Ending::moved && outcome.ending == Ending::exited)
+    outcome.ending = *record.stop_cause;
 
   // A container can be over before the engine has confirmed its start.
   const bool ran = status.started || (attempt.start_sent && outcome.ending != Ending::not_started);
@@ -232,7 +244,8 @@ void Agent::on_removed(AttemptId attempt) {
   const Attempt* found = lookup(attempt);
   if (found == nullptr || !found->forgotten) return;
   attempts_.erase(attempt);
-  unsaved_.insert(attempt);
+  restless_.erase(attempt);
+  save_later(attempt);
   report_due_ = at_once;
 }
 
@@ -245,7 +258,7 @@ void Agent::on_usage(AttemptId attempt, const Usage& usage, std::optional<Joules
   if (status.phase == AttemptPhase::running && !found->recovering) scaler_.observe(attempt, usage, now);
   if (now - found->saved_at >= consumption_save_period) {
     found->saved_at = now;
-    unsaved_.insert(attempt);
+    save_later(attempt);
   }
 }
 
@@ -264,10 +277,12 @@ void Agent::on_readiness(std::string not_ready) {
 }
 
 std::vector<Effect> Agent::advance(Time now) {
-  while (attempts_due_ <= now) {
-    attempts_due_ = never;
-    for (auto& entry : attempts_) drive(entry.second, now);
-  }
+  effects_ = take_steps(now);
+  return report_if_due(now);
+}
+
+std::vector<Effect> Agent::take_steps(Time now) {
+  drive_due(now);
   if (scaler_.next_decision() <= now) rescale(now);
 
   if (!unsaved_.empty()) {
@@ -281,13 +296,28 @@ std::vector<Effect> Agent::advance(Time now) {
     }
     effects_.emplace_back(std::move(write));
   }
-  if (report_due_ <= now) effects_.emplace_back(SendReport{report(now)});
-  if (std::exchange(shut_down_after_report_, false)) effects_.emplace_back(ShutDown{});
   return std::exchange(effects_, {});
 }
 
-// Takes the next step that the attempt's state allows, and notes when it needs looking at again.
-void Agent::drive(Attempt& attempt, Time now) {
+std::vector<Effect> Agent::report_if_due(Time now) {
+  if (report_due_ <= now) effects_.emplace_back(SendReport{report(now)});
+  if (std::exchange(shut_down_after_report_, false))
+    effects_.emplace_back(ShutDown{.sleep = request_->sleep});
+  return std::exchange(effects_, {});
+}
+
+void Agent::drive_due(Time now) {
+  while (attempts_due_ <= now) {
+    attempts_due_ = never;
+    for (auto id = restless_.begin(); id != restless_.end();) {
+      id = drive(attempts_.at(*id), now) ? std::next(id) : restless_.erase(id);
+    }
+  }
+}
+
+// Takes the next step that the attempt's state allows, and notes when it needs looking at again. False if
+// only a change to it can give it more to do.
+bool Agent::drive(Attempt& attempt, Time now) {
   AttemptRecord& record = attempt.record;
   const AttemptId id = record.status.attempt;
   const auto ask_until_done = [&](Effect effect) {
@@ -299,16 +329,16 @@ void Agent::drive(Attempt& attempt, Time now) {
   };
   const bool saved = attempt.saved_by <= saved_through_;
 
-  if (attempt.recovering) return;
+  if (attempt.recovering) return true;
   if (has_ended(record.status)) {
     // The container holds the exit code until the record does.
     if (attempt.forgotten && saved) ask_until_done(Remove{id});
-    return;
+    return attempt.forgotten;
   }
   if (time_is_up(record) <= now) stop(attempt, Ending::timed_out, now);
 
   if (record.stop_cause && attempt.start_sent) {
-    ask_until_done(Stop{id});
+    ask_until_done(Stop{.attempt = id, .hand_over = record.stop_cause == Ending::moved});
   } else if (record.stop_cause) {
     mark_ended(attempt, {.ending = *record.stop_cause}, now, now);
   } else if (record.status.phase == AttemptPhase::ready && record.assignment.may_start) {
@@ -320,7 +350,9 @@ void Agent::drive(Attempt& attempt, Time now) {
     effects_.emplace_back(Start{id});
   } else {
     attempts_due_ = std::min(attempts_due_, time_is_up(record));
+    return !saved || time_is_up(record) != never;
   }
+  return true;
 }
 
 void Agent::rescale(Time now) {
@@ -347,7 +379,10 @@ HostReport Agent::report(Time now) {
   return report;
 }
 
-Time Agent::next_wakeup() const { return std::min({attempts_due_, scaler_.next_decision(), report_due_}); }
+Time Agent::next_wakeup() const {
+  if (!effects_.empty()) return at_once;
+  return std::min({attempts_due_, scaler_.next_decision(), report_due_});
+}
 
 void Agent::set_phase(Attempt& attempt, AttemptPhase phase) {
   attempt.record.status.phase = phase;
@@ -356,9 +391,14 @@ void Agent::set_phase(Attempt& attempt, AttemptPhase phase) {
 }
 
 void Agent::save(Attempt& attempt) {
-  attempt.saved_by = next_write_;
-  unsaved_.insert(attempt.record.status.attempt);
+  if (setup_.keeps_records) attempt.saved_by = next_write_;
+  save_later(attempt.record.status.attempt);
+  restless_.insert(attempt.record.status.attempt);
   attempts_due_ = at_once;
+}
+
+void Agent::save_later(AttemptId attempt) {
+  if (setup_.keeps_records) unsaved_.insert(attempt);
 }
 
 Agent::Attempt* Agent::lookup(AttemptId attempt) {

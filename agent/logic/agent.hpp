@@ -21,6 +21,8 @@ struct AgentSetup {
   Duration heartbeat = 5s;
   ScalingFactory make_policy;
   ScalerRules scaler_rules;
+  /// A simulation in which nothing crashes can do without `Save` effects.
+  bool keeps_records = true;
 };
 
 /// What the engine says about an attempt's container.
@@ -65,6 +67,10 @@ class Agent {
 
   /// Does all that is due by `now`, and hands over the effects of that and of the events before it.
   [[nodiscard]] std::vector<Effect> advance(Time now);
+  /// `advance` in two halves, for a driver that answers effects at once: it takes steps until there are none
+  /// left, and so sends one report where a real host sends several.
+  [[nodiscard]] std::vector<Effect> take_steps(Time now);
+  [[nodiscard]] std::vector<Effect> report_if_due(Time now);
   /// When to call `advance` if nothing happens first.
   [[nodiscard]] Time next_wakeup() const;
   [[nodiscard]] Time next_decision() const { return scaler_.next_decision(); }
@@ -97,7 +103,9 @@ class Agent {
   void mark_ended(Attempt& attempt, Outcome outcome, Time ended, Time now);
   void set_phase(Attempt& attempt, AttemptPhase phase);
   void save(Attempt& attempt);
-  void drive(Attempt& attempt, Time now);
+  void save_later(AttemptId attempt);
+  void drive_due(Time now);
+  [[nodiscard]] bool drive(Attempt& attempt, Time now);
   void rescale(Time now);
   void consider_shutdown(const std::optional<ShutdownRequest>& request, Time now);
   [[nodiscard]] std::vector<std::string> own_objections(Time now) const;
@@ -115,6 +123,7 @@ class Agent {
   std::set<AttemptId> unsaved_;
   WriteId next_write_{1};
   WriteId saved_through_{};
+  std::set<AttemptId> restless_;  ///< Changed, or waiting for a write or a time.
   Time attempts_due_ = never;
 
   Stamp last_orders_;

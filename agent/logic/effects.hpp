@@ -37,6 +37,7 @@ struct Start {
 /// Stop the container: `on_ended`. Repeated until that comes.
 struct Stop {
   AttemptId attempt{};
+  bool hand_over = false;  ///< Save its progress first, and say `Ending::moved` if that worked.
 };
 /// Send its output to the coordinator as it comes, until it ends. No answer.
 struct FollowLogs {
@@ -58,7 +59,9 @@ struct CheckShutdown {
   std::uint64_t request = 0;
 };
 /// Start the clean shutdown: `on_shutdown_failed` if it does not start.
-struct ShutDown {};
+struct ShutDown {
+  bool sleep = false;
+};
 
 using Effect = std::variant<Save, Prepare, Start, Stop, Resize, FollowLogs, CollectLogs, Remove, SendReport,
                             CheckShutdown, ShutDown>;

@@ -38,6 +38,7 @@ std::vector<std::string> Agent::own_objections(Time now) const {
   std::vector<std::string> objections;
   if (!setup_.facts.can_shut_down)
     objections.emplace_back("its agent's configuration names no way to shut down");
+  if (request_->sleep && !setup_.facts.can_sleep) objections.emplace_back("its agent cannot suspend it");
   if (!attempts_.empty())
     objections.push_back(fmt::format("it still holds {} of wattle's tasks", attempts_.size()));
   if (now >= request_->expires) objections.emplace_back("the request to shut down expired first");

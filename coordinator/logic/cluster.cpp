@@ -20,16 +20,29 @@ Cluster::Cluster(const Records& stored, Settings defaults, Time now)
   std::map<JobId, std::vector<TaskRecord>> tasks_of;
   for (const TaskRecord& record : stored.tasks) tasks_of[record.id.job].push_back(record);
   for (const JobRecord& record : stored.jobs) {
-    for (Task& loaded : jobs.try_emplace(record.id, record, tasks_of[record.id]).first->second.tasks) {
+    for (Task& loaded : add(Job(record, tasks_of[record.id])).tasks) {
       if (loaded.record.state == TaskState::queued) newly_queued.push_back(loaded.record.id);
       if (is_on_host(loaded.record.state)) claim_where_recorded(loaded);
     }
   }
+  review_all_hosts();
+}
+
+Job& Cluster::add(Job job) {
+  const JobId id = job.record.id;
+  Job& added = jobs.emplace_hint(jobs.end(), id, std::move(job))->second;
+  job_index_.emplace(id, &added);
+  return added;
+}
+
+void Cluster::erase(JobId id) {
+  job_index_.erase(id);
+  jobs.erase(id);
 }
 
 const Job* Cluster::find_job(JobId id) const {
-  const auto found = jobs.find(id);
-  return found == jobs.end() ? nullptr : &found->second;
+  const auto found = job_index_.find(id);
+  return found == job_index_.end() ? nullptr : found->second;
 }
 
 const Host* Cluster::find_host(std::string_view name) const {
@@ -41,7 +54,8 @@ const Host* Cluster::find_host(std::string_view name) const {
 
 void Cluster::claim(Task& task, HostId host_id, const Resources& resources) {
   Host& target = host(host_id);
-  power_changed |= target.tasks.empty();
+  if (target.tasks.empty()) power_changed.insert(host_id);
+  if (task.may_move()) ++movable_tasks;
   task.claimed_on = host_id;
   task.claim = resources;
   target.claimed += resources;
@@ -56,10 +70,15 @@ void Cluster::release(Task& task, Time now) {
   source.claimed -= task.claim;
   source.tasks.erase(task.record.id);
   for (const Port& port : task.spec->ports) source.ports.erase(source.ports.find(port_key(port)));
-  room_changed = true;
-  if (!source.tasks.empty()) return;
-  source.idle_since = now;
-  power_changed = true;
+  if (task.may_move()) --movable_tasks;
+  note_if_empty(source, now);
+}
+
+void Cluster::note_if_empty(Host& host, Time now) {
+  room_changed = load_changed = true;
+  if (!host.tasks.empty() || host.arriving > 0) return;
+  host.idle_since = now;
+  power_changed.insert(host.id());
 }
 
 void Cluster::claim_where_recorded(Task& task) {
@@ -69,21 +88,82 @@ void Cluster::claim_where_recorded(Task& task) {
     if (is_on_host(other.state) && other.host != task.record.host) resources.bandwidth += peer.traffic;
   }
   claim(task, *task.record.host, resources);
-  live_attempts.emplace(*task.record.attempt, task.record.id);
+  live_attempts.emplace(*task.record.attempt, &task);
+}
+
+void Cluster::claim_destination(Task& task, HostId target) {
+  task.moving_to = {.host = target, .claim = {.cores = task.spec->cores, .memory = task.spec->memory}};
+  host(target).claimed += task.moving_to->claim;
+  host(target).advised = false;
+  ++host(target).arriving;
+  reclaim_traffic(task);
+}
+
+void Cluster::release_destination(Task& task, Time now) {
+  if (!task.moving_to) return;
+  const Destination destination = *std::exchange(task.moving_to, std::nullopt);
+  Host& target = host(destination.host);
+  target.claimed -= destination.claim;
+  --target.arriving;
+  note_if_empty(target, now);
+}
+
+// A link costs nothing only if its other end is sure to be on the same host.
+BitsPerSecond Cluster::traffic_on(HostId host, const Task& task) const {
+  const Job& job = *find_job(task.record.id.job);
+  BitsPerSecond traffic;
+  for (const Peer& peer : task.peers) {
+    const Task& other = job.tasks[peer.task];
+    if (other.claimed_on && (other.claimed_on != host || other.moving_to)) traffic += peer.traffic;
+  }
+  return traffic;
+}
+
+void Cluster::reclaim_traffic(Task& task) {
+  const auto reclaim = [&](const Task& one, HostId where, Resources& claim) {
+    const BitsPerSecond before = std::exchange(claim.bandwidth, traffic_on(where, one));
+    host(where).claimed.bandwidth += claim.bandwidth - before;
+  };
+  const auto reclaim_both = [&](Task& one) {
+    if (one.claimed_on) reclaim(one, *one.claimed_on, one.claim);
+    if (one.moving_to) reclaim(one, one.moving_to->host, one.moving_to->claim);
+  };
+  reclaim_both(task);
+  for (const Peer& peer : task.peers) reclaim_both(job(task.record.id.job).tasks[peer.task]);
+}
+
+void Cluster::changed(const Job& job) {
+  if (keeps_records) changed_jobs_.insert(job.record.id);
+}
+
+void Cluster::changed(const Task& task) {
+  if (keeps_records) changed_tasks_.insert(task.record.id);
+}
+
+void Cluster::changed_energy(const Host& host) {
+  if (keeps_records) changed_hosts_.insert(host.id());
 }
 
 void Cluster::changed(const Host& host) {
-  changed_hosts_.insert(host.id());
+  changed_energy(host);
   orders_changed.insert(host.id());
-  room_changed = true;
-  power_changed = true;
+  power_changed.insert(host.id());
+  room_changed = load_changed = true;
 }
 
 void Cluster::changed_setting(std::string_view name, std::string value) {
   pending_.settings[std::string(name)] = std::move(value);
   for (const Host& each : hosts) orders_changed.insert(each.id());
-  room_changed = true;
-  power_changed = true;
+  review_all_hosts();
+}
+
+void Cluster::review_all_hosts() {
+  for (const Host& each : hosts) power_changed.insert(each.id());
+  room_changed = load_changed = true;
+}
+
+void Cluster::log(Event event) {
+  if (keeps_records) pending_.events.push_back(std::move(event));
 }
 
 void Cluster::log(const Host& host, Time now, std::string kind, std::string text, std::string_view actor) {
@@ -95,6 +175,7 @@ void Cluster::log(const Host& host, Time now, std::string kind, std::string text
 }
 
 void Cluster::log(const Task& task, Time now, std::string kind, std::string text) {
+  if (!keeps_records) return;
   const std::optional<HostId> where = task.claimed_on ? task.claimed_on : task.record.host;
   log({.at = now,
        .kind = std::move(kind),

@@ -21,40 +21,60 @@ inline constexpr std::string_view automation = "wattle";
 class Cluster {
  public:
   Cluster(const Records& stored, Settings defaults, Time now);
+  // Its indexes point into it.
+  Cluster(const Cluster&) = delete;
+  Cluster(Cluster&&) = default;
+
+  /// False where nothing is stored and no event is read.
+  bool keeps_records = true;
 
   Settings settings;
   Counters counters;
-  Random random{0};           ///< For the policies.
-  std::vector<Host> hosts;    ///< Indexed by HostId.
-  std::map<JobId, Job> jobs;  ///< Unfinished, or finished but not yet stored as such.
-  std::unordered_map<AttemptId, TaskId> live_attempts;
+  Random random{0};         ///< For the policies.
+  std::vector<Host> hosts;  ///< Indexed by HostId.
+  /// Unfinished, or finished but not yet stored as such. `add` and `erase` change it.
+  std::map<JobId, Job> jobs;
+  std::unordered_map<AttemptId, Task*> live_attempts;
+  std::size_t movable_tasks = 0;  ///< That hold room on a host, and may move.
 
   // Work that one part leaves for another.
   std::vector<TaskId> newly_queued;
   bool room_changed = true;
-  bool power_changed = true;
+  bool load_changed = false;
+  std::set<HostId> power_changed;
+  std::vector<JobId> newly_ended;
   std::set<HostId> orders_changed;
 
   Host& host(HostId id) { return hosts[number(id)]; }
   [[nodiscard]] const Host& host(HostId id) const { return hosts[number(id)]; }
-  Job& job(JobId id) { return jobs.at(id); }
+  Job& job(JobId id) { return *job_index_.at(id); }
   Task& task(TaskId id) { return job(id.job).tasks[id.index]; }
+  [[nodiscard]] const Task& task(TaskId id) const { return job_index_.at(id.job)->tasks[id.index]; }
   [[nodiscard]] const Job* find_job(JobId id) const;
   [[nodiscard]] const Host* find_host(std::string_view name) const;
+
+  Job& add(Job job);
+  void erase(JobId id);
 
   void claim(Task& task, HostId host_id, const Resources& resources);
   void release(Task& task, Time now);
   /// For a task whose own and whose peers' hosts are already in their records.
   void claim_where_recorded(Task& task);
+  /// Holds room on `target` too, until `release_destination`.
+  void claim_destination(Task& task, HostId target);
+  void release_destination(Task& task, Time now);
+  /// Brings the bandwidth that the task and its peers claim into line with where they are, or are going.
+  void reclaim_traffic(Task& task);
 
-  void changed(const Job& job) { changed_jobs_.insert(job.record.id); }
-  void changed(const Task& task) { changed_tasks_.insert(task.record.id); }
+  void changed(const Job& job);
+  void changed(const Task& task);
   /// Also has placement and power look at the host again.
   void changed(const Host& host);
-  void changed_energy(const Host& host) { changed_hosts_.insert(host.id()); }
+  void changed_energy(const Host& host);
   void changed_setting(std::string_view name, std::string value);
+  void review_all_hosts();
 
-  void log(Event event) { pending_.events.push_back(std::move(event)); }
+  void log(Event event);
   void log(const Host& host, Time now, std::string kind, std::string text,
            std::string_view actor = automation);
   void log(const Task& task, Time now, std::string kind, std::string text);
@@ -63,6 +83,10 @@ class Cluster {
   std::optional<Records> take_changes();
 
  private:
+  [[nodiscard]] BitsPerSecond traffic_on(HostId host, const Task& task) const;
+  void note_if_empty(Host& host, Time now);
+
+  std::unordered_map<JobId, Job*> job_index_;
   std::set<JobId> changed_jobs_;
   std::set<TaskId> changed_tasks_;
   std::set<HostId> changed_hosts_;

@@ -30,8 +30,11 @@ Result<Coordinator> Coordinator::create(CoordinatorSetup setup, const Records& s
 Coordinator::Coordinator(CoordinatorSetup setup, const Records& stored, Time now)
     : cluster_(stored, std::move(setup.defaults), now),
       scheduler_(make_placement_policy(cluster_.settings.placement)),
+      migrator_(make_migration_policy(cluster_.settings.migration)),
       power_(make_idle_policy(cluster_.settings.idle), setup.own_kernel_boot),
       own_kernel_boot_(std::move(setup.own_kernel_boot)) {
+  cluster_.random = Random{setup.seed};
+  cluster_.keeps_records = setup.keeps_records;
   // This is the first write, so no orders carry the new epoch before it is stored.
   cluster_.log(
       {.at = now,
@@ -58,13 +61,14 @@ Result<JobId> Coordinator::submit(JobSpec spec, Owner owner, std::string request
   cluster_.counters.next_job = after(id);
   cluster_.changed(job);
   for (const Task& task : job.tasks) cluster_.newly_queued.push_back(task.record.id);
-  cluster_.log(
-      {.at = now,
-       .kind = "job.submitted",
-       .actor = job.record.owner.name,
-       .job = id,
-       .text = fmt::format("{}: submitted with {} task(s)", job.record.spec->name, job.tasks.size())});
-  cluster_.jobs.emplace(id, std::move(job));
+  if (cluster_.keeps_records)
+    cluster_.log(
+        {.at = now,
+         .kind = "job.submitted",
+         .actor = job.record.owner.name,
+         .job = id,
+         .text = fmt::format("{}: submitted with {} task(s)", job.record.spec->name, job.tasks.size())});
+  cluster_.add(std::move(job));
   return id;
 }
 
@@ -89,6 +93,7 @@ Result<std::string> Coordinator::set(std::string_view name, std::string_view val
   const Settings& settings = cluster_.settings;
   if (settings.placement != before.placement)
     scheduler_.set_policy(make_placement_policy(settings.placement));
+  if (settings.migration != before.migration) migrator_.set_policy(make_migration_policy(settings.migration));
   if (settings.idle != before.idle) power_.set_policy(make_idle_policy(settings.idle));
   if (settings.silence() < before.silence()) {
     // Hosts have kept the old pace, and hear of the new one only now.
@@ -135,7 +140,7 @@ void Coordinator::on_stored(WriteId through) {
     effects_.emplace_back(std::move(held_orders_.front().second));
   }
   for (; !finished_jobs_.empty() && finished_jobs_.front().first <= through; finished_jobs_.pop_front()) {
-    cluster_.jobs.erase(finished_jobs_.front().second);
+    cluster_.erase(finished_jobs_.front().second);
   }
 }
 
@@ -151,8 +156,9 @@ std::vector<Effect> Coordinator::advance(Time now) {
   // Placement goes first, so that a host is never closed while there is work for it.
   do {
     scheduler_.advance(cluster_, now);
+    if (!scheduler_.holds_queue()) migrator_.advance(cluster_, now);
     power_.advance(cluster_, scheduler_.holds_queue(), now, effects_);
-  } while (cluster_.room_changed || cluster_.power_changed || !cluster_.newly_queued.empty() ||
+  } while (cluster_.room_changed || !cluster_.power_changed.empty() || !cluster_.newly_queued.empty() ||
            next_wakeup() <= now);
   store_changes();
   send_orders(now);
@@ -160,13 +166,18 @@ std::vector<Effect> Coordinator::advance(Time now) {
 }
 
 void Coordinator::store_changes() {
-  std::optional<Records> changes = cluster_.take_changes();
-  if (!changes) return;
-  last_write_ = after(last_write_);
-  for (const JobRecord& job : changes->jobs) {
-    if (job.ended) finished_jobs_.emplace_back(last_write_, job.id);
+  if (std::optional<Records> changes = cluster_.take_changes()) {
+    last_write_ = after(last_write_);
+    effects_.emplace_back(Store{last_write_, std::move(*changes)});
   }
-  effects_.emplace_back(Store{last_write_, std::move(*changes)});
+  for (const JobId id : cluster_.newly_ended) {
+    if (cluster_.keeps_records) {
+      finished_jobs_.emplace_back(last_write_, id);
+    } else {
+      cluster_.erase(id);
+    }
+  }
+  cluster_.newly_ended.clear();
 }
 
 void Coordinator::send_orders(Time now) {
@@ -185,7 +196,9 @@ void Coordinator::send_orders(Time now) {
   });
 }
 
-Time Coordinator::next_wakeup() const { return std::min(scheduler_.next_wakeup(), power_.next_wakeup()); }
+Time Coordinator::next_wakeup() const {
+  return std::min({scheduler_.next_wakeup(), migrator_.next_wakeup(), power_.next_wakeup()});
+}
 
 std::optional<StaysOn> Coordinator::why_on(const Host& host, Time now) const {
   return coordinator::why_on(host, power_.rails(cluster_, scheduler_.holds_queue(), now));

@@ -7,6 +7,7 @@
 #include "coordinator/logic/cluster.hpp"
 #include "coordinator/logic/effects.hpp"
 #include "coordinator/logic/membership.hpp"
+#include "coordinator/logic/migration/migrator.hpp"
 #include "coordinator/logic/power/manager.hpp"
 #include "coordinator/logic/scheduler.hpp"
 
@@ -15,6 +16,9 @@ namespace wattle::coordinator {
 struct CoordinatorSetup {
   Settings defaults;            ///< What is stored overrides these.
   std::string own_kernel_boot;  ///< A host that reports the same one is never switched off.
+  std::uint64_t seed = 1;       ///< For policies that draw lots.
+  /// A simulation in which nothing crashes can do without `Store` effects, and the events in them.
+  bool keeps_records = true;
 };
 
 /// The cluster's state machine. It does no I/O: call its other functions as things happen, then `advance`,
@@ -58,6 +62,9 @@ class Coordinator {
   void set_placement_policy(std::unique_ptr<PlacementPolicy> policy) {
     scheduler_.set_policy(std::move(policy));
   }
+  void set_migration_policy(std::unique_ptr<MigrationPolicy> policy) {
+    migrator_.set_policy(std::move(policy));
+  }
 
  private:
   Coordinator(CoordinatorSetup setup, const Records& stored, Time now);
@@ -67,6 +74,7 @@ class Coordinator {
 
   Cluster cluster_;
   Scheduler scheduler_;
+  Migrator migrator_;
   PowerManager power_;
   std::string own_kernel_boot_;
 

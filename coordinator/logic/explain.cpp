@@ -33,6 +33,8 @@ std::string explain_on_host(const Cluster& cluster, const Job& job, const Task& 
   if (host.silence_noted)
     return fmt::format("{} is silent, so what became of it is unknown until it reports", host.name());
   if (task.record.stop_wanted) return fmt::format("{} is stopping it", host.name());
+  if (task.moving_to)
+    return fmt::format("it moves from {} to {}", host.name(), cluster.host(task.moving_to->host).name());
   if (task.phase == AttemptPhase::finishing)
     return fmt::format("it has ended, and {} is sending its log", host.name());
   if (task.record.state == TaskState::running) {

@@ -21,6 +21,7 @@ struct Host {
 
   Resources claimed;                   ///< By `tasks`.
   std::set<TaskId> tasks;              ///< Reserved, assigned or running here.
+  std::uint32_t arriving = 0;          ///< Tasks on their way here, which `claimed` includes.
   std::multiset<std::uint32_t> ports;  ///< Those that `tasks` publish, as `port_key` spells them.
   Time idle_since;
 
@@ -54,7 +55,7 @@ struct Host {
   [[nodiscard]] const std::string& name() const { return record.name; }
   [[nodiscard]] Resources capacity() const { return record.facts ? record.facts->capacity : Resources{}; }
   [[nodiscard]] Resources load() const { return claimed + stray_load; }
-  [[nodiscard]] bool empty() const { return tasks.empty() && strays == 0; }
+  [[nodiscard]] bool empty() const { return tasks.empty() && arriving == 0 && strays == 0; }
 
   /// Whether its switch has been shown to wake this very hardware.
   [[nodiscard]] bool proven() const {

@@ -5,22 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "core/links.hpp"
+
 namespace wattle::coordinator {
 namespace {
-
-void link_tasks(const JobSpec& spec, std::vector<Task>& tasks) {
-  std::vector<std::uint32_t> first_of{0};
-  for (const TaskSpec& task : spec.tasks) first_of.push_back(first_of.back() + task.count);
-  for (const Link& link : spec.links) {
-    for (std::uint32_t a = first_of[link.first]; a < first_of[link.first + 1]; ++a) {
-      const std::uint32_t from = link.first == link.second ? a + 1 : first_of[link.second];
-      for (std::uint32_t b = from; b < first_of[link.second + 1]; ++b) {
-        tasks[a].peers.push_back({b, link.traffic});
-        tasks[b].peers.push_back({a, link.traffic});
-      }
-    }
-  }
-}
 
 std::vector<std::vector<std::uint32_t>> group_tasks(std::vector<Task>& tasks) {
   std::vector<std::vector<std::uint32_t>> groups;
@@ -58,6 +46,7 @@ Consumption Task::consumed() const {
 }
 
 Job::Job(JobRecord job_record, const std::vector<TaskRecord>& stored) : record(std::move(job_record)) {
+  tasks.reserve(record.spec->tasks.size());
   for (const TaskSpec& spec : record.spec->tasks) {
     for (std::uint32_t copy = 0; copy < spec.count; ++copy) {
       const TaskId id{record.id, static_cast<std::uint32_t>(tasks.size())};
@@ -67,7 +56,11 @@ Job::Job(JobRecord job_record, const std::vector<TaskRecord>& stored) : record(s
   for (const TaskRecord& task : stored) {
     if (task.id.index < tasks.size()) tasks[task.id.index].record = task;
   }
-  link_tasks(*record.spec, tasks);
+  for_each_linked_pair(record.spec->tasks, record.spec->links,
+                       [&](std::uint32_t a, std::uint32_t b, BitsPerSecond traffic) {
+                         tasks[a].peers.push_back({b, traffic});
+                         tasks[b].peers.push_back({a, traffic});
+                       });
   groups = group_tasks(tasks);
   unfinished =
       std::count_if(tasks.begin(), tasks.end(), [](const Task& task) { return !is_over(task.record.state); });

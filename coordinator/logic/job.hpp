@@ -13,6 +13,12 @@ struct Peer {
   BitsPerSecond traffic;
 };
 
+/// Room held on the host that a running task is being handed over to.
+struct Destination {
+  HostId host{};
+  Resources claim;
+};
+
 struct Task {
   TaskRecord record;
   const TaskSpec* spec = nullptr;  ///< Owned by its job's record.
@@ -24,6 +30,8 @@ struct Task {
   /// has heard of it, it can still go elsewhere.
   std::optional<HostId> claimed_on;
   Resources claim;
+  std::optional<Destination> moving_to;
+  std::optional<Resumption> resumes;  ///< If its latest attempt goes on from one that was moved.
 
   AttemptPhase phase = AttemptPhase::preparing;
   Cores limit;
@@ -33,6 +41,8 @@ struct Task {
   [[nodiscard]] std::string name() const;
   /// Over all its attempts.
   [[nodiscard]] Consumption consumed() const;
+  /// Whether its owner lets it move. One that publishes a port stays where its users find it.
+  [[nodiscard]] bool may_move() const { return spec->migrate != Migrate::stay && spec->ports.empty(); }
 };
 
 struct Job {

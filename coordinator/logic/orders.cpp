@@ -63,7 +63,8 @@ Assignment assignment_of(const Cluster& cluster, const Host& host, const Job& jo
                         .kind = job.record.spec->kind,
                         .spec = {job.record.spec, task.spec},
                         .env = environment_of(cluster, job, task),
-                        .may_start = !task.record.stop_wanted && job.may_start(task.group)};
+                        .may_start = !task.record.stop_wanted && job.may_start(task.group),
+                        .resumes = task.resumes};
   if (job.record.deadline) assignment.deadline = *job.record.deadline + host.clock_ahead;
   return assignment;
 }
@@ -89,6 +90,7 @@ HostOrders orders_for(const Cluster& cluster, const Host& host, std::uint64_t ge
       assigned += size_of(orders.run.emplace_back(assignment_of(cluster, host, job, task)));
     }
     if (task.record.stop_wanted) orders.stop.push_back(*task.record.attempt);
+    if (task.moving_to) orders.hand_over.push_back(*task.record.attempt);
     if (now < task.logs_wanted_until) orders.follow_logs.push_back(*task.record.attempt);
   }
   if (host.record.power.state != PowerState::on) orders.shutdown = host.record.power.request;

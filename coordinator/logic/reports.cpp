@@ -49,6 +49,14 @@ void apply_facts(Cluster& cluster, Host& host, const HostReport& report, Time no
   }
 }
 
+void release_group_if_ready(Cluster& cluster, const Task& task) {
+  const Job& job = cluster.job(task.record.id.job);
+  if (!job.may_start(task.group)) return;
+  for (const std::uint32_t member : job.groups[task.group]) {
+    if (const auto& where = job.tasks[member].claimed_on) cluster.orders_changed.insert(*where);
+  }
+}
+
 void note_progress(Cluster& cluster, const Host& host, Task& task, const AttemptStatus& status, Time now) {
   TaskRecord& record = task.record;
   record.consumed = status.consumed;
@@ -60,17 +68,13 @@ void note_progress(Cluster& cluster, const Host& host, Task& task, const Attempt
   task.limit = status.limit;
   task.limit_reason = status.limit_reason;
 
-  const Job& job = cluster.job(record.id.job);
   const bool was_preparing = std::exchange(task.phase, status.phase) == AttemptPhase::preparing;
-  if (was_preparing && status.phase != AttemptPhase::preparing && !task.peers.empty() &&
-      job.may_start(task.group)) {
-    for (const std::uint32_t member : job.groups[task.group]) {
-      if (const auto& where = job.tasks[member].claimed_on) cluster.orders_changed.insert(*where);
-    }
-  }
+  if (was_preparing && status.phase != AttemptPhase::preparing && !task.peers.empty())
+    release_group_if_ready(cluster, task);
   if (record.state == TaskState::assigned && status.started) {
     record.state = TaskState::running;
     record.started = *status.started - host.clock_ahead;
+    cluster.load_changed = true;
     cluster.changed(task);
     cluster.log(task, now, "task.started", "started");
   }
@@ -83,7 +87,7 @@ void note_progress(Cluster& cluster, const Host& host, Task& task, const Attempt
 // The task that the attempt belongs to, or null if the store knows none on this host.
 Task* task_of(Cluster& cluster, const Host& host, const AttemptStatus& status, Time now) {
   if (const auto live = cluster.live_attempts.find(status.attempt); live != cluster.live_attempts.end()) {
-    Task& task = cluster.task(live->second);
+    Task& task = *live->second;
     return task.record.host == host.id() ? &task : nullptr;
   }
   // Only an attempt that an earlier coordinator handed out can be missing from a restored store.
@@ -98,15 +102,27 @@ Task* task_of(Cluster& cluster, const Host& host, const AttemptStatus& status, T
   return &task;
 }
 
+void end_unreported(Cluster& cluster, const Host& host, const HostReport& report, Time now) {
+  std::set<AttemptId> reported;
+  for (const AttemptStatus& status : report.attempts) reported.insert(status.attempt);
+  for (const TaskId id : std::vector(host.tasks.begin(), host.tasks.end())) {
+    Task& task = cluster.task(id);
+    if (task.record.state != TaskState::running || reported.contains(*task.record.attempt)) continue;
+    end_attempt(cluster, task, {.ending = Ending::lost, .detail = "its host no longer knows of it"}, now,
+                now);
+  }
+}
+
 void apply_attempts(Cluster& cluster, Host& host, const HostReport& report, Time now) {
   std::size_t strays = 0;
   Resources stray_load;
-  std::vector<AttemptId> reported;
+  // Counts each of its tasks once, however often a report names it.
+  std::size_t accounted_for = 0;
+  AttemptId highest{};
   host.to_forget.clear();
   host.strays_to_stop.clear();
 
   for (const AttemptStatus& status : report.attempts) {
-    reported.push_back(status.attempt);
     Task* task = task_of(cluster, host, status, now);
     if (task != nullptr) note_progress(cluster, host, *task, status, now);
     if (status.phase == AttemptPhase::ended) {
@@ -119,6 +135,9 @@ void apply_attempts(Cluster& cluster, Host& host, const HostReport& report, Time
       if (status.phase == AttemptPhase::ready || host.superseded.contains(status.attempt)) {
         host.strays_to_stop.push_back(status.attempt);
       }
+    } else if (status.attempt > highest) {
+      highest = status.attempt;
+      ++accounted_for;
     }
   }
   if (strays > host.strays && strays > host.superseded.size()) {
@@ -128,16 +147,9 @@ void apply_attempts(Cluster& cluster, Host& host, const HostReport& report, Time
   if (host.strays > 0 && strays == 0) host.idle_since = now;
   cluster.room_changed |= std::exchange(host.stray_load, stray_load) != stray_load;
   host.strays = strays;
-  cluster.power_changed |= std::exchange(host.attempts_reported, reported.size()) > 0 && reported.empty();
-
-  std::sort(reported.begin(), reported.end());
-  for (const TaskId id : std::vector(host.tasks.begin(), host.tasks.end())) {
-    Task& task = cluster.task(id);
-    if (task.record.state != TaskState::running) continue;
-    if (std::binary_search(reported.begin(), reported.end(), *task.record.attempt)) continue;
-    end_attempt(cluster, task, {.ending = Ending::lost, .detail = "its host no longer knows of it"}, now,
-                now);
-  }
+  if (std::exchange(host.attempts_reported, report.attempts.size()) > 0 && report.attempts.empty())
+    cluster.power_changed.insert(host.id());
+  if (accounted_for < host.tasks.size()) end_unreported(cluster, host, report, now);
 }
 
 }  // namespace

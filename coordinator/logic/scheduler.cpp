@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "coordinator/logic/tasks.hpp"
@@ -48,37 +49,44 @@ Availability availability_for(Cluster& cluster, JobId job, const Unit& unit) {
 void Scheduler::advance(Cluster& cluster, Time now) {
   if (holds_queue_ && std::none_of(cluster.hosts.begin(), cluster.hosts.end(), is_unheard)) {
     holds_queue_ = false;
-    cluster.room_changed = cluster.power_changed = true;
+    cluster.review_all_hosts();
   }
   if (holds_queue_) {
     enqueue(cluster);
     cluster.room_changed = false;
-    due_ = never;
     return;
   }
-  while (cluster.room_changed || !cluster.newly_queued.empty() || due_ <= now) {
+  while (cluster.room_changed || !cluster.newly_queued.empty() || queue_.next_due() <= now) {
     const bool room_changed = std::exchange(cluster.room_changed, false);
     if (room_changed) review_reservations(cluster, now);
     enqueue(cluster);
-    offer_all(cluster, room_changed, now);
+    queue_.offer(room_changed, now, [&](TaskId first, Waiting& waiting) {
+      return !is_intact(cluster, first.job, waiting.unit, now) || offer(cluster, first, waiting, now);
+    });
   }
 }
 
 void Scheduler::enqueue(Cluster& cluster) {
-  std::map<std::pair<JobId, std::uint32_t>, std::set<std::uint32_t>> groups;
-  for (const TaskId id : std::exchange(cluster.newly_queued, {})) {
+  std::vector<std::tuple<JobId, std::uint32_t, std::uint32_t>> by_group;
+  for (const TaskId id : cluster.newly_queued) {
     const Job* job = cluster.find_job(id.job);
     if (job == nullptr || job->tasks[id.index].record.state != TaskState::queued) continue;
-    groups[{id.job, job->tasks[id.index].group}].insert(id.index);
+    by_group.emplace_back(id.job, job->tasks[id.index].group, id.index);
   }
-  for (const auto& [group, indexes] : groups) {
-    const Job& job = cluster.job(group.first);
-    const std::vector<std::uint32_t> members(indexes.begin(), indexes.end());
-    Waiting waiting{.unit = Unit(job, members)};
-    for (const std::uint32_t index : members) {
-      waiting.not_before = std::max(waiting.not_before, job.tasks[index].record.not_before);
+  cluster.newly_queued.clear();
+  std::sort(by_group.begin(), by_group.end());
+  by_group.erase(std::unique(by_group.begin(), by_group.end()), by_group.end());
+
+  std::vector<std::uint32_t> members;
+  for (auto next = by_group.begin(); next != by_group.end(); members.clear()) {
+    const auto [id, group, first] = *next;
+    const Job& job = cluster.job(id);
+    Time not_before;
+    for (; next != by_group.end() && get<0>(*next) == id && get<1>(*next) == group; ++next) {
+      members.push_back(get<2>(*next));
+      not_before = std::max(not_before, job.tasks[members.back()].record.not_before);
     }
-    queue_.insert_or_assign({group.first, members.front()}, std::move(waiting));
+    queue_.add({id, first}, {.unit = Unit(job, members), .not_before = not_before});
   }
 }
 
@@ -105,21 +113,6 @@ void Scheduler::review_reservations(Cluster& cluster, Time now) {
       }
     }
     entry = reserved_.erase(entry);
-  }
-}
-
-void Scheduler::offer_all(Cluster& cluster, bool room_changed, Time now) {
-  due_ = never;
-  for (auto entry = queue_.begin(); entry != queue_.end();) {
-    Waiting& waiting = entry->second;
-    const bool due = room_changed || waiting.offer_again <= now;
-    if (due && (!is_intact(cluster, entry->first.job, waiting.unit, now) ||
-                offer(cluster, entry->first, waiting, now))) {
-      entry = queue_.erase(entry);
-    } else {
-      due_ = std::min(due_, waiting.offer_again);
-      ++entry;
-    }
   }
 }
 
@@ -166,7 +159,8 @@ void Scheduler::carry_out(Cluster& cluster, TaskId first, Waiting& waiting, cons
     }
     Task& task = cluster.task({first.job, unit.tasks[position].index});
     cluster.claim(task, host, claim_of(unit, proposal.hosts, position));
-    cluster.log(task, now, "task.placed", fmt::format("goes here: {}", describe(proposal.reason)));
+    if (cluster.keeps_records)
+      cluster.log(task, now, "task.placed", fmt::format("goes here: {}", describe(proposal.reason)));
   }
   if (availability_for(cluster, first.job, unit) == Availability::awake) {
     for (const UnitTask& task : unit.tasks) assign_task(cluster, cluster.task({first.job, task.index}));
@@ -178,13 +172,14 @@ void Scheduler::carry_out(Cluster& cluster, TaskId first, Waiting& waiting, cons
 
 const PlacementReason* Scheduler::why_waiting(const Job& job, const Task& task) const {
   if (task.record.state != TaskState::queued) return nullptr;
-  const Queue& queue = task.claimed_on ? reserved_ : queue_;
+  const std::map<TaskId, Waiting>& queue = task.claimed_on ? reserved_ : queue_.units();
   for (const std::uint32_t first : job.groups[task.group]) {
     const auto found = queue.find({job.record.id, first});
     if (found == queue.end()) continue;
     const auto& members = found->second.unit.tasks;
     const auto is_it = [&](const UnitTask& member) { return member.index == task.record.id.index; };
-    if (std::any_of(members.begin(), members.end(), is_it)) return &found->second.reason;
+    if (std::any_of(members.begin(), members.end(), is_it))
+      return task.claimed_on ? &found->second.reason : &queue_.reason_of(found->second);
   }
   return nullptr;
 }

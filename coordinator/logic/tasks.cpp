@@ -11,6 +11,8 @@ namespace wattle::coordinator {
 namespace {
 
 constexpr Duration longest_pause = 5min;
+// The share that a move adds to the work left, as Shen, Gu et al. model it.
+constexpr double move_cost = 0.1;
 
 // Doubles with each try, so that a program that fails at once does not spin.
 Duration pause_before_retry(const TaskRecord& record) {
@@ -18,8 +20,22 @@ Duration pause_before_retry(const TaskRecord& record) {
   return std::min<Duration>(longest_pause, 1s * (1 << std::min(record.tries - 1, 10U)));
 }
 
+std::optional<CoreSeconds> work_left_after_move(const Task& task) {
+  if (!task.spec->runtime) return std::nullopt;
+  const CoreSeconds whole = task.spec->cores * *task.spec->runtime;
+  const CoreSeconds before = task.resumes ? task.resumes->work_left.value_or(whole) : whole;
+  const CoreSeconds left = before - task.record.consumed.cpu;
+  return left.value > 0 ? std::optional(left * (1 + move_cost)) : std::nullopt;
+}
+
 void begin_attempt(Task& task, HostId host, AttemptId attempt) {
   TaskRecord& record = task.record;
+  if (record.outcome && record.outcome->ending == Ending::moved) {
+    task.resumes = Resumption{.from = *record.attempt, .work_left = work_left_after_move(task)};
+  } else {
+    task.resumes.reset();
+    ++record.tries;
+  }
   record.consumed_before = task.consumed();
   record.consumed = {};
   record.state = TaskState::assigned;
@@ -27,7 +43,6 @@ void begin_attempt(Task& task, HostId host, AttemptId attempt) {
   record.host = host;
   record.started = record.ended = std::nullopt;
   record.outcome.reset();
-  ++record.tries;
   task.phase = AttemptPhase::preparing;
   task.limit = task.spec->cores;
   task.limit_reason.clear();
@@ -43,6 +58,8 @@ void finish(Cluster& cluster, Task& task, TaskState state, Time now) {
   if (--job.unfinished > 0) return;
   job.record.ended = now;
   cluster.changed(job);
+  cluster.newly_ended.push_back(job.record.id);
+  if (!cluster.keeps_records) return;
   const bool late = job.record.deadline && now > *job.record.deadline;
   const std::string_view result = name_of(job.state());
   cluster.log({.at = now,
@@ -59,13 +76,29 @@ TaskState state_after(const Job& job, const Outcome& outcome) {
   return outcome.ending == Ending::lost ? TaskState::unknown : TaskState::failed;
 }
 
+// The target hears of the new attempt only once this is stored, so there are never two live copies.
+void resume_elsewhere(Cluster& cluster, Task& task, Time now) {
+  const std::optional<Destination> destination = task.moving_to;
+  cluster.release(task, now);
+  cluster.release_destination(task, now);
+  if (destination && cluster.host(destination->host).availability() == Availability::awake) {
+    cluster.claim(task, destination->host, destination->claim);
+    assign_task(cluster, task);
+  } else {
+    task.record.state = TaskState::queued;
+    cluster.newly_queued.push_back(task.record.id);
+    cluster.changed(task);
+  }
+  cluster.reclaim_traffic(task);
+}
+
 }  // namespace
 
 void assign_task(Cluster& cluster, Task& task) {
   const AttemptId attempt =
       std::exchange(cluster.counters.next_attempt, after(cluster.counters.next_attempt));
   begin_attempt(task, *task.claimed_on, attempt);
-  cluster.live_attempts.emplace(attempt, task.record.id);
+  cluster.live_attempts.emplace(attempt, &task);
   cluster.orders_changed.insert(*task.claimed_on);
   cluster.changed(task);
 }
@@ -79,6 +112,12 @@ void adopt_attempt(Cluster& cluster, Task& task, HostId host, AttemptId attempt,
   cluster.log(task, now, "task.adopted", "was found on this host, so it is not started again");
 }
 
+void move_task(Cluster& cluster, Task& task, HostId target, std::string_view why, Time now) {
+  cluster.claim_destination(task, target);
+  cluster.orders_changed.insert(*task.record.host);
+  cluster.log(task, now, "task.moving", fmt::format("moves to {}: {}", cluster.host(target).name(), why));
+}
+
 void end_attempt(Cluster& cluster, Task& task, Outcome outcome, Time ended, Time now) {
   Job& job = cluster.job(task.record.id.job);
   TaskRecord& record = task.record;
@@ -86,12 +125,16 @@ void end_attempt(Cluster& cluster, Task& task, Outcome outcome, Time ended, Time
     outcome.detail = "a linked task did not start";
   const bool breaks_group = outcome.ending == Ending::not_started && !task.peers.empty();
   const TaskState state = state_after(job, outcome);
-  const bool again = state != TaskState::done && !breaks_group && may_run_again(job, task);
+  const bool moves = outcome.ending == Ending::moved && !record.stop_wanted;
+  const bool again = !moves && state != TaskState::done && !breaks_group && may_run_again(job, task);
 
-  cluster.log(task, now, "task.ended", describe(outcome) + (again ? "; it will run again" : ""));
+  if (cluster.keeps_records)
+    cluster.log(task, now, "task.ended", describe(outcome) + (again ? "; it will run again" : ""));
   cluster.live_attempts.erase(*record.attempt);
   record.ended = ended;
   record.outcome = std::move(outcome);
+  if (moves) return resume_elsewhere(cluster, task, now);
+  cluster.release_destination(task, now);
   if (again) {
     cluster.release(task, now);
     record.state = TaskState::queued;

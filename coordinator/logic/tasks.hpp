@@ -12,7 +12,11 @@ void assign_task(Cluster& cluster, Task& task);
 /// Takes an attempt that a host already runs as this queued task's own, as after a store was restored.
 void adopt_attempt(Cluster& cluster, Task& task, HostId host, AttemptId attempt, Time now);
 
-/// Ends the task's attempt. It is queued again if its job allows that, and is over if not.
+/// Holds room for a running task on `target`, and has its host hand it over.
+void move_task(Cluster& cluster, Task& task, HostId target, std::string_view why, Time now);
+
+/// Ends the task's attempt. One that was handed over goes on elsewhere. Any other is queued again if its job
+/// allows that, and is over if not.
 void end_attempt(Cluster& cluster, Task& task, Outcome outcome, Time ended, Time now);
 
 /// Ends a queued task at once, and has the host of any other stop it.

@@ -8,7 +8,7 @@ build_packages=(g++ cmake ninja-build pkg-config ccache cppzmq-dev libcgroup-dev
   zlib1g-dev)
 trainer_packages=(libtorch-dev libopenblas0-openmp)
 demo_packages=(podman runc busybox-static openipmi ipmitool jq)
-test_packages=(doctest-dev librapidcheck-dev clang-format clang-tidy-22 shellcheck iproute2 prometheus docker-registry
+test_packages=(doctest-dev libbenchmark-dev librapidcheck-dev clang-format clang-tidy-22 shellcheck iproute2 prometheus docker-registry
   qemu-system-x86 mmdebstrap e2fsprogs python3 flake8 mypy)
 
 install_packages() { # PACKAGE...

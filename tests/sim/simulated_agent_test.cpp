@@ -6,13 +6,16 @@
 namespace wattle::sim {
 namespace {
 
-struct Booted {
-  static SimulatedAgent boot(Machine& machine) {
+struct Booted : Engine {
+  void start(Machine& on, const Assignment& assignment) override {
+    on.start(assignment.attempt, {.runtime = 24h, .max_cores = 4_cores}, assignment.spec->cores,
+             assignment.spec->memory);
+  }
+
+  SimulatedAgent boot() {
     agent::AgentSetup setup{.scaling = "none", .make_policy = agent::scaling_factory(nullptr)};
     setup.facts.can_shut_down = true;
-    return test::must(SimulatedAgent::boot(machine, std::move(setup), [](const Assignment&) {
-      return Program{.runtime = 24h, .max_cores = 4_cores};
-    }));
+    return test::must(SimulatedAgent::boot(machine, *this, std::move(setup)));
   }
 
   /// The last report that the orders cause.
@@ -25,8 +28,8 @@ struct Booted {
     return reports.back();
   }
 
-  Machine machine{{.cores = 8_cores, .memory = 8_GiB}, {.idle = {100}}};
-  SimulatedAgent host = boot(machine);
+  Machine machine{{.cores = 8_cores, .memory = 8_GiB}, {.curve = {.idle = {100}}}};
+  SimulatedAgent host = boot();
   std::uint64_t generation = 0;
   Assignment day_of_work{.attempt = AttemptId{7}, .spec = std::make_shared<TaskSpec>()};
 };
@@ -50,13 +53,13 @@ TEST_CASE_FIXTURE(Booted, "it stops a task on order, and shuts down only once it
   order({.run = {day_of_work}});
   host.run_until(Time{10s});
   order({.shutdown = ShutdownRequest{.id = 1, .expires = Time{1min}}});
-  CHECK_FALSE(host.has_shut_down());
+  CHECK_FALSE(host.shut_down());
 
   CHECK(order({.stop = {AttemptId{7}}}).attempts.at(0).outcome.value().ending == Ending::stopped);
   CHECK(machine.processes().empty());
   CHECK(order({.forget = {AttemptId{7}}}).attempts.empty());
   order({.shutdown = ShutdownRequest{.id = 2, .expires = Time{1min}}});
-  CHECK(host.has_shut_down());
+  CHECK(host.shut_down());
 }
 
 }  // namespace

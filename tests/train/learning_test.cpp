@@ -61,7 +61,7 @@ TEST_CASE("the ideal energy is that of the best common end") {
     episode.curve.cpu_squared = {400};
     expected = 48'000;
   }
-  sim::Machine machine(episode.capacity, episode.curve);
+  sim::Machine machine(episode.capacity, {episode.curve});
   machine.start(AttemptId{0}, {.runtime = 800s, .max_cores = 8_cores}, 1_cores, {});
   CHECK(ideal_energy_to_finish(episode, machine, std::array{AttemptId{0}}).value ==
         doctest::Approx(expected));

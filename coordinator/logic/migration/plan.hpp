@@ -34,7 +34,10 @@ class MovePlan {
   /// The hosts that tasks may leave or go to: awake, and able to hand tasks over. A move wakes no host.
   [[nodiscard]] std::span<const Host* const> hosts() const { return hosts_; }
   /// Its cores and memory in use once the moves so far are done. The bandwidth is an upper bound.
-  [[nodiscard]] Resources load(const Host& host) const;
+  [[nodiscard]] Resources load(const Host& host) const {
+    const Change& change = changes_[number(host.id())];
+    return host.load() + change.coming - change.going;
+  }
   /// Those that are not yet in the plan, oldest job first.
   [[nodiscard]] std::vector<Movable> movable(const Host& host) const;
   /// Whether moving all of `movable` would leave it empty.

@@ -42,18 +42,21 @@ void PowerCycle::enter(PowerState state) {
   cluster_.changed(host_);
 }
 
-void PowerCycle::close(std::string_view why) {
+void PowerCycle::close(std::string_view why, bool to_sleep) {
   // A host that keeps objecting is asked again and again, which is no news.
   if (host_.objections.empty())
-    cluster_.log(host_, now_, "host.closing", fmt::format("is asked to shut down: {}", why));
+    cluster_.log(host_, now_, "host.closing",
+                 fmt::format("is asked to {}: {}", to_sleep ? "sleep" : "shut down", why));
   power_.asks = 0;
+  power_.request.sleep = to_sleep;
   ask();
 }
 
 void PowerCycle::ask() {
   const auto clock = static_cast<std::uint64_t>(now_.time_since_epoch().count());
   power_.request = {.id = std::max(power_.request.id + 1, clock),
-                    .expires = now_ + host_.clock_ahead + request_life};
+                    .expires = now_ + host_.clock_ahead + request_life,
+                    .sleep = power_.request.sleep};
   ++power_.asks;
   enter(PowerState::closing);
 }
@@ -160,7 +163,7 @@ void PowerCycle::on_answer(const HostReport& report) {
   }
   const bool answered = report.shutdown && report.shutdown->request == power_.request.id;
   if (answered && agreed) {
-    cluster_.power_changed = true;
+    cluster_.power_changed.insert(host_.id());
     if (power_.state != PowerState::closing) return;
     host_.objections.clear();
     std::erase_if(power_.recent_offs, [&](Time off) { return off + 24h <= now_; });
@@ -186,7 +189,7 @@ void PowerCycle::note_switch_error(const Error& error) {
 
 void PowerCycle::on_switch_read(const Result<bool>& is_on) {
   host_.switch_busy = false;
-  cluster_.power_changed = true;
+  cluster_.power_changed.insert(host_.id());
   if (!is_on) {
     if (power_.test == PowerTest::probing) return fail_test(describe(is_on.error()));
     return note_switch_error(is_on.error());
@@ -207,7 +210,7 @@ void PowerCycle::on_switch_read(const Result<bool>& is_on) {
 
 void PowerCycle::on_switched_on(const Result<>& result) {
   host_.switch_busy = false;
-  cluster_.power_changed = true;
+  cluster_.power_changed.insert(host_.id());
   if (!result) return note_switch_error(result.error());
   host_.switch_error.clear();
 }

@@ -15,8 +15,8 @@ class PowerCycle {
   PowerCycle(Cluster& cluster, Host& host, Time now)
       : cluster_(cluster), host_(host), power_(host.record.power), now_(now) {}
 
-  /// Closes the host to new work, and asks its agent to shut it down.
-  void close(std::string_view why);
+  /// Closes the host to new work, and asks its agent to shut it down or to suspend it.
+  void close(std::string_view why, bool to_sleep);
   void wake(std::string_view why);
   /// Gives up on a shutdown that did not happen.
   void reopen();

@@ -4,11 +4,11 @@
 
 namespace wattle::coordinator {
 
-/// Off after a fixed time with nothing to do.
-class OffWhenIdle final : public IdlePolicy {
+/// Off as soon as it is empty.
+class OffAtOnce : public IdlePolicy {
  public:
-  [[nodiscard]] Time switch_off_at(const Host& host, const Settings& settings) const override {
-    return host.idle_since + settings.idle_time;
+  [[nodiscard]] Time switch_off_at(const Host& host, const Settings& /*settings*/) const override {
+    return host.idle_since;
   }
 };
 

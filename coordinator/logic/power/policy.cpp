@@ -2,13 +2,15 @@
 
 #include "coordinator/logic/named.hpp"
 #include "coordinator/logic/power/off.hpp"
+#include "coordinator/logic/power/off_after.hpp"
+#include "coordinator/logic/power/sleep.hpp"
 #include "coordinator/logic/power/stay_on.hpp"
 
 namespace wattle::coordinator {
 namespace {
 
-constexpr std::array policies{named<IdlePolicy, OffWhenIdle>("off-after"),
-                              named<IdlePolicy, StayOn>("stay-on")};
+constexpr std::array policies{named<IdlePolicy, OffAtOnce>("off"), named<IdlePolicy, OffAfter>("off-after"),
+                              named<IdlePolicy, Sleep>("sleep"), named<IdlePolicy, StayOn>("stay-on")};
 
 }  // namespace
 

@@ -16,6 +16,8 @@ class IdlePolicy {
 
   /// `never` keeps it on.
   [[nodiscard]] virtual Time switch_off_at(const Host& host, const Settings& settings) const = 0;
+  /// Whether the host is then suspended, and not switched off.
+  [[nodiscard]] virtual bool sleeps() const { return false; }
 };
 
 std::vector<std::string_view> idle_policy_names();

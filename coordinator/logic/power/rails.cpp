@@ -10,7 +10,7 @@ using Why = StaysOn::Why;
 
 std::optional<StaysOn> busy(const Host& host) {
   if (!host.reporting) return StaysOn{Why::not_reporting};
-  if (!host.tasks.empty()) return StaysOn{Why::runs_tasks};
+  if (!host.tasks.empty() || host.arriving > 0) return StaysOn{Why::runs_tasks};
   if (host.strays > 0) return StaysOn{Why::runs_strays};
   if (host.attempts_reported > 0) return StaysOn{Why::handing_over_results};
   return std::nullopt;
@@ -38,6 +38,7 @@ std::optional<StaysOn> untimely(const Host& host, const RailsView& view) {
     const Time wanted = view.policy.switch_off_at(host, view.settings);
     const std::size_t most = view.settings.max_cycles_per_day;
     if (wanted == never) return StaysOn{Why::policy};
+    if (view.policy.sleeps() && !host.record.facts->can_sleep) return StaysOn{Why::cannot_sleep};
     if (most == 0) return StaysOn{Why::too_many_cycles};
     if (view.now < wanted) return StaysOn{Why::idle_too_briefly, wanted};
     if (const Time rested = power.since + view.settings.min_on; view.now < rested) {
@@ -63,7 +64,7 @@ std::string describe(const StaysOn& reason, const Host& host, Time now) {
   const std::string left = reason.until == never ? "" : rounded(reason.until - now);
   switch (reason.why) {
     case Why::not_reporting: return "its agent is not reporting";
-    case Why::runs_tasks: return fmt::format("it has {} task(s)", host.tasks.size());
+    case Why::runs_tasks: return fmt::format("it has {} task(s)", host.tasks.size() + host.arriving);
     case Why::runs_strays:
       return fmt::format("it runs {} task(s) that this store does not know", host.strays);
     case Why::handing_over_results: return "it is still handing over results";
@@ -82,6 +83,7 @@ std::string describe(const StaysOn& reason, const Host& host, Time now) {
     case Why::held_on: return fmt::format("an operator holds it on; `wattle host resume {}` ends that", name);
     case Why::queue_held: return "the coordinator has just started, and waits for its hosts to report";
     case Why::policy: return "the idle policy keeps it on";
+    case Why::cannot_sleep: return "its agent cannot suspend it; run `wattle policy set idle off-after`";
     case Why::idle_too_briefly:
       return fmt::format("it goes off if it stays empty for {} more (power.idle_time)", left);
     case Why::on_too_briefly: return fmt::format("it stays on for {} more (power.min_on)", left);

@@ -27,6 +27,7 @@ struct StaysOn {
     held_on,
     queue_held,
     policy,
+    cannot_sleep,
     idle_too_briefly,
     on_too_briefly,
     too_many_cycles,

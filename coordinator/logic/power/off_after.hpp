@@ -1,0 +1,15 @@
+#pragma once
+
+#include "coordinator/logic/power/policy.hpp"
+
+namespace wattle::coordinator {
+
+/// Off after a fixed time with nothing to do.
+class OffAfter final : public IdlePolicy {
+ public:
+  [[nodiscard]] Time switch_off_at(const Host& host, const Settings& settings) const override {
+    return host.idle_since + settings.idle_time;
+  }
+};
+
+}  // namespace wattle::coordinator
