@@ -104,9 +104,11 @@ Json json_of(const agent::ContainerView& container) {
 }
 
 Parsed<Json> object_in(std::string_view line) {
-  // An answer is flat, so whatever lies deeper is dropped as it is read.
-  const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) { return depth <= 2; };
-  Json answer = Json::parse(line, shallow, false);
+  // An answer is nearly flat, and the library copies nested values by recursion.
+  constexpr std::ptrdiff_t most_brackets = 1'000;
+  if (std::ranges::count_if(line, [](char letter) { return letter == '[' || letter == '{'; }) > most_brackets)
+    return wrong(fmt::format("it has more than {} brackets", most_brackets));
+  Json answer = Json::parse(line, nullptr, false);
   if (answer.is_object()) return answer;
   if (!answer.is_discarded()) return wrong("that is not a JSON object");
   const bool has_nan =
