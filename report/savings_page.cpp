@@ -78,7 +78,7 @@ std::string tiles(const SavingsPage& page, const Formats& formats) {
 
 std::string heading(const SavingsPage& page, const Summary& summary, const Formats& formats) {
   std::string html = fmt::format("<header>\n<p class='facts'>Simulation of <b>{}</b>", escaped(page.input));
-  for (const std::string& fact : page.facts) html += " · " + escaped(fact);
+  for (const std::string& fact : page.facts) html += fmt::format(" · <span>{}</span>", escaped(fact));
   html += fmt::format("</p>\n<h1>{}<em", escaped(summary.before));
   if (summary.verdict == Verdict::saves || summary.verdict == Verdict::costs)
     html += fmt::format(" class='{}'", name_of(summary.verdict == Verdict::saves ? Ink::green : Ink::red));

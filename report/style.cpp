@@ -14,7 +14,7 @@ std::string_view style_sheet() {
 @media screen and (prefers-color-scheme: dark) {
   :root {
     --paper: #121716; --text: #e9eeeb; --quiet: #9ca8a4; --rule: #2e3735; --wash: #1a211f; --alert: #332a14;
-    --green: #5fdcb8; --grey: #7d8884; --amber: #c4861c; --plum: #9a55a0; --sky: #31597a; --blue: #7c9df5;
+    --green: #35b08f; --grey: #7d8884; --amber: #ebc36c; --plum: #a258a8; --sky: #93c1ea; --blue: #6f8ff0;
     --red: #f0805a; --pale: #252d2b;
   }
 }
@@ -39,6 +39,7 @@ ul { padding-left: 1.1rem; font-size: .9rem; max-width: 48rem; }
 li + li { margin-top: .3rem; }
 li::marker { color: var(--grey); }
 .facts { color: var(--quiet); font-size: .875rem; margin-bottom: .9rem; }
+.facts span { display: inline-block; }
 .facts b { color: var(--text); }
 .lede { margin-top: .9rem; max-width: 48rem; color: var(--quiet); font-size: 1.05rem; }
 .note { margin: .1rem 0 .9rem; max-width: 48rem; color: var(--quiet); font-size: .9rem; }
@@ -92,7 +93,7 @@ tr.chosen { background: var(--wash); }
 @media print, (max-width: 62rem) { .bars .minor { display: none; } }
 @media screen and (max-width: 52rem) {
   thead { position: absolute; clip-path: inset(50%); height: 1px; width: 1px; overflow: hidden; }
-  tbody tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(5rem, 1fr)); padding: .4rem 0; }
+  tbody tr { display: grid; grid-template-columns: 1.3fr 1fr .9fr 1.1fr; padding: .4rem 0; }
   tbody th { grid-column: 1 / -1; font-weight: 650; }
   th, td { padding: .25rem .5rem; text-align: left; }
   td::before { content: attr(data-title); display: block; color: var(--quiet); font-size: .7rem; font-weight: 400; }

@@ -197,6 +197,7 @@ std::string scale_request(HostId id, const agent::HostView& host) {
   for (const agent::ContainerView& container : host.containers) containers.push_back(json_of(container));
   return line_of(
       {{"type", "scale"},
+       {"time", seconds(host.now)},
        {"slot_seconds", to_seconds(host.slot)},
        {"host", {{"id", id}, {"capacity", json_of(host.capacity)}, {"power", json_of(host.curve)}}},
        {"containers", std::move(containers)}});

@@ -168,9 +168,10 @@ while read -r request; do echo "$request" >&3; n=$((n + 1)); echo "{}"; done)",
   SUBCASE("scaling") {
     const Lines lines = record(R"({\"cores\": [67]})");
     CHECK(lines[0] == R"({"type":"hello","protocol":1,"role":"scaling","seed":7})");
-    CHECK(
-        contains(lines[1], fmt::format(R"("slot_seconds":30.0,"host":{{"id":0,{},{}}},"containers":[{{"id":)",
-                                       capacity, power)));
+    CHECK(contains(
+        lines[1],
+        fmt::format(R"("time":100.0,"slot_seconds":30.0,"host":{{"id":0,{},{}}},"containers":[{{"id":)",
+                    capacity, power)));
     CHECK(lines[1].ends_with(
         R"("request":2.0,"ceiling":68.0,"limit":2.0,"usable":68.0,"used":0.0,"memory_bytes":1073741824,"service":false,)"
         R"("throttled":false,"work_left_core_seconds":20.0,"work_basis":"estimate","due_in_seconds":3500.0}]})"));

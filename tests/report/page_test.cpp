@@ -150,7 +150,8 @@ TEST_CASE("the opening names its baseline, and claims no more than the figures s
   SUBCASE("a difference within the noise") {
     page.savings[0].energy.margin = kwh(0.5);
     expected =
-        "wattle uses about as much energy as “always on”. The difference, 0.40 ± 0.50 kWh, is within what the "
+        "wattle uses about as much energy as “always on”. The difference, 0.40 ± 0.50 kWh, is within what "
+        "the "
         "seeds vary by.";
   }
   SUBCASE("no baseline") {
