@@ -11,9 +11,9 @@ namespace {
 
 using namespace coordinator;
 
-// A unit that is refused or put off is offered again, so without these a run might never end.
+/// Each refused unit is offered again slot after slot, so a program that is always wrong would go on for
+/// hours.
 constexpr std::uint64_t most_idle_refusals = 1'000;
-constexpr std::uint64_t most_idle_retries = 100'000;
 
 constexpr PlacementReason chosen{.kind = PlacementReason::Kind::best_score,
                                  .merit = "the placement program chose it"};
@@ -60,15 +60,12 @@ Proposal OutsidePlacement::place(const PlacementView& view, const Unit& unit) {
   if (!placing) return {.reason = declined};
 
   if (placing->hosts.empty()) {
-    if (!placing->retry_in) return {.reason = declined};
-    note_stall(view, {});
-    return {.reason = declined, .offer_again = view.now + *placing->retry_in};
+    return {.reason = declined, .offer_again = placing->retry_in ? view.now + *placing->retry_in : never};
   }
   if (const std::string why = objection(view, unit, placing->hosts); why.empty()) {
-    idle_refusals_ = idle_retries_ = 0;
+    idle_refusals_ = 0;
   } else {
-    program_->count_refusal("refused, and those tasks had to wait", why);
-    note_stall(view, why);
+    note_refusal(view, why);
   }
   return {.hosts = std::move(placing->hosts), .reason = chosen};
 }
@@ -84,18 +81,11 @@ std::vector<const Host*> OutsidePlacement::changed_hosts(std::span<const Host> h
   return changed;
 }
 
-void OutsidePlacement::note_stall(const PlacementView& view, std::string_view refusal) {
-  if (!std::ranges::all_of(view.hosts, &Host::empty)) return;
-  if (!refusal.empty() && ++idle_refusals_ == most_idle_refusals) {
-    program_->fail_on_answer(
-        fmt::format("{}, and with {} answers in a row refused on an empty cluster, the run would never end",
-                    refusal, most_idle_refusals));
-  }
-  if (refusal.empty() && ++idle_retries_ == most_idle_retries) {
-    program_->fail_on_answer(
-        fmt::format("it has put off work {} times in a row on an empty cluster, so the run might never end",
-                    most_idle_retries));
-  }
+void OutsidePlacement::note_refusal(const PlacementView& view, std::string_view why) {
+  program_->count_refusal("refused, and those tasks had to wait", why);
+  if (!std::ranges::all_of(view.hosts, &Host::empty) || ++idle_refusals_ < most_idle_refusals) return;
+  program_->fail_on_answer(
+      fmt::format("{}, and {} answers in a row were refused on an empty cluster", why, most_idle_refusals));
 }
 
 }  // namespace wattle::sim::exec

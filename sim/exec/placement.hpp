@@ -26,13 +26,11 @@ class OutsidePlacement final : public coordinator::PlacementPolicy {
   };
 
   std::vector<const coordinator::Host*> changed_hosts(std::span<const coordinator::Host> hosts);
-  void note_stall(const coordinator::PlacementView& view, std::string_view refusal);
+  void note_refusal(const coordinator::PlacementView& view, std::string_view why);
 
   PolicyProgram* program_;
   std::vector<std::optional<Told>> told_;  ///< Indexed by HostId.
-  // In a row, with nothing running.
-  std::uint64_t idle_refusals_ = 0;
-  std::uint64_t idle_retries_ = 0;
+  std::uint64_t idle_refusals_ = 0;        ///< In a row, with nothing running.
 };
 
 }  // namespace wattle::sim::exec

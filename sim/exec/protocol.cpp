@@ -14,9 +14,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 using coordinator::Availability;
 
-/// Shorter, and a run would crawl; longer, and many in a row would overflow the clock.
+/// Shorter, and a run would crawl; much longer, and the simulation would give the unit up.
 constexpr Duration soonest_retry = 1s;
-constexpr Duration latest_retry = std::chrono::days(30);
+constexpr Duration latest_retry = 24h;
 
 tl::unexpected<std::string> wrong(std::string why) { return tl::unexpected(std::move(why)); }
 

@@ -173,7 +173,7 @@ while read -r request; do echo "$request" >&3; n=$((n + 1)); echo "{}"; done)",
         fmt::format(R"("time":100.0,"slot_seconds":30.0,"host":{{"id":0,{},{}}},"containers":[{{"id":)",
                     capacity, power)));
     CHECK(lines[1].ends_with(
-        R"("request":2.0,"ceiling":68.0,"limit":2.0,"usable":68.0,"used":0.0,"memory_bytes":1073741824,"service":false,)"
+        R"("request":2.0,"ceiling":68.0,"limit":2.0,"usable":68.0,"used":2.0,"memory_bytes":1073741824,"service":false,)"
         R"("throttled":false,"work_left_core_seconds":20.0,"work_basis":"estimate","due_in_seconds":3500.0}]})"));
     CHECK(contains(lines[2], R"("host":{"id":0,)"));
   }
@@ -257,13 +257,13 @@ TEST_CASE("a program that fails ends the run, with what it said") {
       {R"(read -r request; echo '{"host": "0"}')", "a host's id is a whole number"},
       {R"(read -r request; echo '{"hosts": 0}')", R"("hosts" is a list)"},
       {R"(read -r request; echo '{"hosts": [[0]]}')", "a host's id is a whole number"},
-      {R"(read -r request; echo '{"host": null, "retry_seconds": 0}')", "a number from 1 to 2592000"},
+      {R"(read -r request; echo '{"host": null, "retry_seconds": 0}')", "a number from 1 to 86400"},
       {R"(read -r request; echo '{"cores": [NaN]}')", "JSON has no NaN", true},
       {R"(read -r request; echo '{"cores": ["4"]}')", "a number for each container", true},
       {R"(while read -r request; do echo '{"host": 0}'; done; echo bye)",
        "its answer to request 1 was followed by `bye`"},
       {R"(while read -r request; do echo '{"host": -1}'; done)",
-       "ids run from 0 to 2, and with 1000 answers in a row refused"},
+       "ids run from 0 to 2, and 1000 answers in a row were refused"},
   };
   for (const auto& one : cases) {
     Trial trial;
@@ -289,6 +289,7 @@ TEST_CASE("a bad exit after the last answer is a warning, and the caller's own e
     CHECK(warnings[0].ends_with("exited with code 4 after its last answer."));
   }
   SUBCASE("the caller") {
+    for (int job = 0; job < 300; ++job) trial.add(200s + job * 20s, 4_cores, 10s);
     trial.setup.on_progress = [](double /*share*/) -> Result<> { return fail("interrupted"); };
     CHECK(error_of(trial.run()) == "interrupted");
   }
