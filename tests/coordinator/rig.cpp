@@ -234,15 +234,16 @@ void Rig::start(Node& node, AttemptId attempt) {
     node.agent->on_sighting(attempt, node.containers.at(attempt).sighting, now);
   });
   const TaskSpec& spec = *container.assignment.spec;
-  later(*spec.runtime,
-        [this, &node, attempt, code = spec.image == "false" ? 1 : 0] { end(node, attempt, code); });
+  later(*spec.runtime, [this, &node, attempt, code = spec.image == "false" ? 1 : 0] {
+    end(node, attempt, {.exit_code = code});
+  });
 }
 
-void Rig::end(Node& node, AttemptId attempt, int exit_code) {
+void Rig::end(Node& node, AttemptId attempt, const Outcome& outcome) {
   const auto found = node.containers.find(attempt);
   if (found == node.containers.end() || found->second.sighting.state != State::running) return;
   agent::ContainerSighting& sighting = found->second.sighting;
-  sighting = {State::exited, sighting.started, now, {.exit_code = exit_code}};
+  sighting = {State::exited, sighting.started, now, outcome};
   if (node.agent) node.agent->on_sighting(attempt, sighting, now);
 }
 
@@ -262,7 +263,8 @@ void Rig::perform(Node& node, const agent::Effect& effect) {
   } else if (const auto* to_start = std::get_if<agent::Start>(&effect)) {
     start(node, to_start->attempt);
   } else if (const auto* stop = std::get_if<agent::Stop>(&effect)) {
-    later(2 * engine_time, [this, &node, id = stop->attempt] { end(node, id, 143); });
+    const Outcome outcome = stop->hand_over ? Outcome{.ending = Ending::moved} : Outcome{.exit_code = 143};
+    later(2 * engine_time, [this, &node, id = stop->attempt, outcome] { end(node, id, outcome); });
   } else if (const auto* collect = std::get_if<agent::CollectLogs>(&effect)) {
     later_on(node, engine_time, [&node, id = collect->attempt] { node.agent->on_logs_collected(id); });
   } else if (const auto* remove = std::get_if<agent::Remove>(&effect)) {

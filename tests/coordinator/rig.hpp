@@ -123,7 +123,7 @@ class Rig {
   void commit(const Records& changes);
   void prepare(Node& node, const Assignment& assignment);
   void start(Node& node, AttemptId attempt);
-  void end(Node& node, AttemptId attempt, int exit_code);
+  void end(Node& node, AttemptId attempt, const Outcome& outcome);
 
   std::optional<Coordinator> logic_;
   std::uint64_t coordinator_starts_ = 0;
