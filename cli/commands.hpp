@@ -17,5 +17,7 @@ void add_hosts(Options wattle);
 void add_host(Options wattle);
 void add_policy(Options wattle);
 void add_check(Options wattle);
+void add_simulate(Options wattle);
+void add_compare(Options wattle);
 
 }  // namespace wattle::cli

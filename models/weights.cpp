@@ -2,9 +2,6 @@
 
 namespace wattle::models {
 
-/// The build writes this from models/qmix.safetensors.
-std::string_view embedded_qmix_weights();
-
 Result<Weights> load_weights(std::string_view bytes) {
   auto file = read_safetensors(bytes, qmix_weights);
   if (!file) return fail(file.error());

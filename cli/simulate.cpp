@@ -1,0 +1,83 @@
+#include <map>
+
+#include "cli/commands.hpp"
+#include "cli/study/as_json.hpp"
+#include "cli/study/as_page.hpp"
+#include "cli/study/as_text.hpp"
+#include "cli/study/experiment.hpp"
+#include "cli/what_if.hpp"
+#include "core/text.hpp"
+
+namespace wattle::cli {
+namespace {
+
+struct Arguments {
+  std::string input;
+  std::map<std::string, std::string> policies;
+  VariantFlags variant;
+  PriceFlags price;
+  std::uint32_t seed = 1;
+  std::string schedule;
+  std::string html;
+};
+
+Result<study::Plan> plan_for(const Arguments& arguments, study::NamedFiles& files) {
+  if (study::experiment_in(arguments.input))
+    return fail(printable(arguments.input) + " is an experiment", "", "run it with wattle compare");
+  study::Plan plan{.seeds = {arguments.seed}};
+  if (auto priced = arguments.price.apply_to(plan); !priced) return fail(priced.error());
+  auto given = arguments.variant.assignments();
+  if (!given) return fail(given.error());
+  for (const auto& [key, name] : arguments.policies)
+    if (!name.empty()) given->push_back({key, name});
+  auto variant = study::make_variant(*given, files);
+  if (!variant) return fail(variant.error());
+  const auto input = files.input(arguments.input);
+  if (!input) return fail(input.error());
+
+  study::Comparison& comparison = plan.comparisons.emplace_back();
+  comparison.policies.push_back({.name = "wattle", .input = *input, .variant = std::move(*variant)});
+  if (!arguments.html.empty()) add_baselines(comparison);
+  return plan;
+}
+
+Status simulate(const Globals& globals, const Arguments& arguments) {
+  Outputs outputs;
+  const auto schedule = outputs.open(arguments.schedule);
+  if (!schedule) return bad_input(schedule.error());
+  const auto html = outputs.open(arguments.html);
+  if (!html) return bad_input(html.error());
+  study::NamedFiles files;
+  auto plan = plan_for(arguments, files);
+  if (!plan) return bad_input(plan.error());
+  if (auto spared = outputs.spare(files.names()); !spared) return bad_input(spared.error());
+
+  study::Comparison& comparison = plan->comparisons.front();
+  if (study::OutputFile* file = *schedule)
+    comparison.policies.back().write_schedule = [file](std::string_view rows) { file->write(rows); };
+  if (auto played = play(*plan, study::usable_cores(), outputs); !played) return played;
+  if (study::OutputFile* file = *html) file->write(comparison_html(*plan, comparison));
+  return outputs.finish(globals.json ? simulation_json(*plan) : simulation_text(*plan));
+}
+
+}  // namespace
+
+void add_simulate(Options wattle) {
+  Options command = wattle.subcommand("simulate", "Play a job log on the real scheduler, in virtual time");
+  auto& arguments = command.state<Arguments>();
+  command.argument("INPUT", arguments.input,
+                   "A job log, scenario or job file; - for standard input; or generate:KIND");
+  for (const auto& [key, help] : policy_flags())
+    command.value("--" + key, arguments.policies[key], "POLICY", help);
+  arguments.variant.declare(command);
+  command.value("--seed", arguments.seed, "The same seed gives the same bytes (1)");
+  arguments.price.declare(command);
+  command.value("--schedule", arguments.schedule, "OUT.csv",
+                "Write every start, resize, move and power change");
+  command.value("--html", arguments.html, "OUT.html",
+                "Write a page with the saving and charts; also runs two baselines");
+  command.example("  wattle simulate jobs.swf --hosts 40 --html savings.html");
+  command.on_run([&](const Globals& globals) { return simulate(globals, arguments); });
+}
+
+}  // namespace wattle::cli

@@ -1,0 +1,158 @@
+#include "cli/study/as_json.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "cli/study/findings.hpp"
+#include "cli/study/measures.hpp"
+#include "core/version.hpp"
+
+namespace wattle::study {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int manifest_version = 1;
+
+std::string document(const Json& json) {
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+}
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json json_of(const Assignments& assignments) {
+  Json object = Json::object();
+  for (const auto& [key, value] : assignments)
+    if (!value.empty()) object[key] = value;
+  return object;
+}
+
+Json json_of(const Estimate& estimate) {
+  return {{"mean", estimate.mean}, {"ci95", estimate.margin ? Json(*estimate.margin) : Json()}};
+}
+
+void add_input(Json& json, const sim::Input& input) {
+  json["input"] = input.name;
+  json["input_format"] = input.format;
+  json["input_sha256"] = text_or_null(input.sha256);
+  json["skipped_rows"] = input.skipped_rows();
+  Json& skipped = json["skipped"] = Json::array();
+  for (const auto& [reason, rows] : input.skipped)
+    skipped.push_back({{"reason", reason}, {"rows", rows.count}, {"first_line", rows.first_line}});
+}
+
+void add_setup(Json& json, const Trial& trial) {
+  json["hosts"] = trial.world->hosts;
+  json["settings"] = json_of(settings_of(trial.variant));
+  json["choices"] = json_of(world_of(trial.variant));
+  json["cluster_sha256"] = trial.variant.cluster ? Json(trial.variant.cluster->content.sha256) : Json();
+  json["weights_sha256"] = trial.variant.weights->sha256;
+  json["depends_on_seed"] = trial.depends_on_seed;
+}
+
+void add_terms(Json& json, const Plan& plan) {
+  json["energy_source"] = "model";
+  json["energy_scope"] = "host";
+  json["price_per_kwh"] = plan.price_per_kwh();
+  json["currency"] = text_or_null(plan.currency);
+}
+
+Json json_of(std::string_view label, const std::string& name, const Saving& saving) {
+  return {{label, name}, {"kwh", json_of(saving.kwh)}, {"share", json_of(saving.share)}};
+}
+
+Json json_of(const Plan& plan, const Comparison& comparison) {
+  const Findings findings = find(plan, comparison);
+  Json json;
+  add_input(json, comparison.input());
+  json["sweep"] = json_of(comparison.point);
+  json["seeds"] = plan.seeds;
+  json["depends_on_seed"] = findings.depends_on_seed;
+  json["span_seconds"] = json_of(findings.span_seconds);
+  add_terms(json, plan);
+
+  Json policies = Json::array();
+  for (const Standing& standing : findings.standings) {
+    const Trial& trial = comparison.policies[policies.size()];
+    Json policy{
+        {"name", trial.name}, {"energy_kwh", json_of(standing.energy_kwh)}, {"cost", json_of(standing.cost)}};
+    Json savings = Json::array();
+    for (const Saving& saving : standing.savings)
+      savings.push_back(json_of("against", comparison.policies[savings.size()].name, saving));
+    policy["savings"] = std::move(savings);
+    for (const Measure& measure : service_measures())
+      policy[std::string(measure.name)] = json_of(standing.service.at(measure.name));
+    add_setup(policy, trial);
+    policies.push_back(std::move(policy));
+  }
+  json["policies"] = std::move(policies);
+
+  Json split = Json::array();
+  for (const Saving& part : findings.split)
+    split.push_back(json_of("part", comparison.steps[split.size()].name, part));
+  json["split"] = std::move(split);
+  json["warnings"] = findings.warnings;
+  json["assumptions"] = findings.assumptions;
+  return json;
+}
+
+}  // namespace
+
+std::string simulation_json(const Plan& plan) {
+  const Comparison& comparison = plan.comparisons.front();
+  const Trial& trial = comparison.policies.back();
+  const Run& run = *trial.runs.front();
+  Json json;
+  for (const auto measures : {service_measures(), energy_measures()}) {
+    for (const Measure& measure : measures) {
+      const double value = measure.of(run.result);
+      json[std::string(measure.name)] =
+          measure.is_count ? Json(static_cast<std::uint64_t>(value)) : Json(value);
+    }
+  }
+  if (!run.result.unmet_demand) json["unmet_demand"] = nullptr;
+  json["unplaceable"] = run.result.unplaceable;
+  json["refused_answers"] = run.refused_answers;
+  json["cost"] = kwh(run.result.energy.total()) * plan.price_per_kwh();
+  add_terms(json, plan);
+  add_input(json, comparison.input());
+  json["seed"] = plan.seeds.front();
+  add_setup(json, trial);
+  json["warnings"] = run.warnings;
+  json["assumptions"] = assumptions_of(plan, comparison);
+  return document(json);
+}
+
+std::string comparison_json(const Plan& plan) { return document(json_of(plan, plan.comparisons.front())); }
+
+std::string experiment_json(const Plan& plan) {
+  Json comparisons = Json::array();
+  for (const Comparison& comparison : plan.comparisons) comparisons.push_back(json_of(plan, comparison));
+  return document({{"comparisons", std::move(comparisons)}});
+}
+
+std::string manifest_json(const Plan& plan, const std::optional<ExperimentSource>& experiment) {
+  Json manifest{{"format", "wattle-manifest"},
+                {"format_version", manifest_version},
+                {"wattle_version", version()},
+                {"experiment", experiment ? Json(experiment->name) : Json()},
+                {"experiment_sha256", experiment ? Json(experiment->sha256) : Json()},
+                {"seeds", plan.seeds}};
+  add_terms(manifest, plan);
+  Json comparisons = Json::array();
+  for (const Comparison& comparison : plan.comparisons) {
+    Json json;
+    add_input(json, comparison.input());
+    json["sweep"] = json_of(comparison.point);
+    json["assumptions"] = assumptions_of(plan, comparison);
+    for (const Trial& trial : comparison.policies) {
+      Json policy{{"name", trial.name}};
+      add_setup(policy, trial);
+      json["policies"].push_back(std::move(policy));
+    }
+    comparisons.push_back(std::move(json));
+  }
+  manifest["comparisons"] = std::move(comparisons);
+  return document(manifest);
+}
+
+}  // namespace wattle::study

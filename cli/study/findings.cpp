@@ -1,0 +1,121 @@
+#include "cli/study/findings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/study/measures.hpp"
+
+namespace wattle::study {
+namespace {
+
+using Samples = std::vector<double>;  // One for each seed.
+
+void add_once(std::vector<std::string>& sentences, const std::string& sentence) {
+  if (std::find(sentences.begin(), sentences.end(), sentence) == sentences.end())
+    sentences.push_back(sentence);
+}
+
+std::vector<Duration> common_spans(const Comparison& comparison, std::size_t seeds) {
+  std::vector<Duration> spans(seeds);
+  for (const auto* trials : {&comparison.policies, &comparison.steps}) {
+    for (const Trial& trial : *trials)
+      for (std::size_t seed = 0; seed < seeds; ++seed)
+        spans[seed] = std::max(spans[seed], trial.runs[seed]->result.span);
+  }
+  return spans;
+}
+
+Samples energies_of(const Trial& trial, const std::vector<Duration>& spans) {
+  Samples energies(spans.size());
+  for (std::size_t seed = 0; seed < spans.size(); ++seed)
+    energies[seed] = kwh(energy_until(trial.runs[seed]->result, spans[seed]));
+  return energies;
+}
+
+Saving saving_between(const Samples& before, const Samples& after, const Samples& whole) {
+  Samples saved;
+  Samples shares;
+  for (std::size_t seed = 0; seed < before.size(); ++seed) {
+    saved.push_back(before[seed] - after[seed]);
+    shares.push_back(whole[seed] > 0 ? saved.back() / whole[seed] : 0);
+  }
+  return {estimate_mean(saved), estimate_mean(shares)};
+}
+
+Standing standing_of(const Trial& trial, const Samples& energies, double price) {
+  Standing standing{.energy_kwh = estimate_mean(energies)};
+  standing.cost = {standing.energy_kwh.mean * price};
+  if (standing.energy_kwh.margin) standing.cost.margin = *standing.energy_kwh.margin * price;
+  for (const Measure& measure : service_measures()) {
+    Samples samples;
+    for (const auto& run : trial.runs) samples.push_back(measure.of(run->result));
+    standing.service[measure.name] = estimate_mean(samples);
+  }
+  return standing;
+}
+
+/// Work that is not done costs no energy, so a saving is only as good as the work done on both sides.
+void warn_of_unequal_work(const Comparison& comparison, std::size_t policy, Findings& findings) {
+  constexpr double negligible = 0.0005;
+  constexpr std::pair<std::string_view, std::string_view> shortfalls[] = {
+      {"rejected_work_share", "rejects {:.2f}% of the work"},
+      {"unmet_demand", "leaves {:.2f}% of the services' demand unmet"}};
+  const Standing& standing = findings.standings[policy];
+  for (const auto& [measure, wording] : shortfalls) {
+    for (std::size_t baseline = 0; baseline < standing.savings.size(); ++baseline) {
+      const double own = standing.service.at(measure).mean;
+      const double other = findings.standings[baseline].service.at(measure).mean;
+      if (own <= other + negligible || standing.savings[baseline].kwh.mean <= 0) continue;
+      findings.warnings.push_back(
+          fmt::format(R"("{}" {}, against {:.2f}% for "{}": part of its saving is work not done.)",
+                      comparison.policies[policy].name, fmt::format(fmt::runtime(wording), 100 * own),
+                      100 * other, comparison.policies[baseline].name));
+      break;
+    }
+  }
+}
+
+}  // namespace
+
+Findings find(const Plan& plan, const Comparison& comparison) {
+  const std::vector<Duration> spans = common_spans(comparison, plan.seeds.size());
+  Samples seconds(spans.size());
+  std::transform(spans.begin(), spans.end(), seconds.begin(), to_seconds);
+  Findings findings{.span_seconds = estimate_mean(seconds), .assumptions = assumptions_of(plan, comparison)};
+
+  std::vector<Samples> energies;
+  for (const Trial& policy : comparison.policies) {
+    const std::size_t index = energies.size();
+    energies.push_back(energies_of(policy, spans));
+    Standing& standing =
+        findings.standings.emplace_back(standing_of(policy, energies[index], plan.price_per_kwh()));
+    for (std::size_t baseline = 0; baseline < std::min(index, comparison.baselines); ++baseline)
+      standing.savings.push_back(saving_between(energies[baseline], energies[index], energies[baseline]));
+    findings.depends_on_seed |= policy.depends_on_seed;
+    warn_of_unequal_work(comparison, index, findings);
+    for (const std::string& warning : policy.runs.front()->warnings) add_once(findings.warnings, warning);
+  }
+
+  Samples before = energies.front();
+  for (const Trial& step : comparison.steps) {
+    Samples after = energies_of(step, spans);
+    findings.split.push_back(saving_between(before, after, energies.front()));
+    before = std::move(after);
+  }
+  return findings;
+}
+
+std::vector<std::string> assumptions_of(const Plan& plan, const Comparison& comparison) {
+  std::vector<std::string> assumptions;
+  for (const Trial& policy : comparison.policies)
+    for (const std::string& sentence : policy.world->assumptions) add_once(assumptions, sentence);
+  assumptions.emplace_back(
+      "Power consent is assumed for every host. A real host stays on until its operator allows otherwise.");
+  assumptions.emplace_back(
+      "Energy is modelled from the hosts' power curves, not measured, and leaves out cooling.");
+  if (!plan.price) assumptions.push_back(fmt::format("A kWh costs {:.2f} (--price).", Plan::default_price));
+  return assumptions;
+}
+
+}  // namespace wattle::study
