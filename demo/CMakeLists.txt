@@ -1,4 +1,4 @@
-wattle_library(demo SOURCES replay.cpp PUBLIC wattle_traces)
+wattle_library(demo SOURCES replay.cpp PUBLIC wattle_inputs)
 
 # A part of scripts/demo, so it is neither in bin/ nor installed.
 add_executable(demo-jobs main.cpp)

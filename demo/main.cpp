@@ -11,8 +11,7 @@ namespace wattle::demo {
 namespace {
 
 void print_account(const Replay& replay) {
-  fmt::print("{}: {} tasks of {} jobs are usable, and {} rows are skipped.\n", replay.log.format,
-             replay.log.tasks, replay.jobs_in_log, replay.log.skipped_rows());
+  fmt::print("{}: {} rows are skipped.\n", replay.log.format, replay.log.skipped_rows());
   for (const auto& [reason, rows] : replay.log.skipped)
     fmt::print("{:>9}  {} (first on line {})\n", rows.count, reason, rows.first_line);
   for (const std::string& assumption : replay.assumptions) fmt::print("{}\n", assumption);

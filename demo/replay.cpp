@@ -3,36 +3,49 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "core/text.hpp"
 
 namespace wattle::demo {
 namespace {
 
-constexpr std::size_t most_jobs_in_log = 5'000'000;
 constexpr Duration shortest_run = 2s;
 constexpr Duration longest_run = 10s;
 constexpr Bytes host_memory = 1_GiB;
 constexpr Bytes least_memory = 32_MiB;
 constexpr Bytes most_memory_asked = 256_MiB;
 
-/// All the usable tasks of one job, taken together.
+/// All the tasks of one job, taken together.
 struct LoggedJob {
   std::string name;
-  Time start = never;
+  Time start;
   Time end;
   double cores = 0;
   double memory_share = 0;
 
-  void add(const sim::TraceTask& task) {
-    name = task.job;
-    start = std::min(start, task.submitted);
-    end = std::max(end, task.submitted + task.span);
-    cores += core_count(task.cores) * task.instances;
-    memory_share = std::max(memory_share, task.memory_share.value_or(0));
+  void add(const sim::WorkloadJob& part) {
+    for (const sim::WorkloadTask& task : part.tasks) {
+      end = std::max(end, part.arrival + task.program.runtime);
+      cores += core_count(task.cores) * task.count;
+      memory_share = std::max(memory_share, task.memory / sim::published_host().capacity.memory);
+    }
   }
 };
+
+/// Where a log's tasks arrive one by one, each is called JOB/TASK.
+std::vector<LoggedJob> first_jobs(const sim::Workload& workload) {
+  std::vector<LoggedJob> jobs;
+  for (const sim::WorkloadJob& part : workload.jobs) {
+    const std::string name = part.name.substr(0, part.name.find('/'));
+    const auto known =
+        std::find_if(jobs.begin(), jobs.end(), [&](const auto& job) { return job.name == name; });
+    if (known != jobs.end() && name != part.name)
+      known->add(part);
+    else if (jobs.size() < most_jobs)
+      jobs.emplace_back(LoggedJob{.name = name, .start = part.arrival}).add(part);
+  }
+  return jobs;
+}
 
 /// Logged sizes span orders of magnitude, so it is their logarithms that keep their proportions.
 Cores request_for(const LoggedJob& job, double widest) {
@@ -84,34 +97,14 @@ void shrink(const std::vector<LoggedJob>& jobs, Replay& replay) {
 
 }  // namespace
 
-Result<Replay> plan_replay(const std::filesystem::path& log) {
-  const std::string what = "cannot replay " + printable(log.native());
-  std::unordered_map<std::string, LoggedJob> by_name;
-  auto summary = sim::read_trace(log, [&](const sim::TraceTask& task) -> Result<> {
-    by_name[task.job].add(task);
-    if (by_name.size() <= most_jobs_in_log) return {};
-    return fail(what, fmt::format("it has more than {} jobs", most_jobs_in_log), "give a part of it");
-  });
-  if (!summary) return fail(summary.error());
-  if (by_name.empty()) {
-    const auto commonest =
-        std::max_element(summary->skipped.begin(), summary->skipped.end(),
-                         [](const auto& a, const auto& b) { return a.second.count < b.second.count; });
-    return fail(what,
-                fmt::format("no row is usable; line {} is skipped since {}", commonest->second.first_line,
-                            commonest->first),
-                "give a log with finished tasks");
-  }
-
-  std::vector<LoggedJob> jobs;
-  jobs.reserve(by_name.size());
-  for (auto& entry : by_name) jobs.push_back(std::move(entry.second));
-  std::sort(jobs.begin(), jobs.end(), [](const auto& a, const auto& b) {
-    return std::tie(a.start, a.name) < std::tie(b.start, b.name);
-  });
-  Replay replay{.log = std::move(*summary), .jobs_in_log = jobs.size()};
-  jobs.resize(std::min(jobs.size(), most_jobs));
-  shrink(jobs, replay);
+Result<Replay> plan_replay(const std::string& log) {
+  auto input = sim::read_input(log);
+  if (!input) return fail(input.error());
+  // Any count will do: the demo has its own hosts.
+  const auto study = sim::prepare(*input, {.hosts = 1}, 1);
+  if (!study) return fail(study.error());
+  Replay replay{.log = std::move(*input)};
+  shrink(first_jobs(*study->workload), replay);
   return replay;
 }
 

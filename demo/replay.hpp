@@ -2,12 +2,11 @@
 
 // Shrinks the start of a job log until the demo's three small hosts can run it in about a minute.
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
 #include "core/job.hpp"
-#include "sim/traces/trace.hpp"
+#include "sim/inputs/input.hpp"
 
 namespace wattle::demo {
 
@@ -23,12 +22,12 @@ struct Arrival {
 };
 
 struct Replay {
-  sim::TraceSummary log;
-  std::size_t jobs_in_log = 0;
+  sim::Input log;
   std::vector<Arrival> arrivals;  ///< In order.
   std::vector<std::string> assumptions;
 };
 
-Result<Replay> plan_replay(const std::filesystem::path& log);
+/// `log` is any input of `wattle simulate`.
+Result<Replay> plan_replay(const std::string& log);
 
 }  // namespace wattle::demo

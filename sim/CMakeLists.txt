@@ -11,6 +11,5 @@ wattle_library(sim
     simulated_host.cpp
     simulation.cpp
   PUBLIC wattle_agent_logic wattle_coordinator_logic wattle_sim_world)
-add_subdirectory(traces)
 add_subdirectory(inputs)
 add_subdirectory(exec)

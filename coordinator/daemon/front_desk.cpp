@@ -14,6 +14,7 @@ Commands all_commands() {
   add_job_commands(commands);
   add_host_commands(commands);
   add_cluster_commands(commands);
+  add_history_commands(commands);
   return commands;
 }
 

@@ -50,5 +50,6 @@ using Commands = std::map<std::string, Command, std::less<>>;
 void add_job_commands(Commands& commands);
 void add_host_commands(Commands& commands);
 void add_cluster_commands(Commands& commands);
+void add_history_commands(Commands& commands);
 
 }  // namespace wattle::coordinator

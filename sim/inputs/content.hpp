@@ -3,12 +3,13 @@
 #include <variant>
 
 #include "sim/inputs/generator.hpp"
-#include "sim/inputs/input.hpp"
+#include "sim/inputs/log.hpp"
 
 namespace wattle::sim {
 
 struct InputContent {
-  std::variant<WorkloadKind, Scenario> value;
+  /// A log's jobs are in order of arrival, and there is at least one.
+  std::variant<WorkloadKind, Scenario, Log> value;
 };
 
 }  // namespace wattle::sim

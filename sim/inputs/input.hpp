@@ -42,8 +42,10 @@ Result<Input> read_input(const std::string& name);
 struct ClusterFile {
   Fleet fleet;
   std::string sha256;
+  std::vector<std::string> assumptions;  ///< Whole sentences, about what the file leaves out.
 };
 
+/// A cluster file, or one of the tables of machines that come with Alibaba's and Google's traces.
 Result<ClusterFile> read_cluster_file(const std::string& path);
 
 /// What the user chose. For the rest, the input's own word holds, or else a default that is then stated.

@@ -39,6 +39,7 @@ class JsonReader {
   /// A fault unless the object that was just read had this key.
   void require(bool present, std::string_view holder, std::string_view key);
   [[nodiscard]] bool good() const { return state_.has_value(); }
+  [[nodiscard]] std::uint64_t line() const { return line_; }
   /// The first fault, if any; text after the last value is one.
   Result<> finish();
 

@@ -1,18 +1,242 @@
+// The part of input.hpp that fills an input's gaps.
+
+#include <fmt/core.h>
+
+#include "core/random.hpp"
+#include "core/text.hpp"
 #include "sim/inputs/content.hpp"
+#include "sim/inputs/fitting.hpp"
 #include "sim/inputs/fleets.hpp"
 
 namespace wattle::sim {
+namespace {
+
+using Sentences = std::vector<std::string>;
+
+constexpr double usual_deadline_factor = 2;
+constexpr double usual_parallel = 0.9;
+/// Logs count whole seconds, so a run of none took less than this.
+constexpr Duration shortest_run = 1s;
+constexpr Duration usual_slot = 30s;
+/// Sets these draws apart from others of the same seed.
+constexpr std::uint64_t estimate_draws = 0xe571;
+
+Duration times(Duration span, double factor) {
+  return from_seconds(std::min(to_seconds(span) * factor, to_seconds(longest_duration)));
+}
+
+/// Turns a log into a workload, and counts what it had to assume.
+class Completer {
+ public:
+  Completer(const Choices& choices, const Fleet& fleet)
+      : choices_(choices), memory_per_core_(assumed_memory_per_core(fleet)) {}
+
+  Workload complete(const Log& log) {
+    const Duration origin = log.jobs.front().arrival - Time{};
+    Workload workload;
+    workload.jobs.reserve(log.jobs.size());
+    for (const LoggedJob& logged : log.jobs) {
+      WorkloadJob& job = workload.jobs.emplace_back(WorkloadJob{.name = logged.name,
+                                                                .arrival = logged.arrival - origin,
+                                                                .kind = logged.kind,
+                                                                .on_full = logged.on_full,
+                                                                .movable = choices_.movable,
+                                                                .links = logged.links});
+      if (logged.deadline) job.deadline = std::max(*logged.deadline - origin, job.arrival);
+      job.tasks.reserve(logged.tasks.size());
+      for (const LoggedTask& task : logged.tasks) job.tasks.push_back(complete(task, logged.kind));
+    }
+    return workload;
+  }
+
+  void explain(Sentences& sentences) const {
+    if (instant_ > 0)
+      sentences.push_back(fmt::format("A run of no length takes a second ({}).", counted(instant_, "task")));
+    if (without_memory_ > 0)
+      sentences.push_back(fmt::format("Where no memory is given ({}), it is {} for each core.",
+                                      counted(without_memory_, "task"), rounded(memory_per_core_)));
+    if (without_estimate_ > 0 && !choices_.estimate_error)
+      sentences.push_back(
+          fmt::format("Where no estimate is given ({}), policies do not know the run time; --estimate-error "
+                      "0 tells them.",
+                      counted(without_estimate_, "task")));
+    if (without_width_ > 0) {
+      const std::string where =
+          fmt::format("Where the input does not say ({}), a task ", counted(without_width_, "task"));
+      sentences.push_back(
+          where + (headroom() > 1
+                       ? fmt::format("can keep {:g} times its request busy, as --headroom says.", headroom())
+                       : "keeps its request busy and cannot use more, so scaling gains nothing; --headroom "
+                         "changes that."));
+    }
+    if (without_parallel_ > 0)
+      sentences.push_back(
+          fmt::format("Where a task can use more than its request ({}), {:g}% of its work spreads over "
+                      "cores; --parallel changes that.",
+                      counted(without_parallel_, "task"), 100 * choices_.parallel.value_or(usual_parallel)));
+    sentences.emplace_back(choices_.movable
+                               ? "Jobs may move between hosts, as --movable says."
+                               : "Jobs stay on the host where they start; --movable lets them move.");
+  }
+
+ private:
+  [[nodiscard]] double headroom() const { return choices_.headroom.value_or(1); }
+
+  WorkloadTask complete(const LoggedTask& logged, JobKind kind) {
+    WorkloadTask task{.id = std::exchange(next_id_, next_id_ + logged.count),
+                      .count = logged.count,
+                      .cores = logged.cores,
+                      .memory = logged.memory.value_or(memory_per_core_ * core_count(logged.cores)),
+                      .ceiling = logged.ceiling,
+                      .estimate = logged.estimate};
+    if (task.estimate == 0s) task.estimate.reset();
+    Program& program = task.program;
+    program = {.runtime = logged.runtime > 0s ? logged.runtime : shortest_run,
+               .max_cores = logged.max_cores.value_or(std::min(logged.cores * headroom(), most_cores)),
+               .demand = logged.demand};
+    if (program.max_cores == task.cores) task.ceiling = task.cores;
+    const bool is_batch = kind == JobKind::batch;
+    const bool can_grow = is_batch && program.max_cores > task.cores;
+    if (can_grow) program.parallel = logged.parallel.value_or(choices_.parallel.value_or(usual_parallel));
+    if (!is_batch && !program.demand)
+      program.demand = std::make_shared<const Demand>(program.runtime, std::vector{task.cores});
+
+    instant_ += logged.runtime > 0s ? 0 : task.count;
+    without_memory_ += logged.memory ? 0 : task.count;
+    without_estimate_ += is_batch && !task.estimate ? task.count : 0;
+    without_width_ += logged.max_cores || logged.demand ? 0 : task.count;
+    without_parallel_ += can_grow && !logged.parallel ? task.count : 0;
+    return task;
+  }
+
+  const Choices& choices_;
+  Bytes memory_per_core_;
+  std::uint64_t next_id_ = 0;
+  std::uint64_t instant_ = 0;
+  std::uint64_t without_memory_ = 0;
+  std::uint64_t without_estimate_ = 0;
+  std::uint64_t without_width_ = 0;
+  std::uint64_t without_parallel_ = 0;
+};
+
+bool lacks_deadline(const WorkloadJob& job) { return job.kind == JobKind::batch && !job.deadline; }
+
+void add_deadlines(Workload& workload, const Fleet& fleet, double factor, Sentences& sentences) {
+  const auto lacking = std::count_if(workload.jobs.begin(), workload.jobs.end(), lacks_deadline);
+  if (lacking == 0) return;
+  const std::string where = fmt::format("Where no deadline is given ({}), ", counted(lacking, "job"));
+  if (factor == 0) return sentences.push_back(where + "a job is never late; --deadline-factor changes that.");
+  Duration grace{};
+  for (const HostType& type : fleet.types)
+    grace = std::max(grace, type.boot.time + workload.slot.value_or(usual_slot));
+  for (WorkloadJob& job : workload.jobs) {
+    if (!lacks_deadline(job)) continue;
+    Duration longest{};
+    for (const WorkloadTask& task : job.tasks) longest = std::max(longest, task.program.runtime);
+    job.deadline = job.arrival + grace + times(longest, factor);
+  }
+  sentences.push_back(fmt::format(
+      "{}a job has {:g} times its run time, plus {} for a boot and a slot; --deadline-factor changes that.",
+      where, factor, rounded(grace)));
+}
+
+bool blurs_estimates(const Choices& choices) {
+  return choices.estimate_error || choices.missing_estimates > 0;
+}
+
+void blur_estimates(Workload& workload, const Choices& choices, std::uint64_t seed, Sentences& sentences) {
+  Random random{seed, estimate_draws};
+  for (WorkloadJob& job : workload.jobs) {
+    if (job.kind == JobKind::service) continue;
+    for (WorkloadTask& task : job.tasks) {
+      // Both are always drawn, so that changing one choice leaves the other's luck as it was.
+      const double error = random.log_normal(choices.estimate_error.value_or(0));
+      if (choices.estimate_error) task.estimate = std::max<Duration>(times(task.program.runtime, error), 1ms);
+      if (random.chance(choices.missing_estimates)) task.estimate.reset();
+    }
+  }
+  if (choices.estimate_error)
+    sentences.push_back(
+        fmt::format("Each estimate is the true run time, off by a log-normal factor with a sigma of {:g}, as "
+                    "--estimate-error says.",
+                    *choices.estimate_error));
+  if (choices.missing_estimates > 0)
+    sentences.push_back(fmt::format("{:g}% of the tasks have no estimate, as --missing-estimates says.",
+                                    100 * choices.missing_estimates));
+}
+
+Result<> check(const Choices& choices) {
+  const auto outside = [](std::optional<double> value, double least, double most) {
+    return value && !(*value >= least && *value <= most);
+  };
+  if (choices.hosts && (*choices.hosts == 0 || *choices.hosts > most_hosts))
+    return fail(fmt::format("--hosts must be 1 to {}", most_hosts));
+  if (choices.fleet && choices.fleet->hosts.empty()) return fail("the cluster has no hosts");
+  if (outside(choices.deadline_factor, 0, 1e6)) return fail("--deadline-factor must be 0 to 1000000");
+  if (outside(choices.headroom, 1, 1e6)) return fail("--headroom must be 1 to 1000000");
+  if (outside(choices.parallel, 0, 1)) return fail("--parallel must be 0 to 1");
+  if (outside(choices.estimate_error, 0, 100)) return fail("--estimate-error must be 0 to 100");
+  if (outside(choices.missing_estimates, 0, 1)) return fail("--missing-estimates must be 0 to 1");
+  return {};
+}
+
+void take_fleet(Study& study, const Fleet& own, const Choices& choices) {
+  study.fleet = choices.fleet.value_or(own);
+  if (choices.hosts) study.fleet = resized(study.fleet, *choices.hosts);
+  if (choices.hosts && !choices.fleet)
+    study.assumptions.push_back(
+        fmt::format("The fleet is {}, in the input's own mix, as --hosts says.", describe(study.fleet)));
+}
+
+Result<Study> finish(Study study, Workload workload, const Choices& choices, double deadline_factor,
+                     std::uint64_t seed) {
+  add_deadlines(workload, study.fleet, choices.deadline_factor.value_or(deadline_factor), study.assumptions);
+  if (blurs_estimates(choices)) blur_estimates(workload, choices, seed, study.assumptions);
+  study.depends_on_seed |=
+      choices.estimate_error > 0 || (choices.missing_estimates > 0 && choices.missing_estimates < 1);
+  if (!fits(workload, study.fleet))
+    if (auto fitted = fit(workload, study.fleet, study.assumptions); !fitted) return fail(fitted.error());
+  study.workload = std::make_shared<const Workload>(std::move(workload));
+  return study;
+}
+
+Result<Study> prepare_log(const Log& log, const Choices& choices, std::uint64_t seed) {
+  Study study{.assumptions = log.assumptions};
+  if (choices.fleet || log.fleet) {
+    take_fleet(study, log.fleet.value_or(Fleet{}), choices);
+  } else {
+    auto fleet = fleet_for(log, choices.hosts, study.assumptions);
+    if (!fleet) return fail(fleet.error());
+    study.fleet = std::move(*fleet);
+  }
+  Completer completer(choices, study.fleet);
+  Workload workload = completer.complete(log);
+  completer.explain(study.assumptions);
+  return finish(std::move(study), std::move(workload), choices, usual_deadline_factor, seed);
+}
+
+}  // namespace
 
 Result<Study> prepare(const Input& input, const Choices& choices, std::uint64_t seed) {
-  const auto* kind = std::get_if<WorkloadKind>(&input.content->value);
-  const auto scenario =
-      kind != nullptr
-          ? std::make_shared<const Scenario>(generate({.kind = *kind, .seed = seed}))
-          : std::shared_ptr<const Scenario>(input.content, &std::get<Scenario>(input.content->value));
-  Study study{.workload = {scenario, &scenario->workload},
-              .fleet = choices.fleet.value_or(scenario->fleet),
-              .depends_on_seed = kind != nullptr};
-  if (choices.hosts) study.fleet = resized(study.fleet, *choices.hosts);
+  if (auto checked = check(choices); !checked) return fail(checked.error());
+  if (const auto* log = std::get_if<Log>(&input.content->value)) return prepare_log(*log, choices, seed);
+
+  Study study;
+  if (choices.headroom || choices.parallel)
+    study.assumptions.emplace_back(
+        "A scenario says how its tasks speed up, so --headroom and --parallel change nothing.");
+  if (const auto* kind = std::get_if<WorkloadKind>(&input.content->value)) {
+    Scenario drawn = generate({.kind = *kind, .seed = seed});
+    take_fleet(study, drawn.fleet, choices);
+    study.depends_on_seed = true;
+    return finish(std::move(study), std::move(drawn.workload), choices, 0, seed);
+  }
+  const auto& [workload, fleet] = std::get<Scenario>(input.content->value);
+  take_fleet(study, fleet, choices);
+  if (blurs_estimates(choices) || !fits(workload, study.fleet) ||
+      std::any_of(workload.jobs.begin(), workload.jobs.end(), lacks_deadline))
+    return finish(std::move(study), workload, choices, 0, seed);
+  study.workload = {input.content, &workload};
   return study;
 }
 

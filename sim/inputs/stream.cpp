@@ -9,6 +9,7 @@
 #include <array>
 #include <cerrno>
 
+#include "core/text.hpp"
 #include "platform/fd.hpp"
 #include "platform/files.hpp"
 
@@ -80,6 +81,11 @@ Stream::Pull from_utf16(Stream& source, bool big_endian) {
 }
 
 }  // namespace
+
+Error named(Error error, const std::string& path) {
+  if (error.what.empty()) error.what = "cannot read " + (path == "-" ? "standard input" : printable(path));
+  return error;
+}
 
 void Stream::fill(std::size_t least) {
   buffer_.erase(0, std::exchange(used_, 0));

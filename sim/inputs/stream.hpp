@@ -12,10 +12,12 @@
 
 namespace wattle::sim {
 
-/// Why an input cannot be read. Whoever knows the input's name adds the `what`.
+/// Why an input cannot be read. `named` adds the `what`.
 inline tl::unexpected<Error> refuse(std::string cause, std::string cure = {}) {
   return fail({}, std::move(cause), std::move(cure));
 }
+
+Error named(Error error, const std::string& path);
 
 /// A stream that fails ends there, and keeps the fault: check it before any error that the early end caused.
 class Stream {

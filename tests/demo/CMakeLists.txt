@@ -1,4 +1,4 @@
-wattle_test(replay SOURCES replay_test.cpp trace_test.cpp LINK wattle_demo wattle_platform)
+wattle_test(replay SOURCES replay_test.cpp LINK wattle_demo wattle_platform)
 
 find_package(nlohmann_json REQUIRED)
 wattle_test(demo LABEL system SOURCES demo_test.cpp LINK wattle_platform nlohmann_json::nlohmann_json)

@@ -18,7 +18,6 @@ TEST_CASE("the earliest jobs of a log are shrunk to fit the demo, wherever their
   const TempDir dir;
   const Replay replay = must(plan_replay(dir.write("log", log)));
 
-  CHECK(replay.jobs_in_log == 100);
   REQUIRE(replay.arrivals.size() == most_jobs);
   CHECK(replay.arrivals[0].job.name == "job-70");
   CHECK(replay.arrivals[0].job.tasks[0].cores == most_request);

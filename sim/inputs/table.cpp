@@ -1,0 +1,138 @@
+#include "sim/inputs/table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "sim/inputs/scenario.hpp"
+
+namespace wattle::sim {
+namespace {
+
+constexpr std::size_t longest_line = 1 << 20;
+constexpr auto no_value =
+    std::to_array<std::string_view>({"na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n"});
+
+/// Appends the next line, which may end in LF, CRLF or CR. False at the end of the text.
+Result<bool> append_line(Stream& text, std::string& line, std::uint64_t number) {
+  if (text.peek().empty()) return false;
+  for (std::string_view rest; !(rest = text.peek(2)).empty();) {
+    const auto* end = std::find_if(rest.begin(), rest.end(), [](char c) { return c == '\n' || c == '\r'; });
+    line.append(rest.begin(), end);
+    text.drop(end - rest.begin());
+    if (line.size() > longest_line)
+      return refuse(fmt::format("line {} is longer than {} bytes", number, longest_line),
+                    "check that it is the right file");
+    if (end == rest.end()) continue;
+    text.drop(text.peek(2).starts_with("\r\n") ? 2 : 1);
+    break;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string_view Row::text(std::size_t column) const {
+  const std::size_t place = layout_.places[column];
+  if (place >= fields.size()) return {};
+  const std::string& field = fields[place];
+  const bool stands_in = field.size() <= 4 && (field.empty() || field[0] < '0' || field[0] > '9') &&
+                         std::find(no_value.begin(), no_value.end(), lower_case(field)) != no_value.end();
+  return stands_in ? std::string_view() : field;
+}
+
+bool Row::is_number(std::size_t column) const {
+  const auto number = read_number(text(column));
+  return number || !number.error().meanings.empty();
+}
+
+bool Row::is_date(std::size_t column) const {
+  const auto date = read_date(text(column), layout_.date_order);
+  return date || !date.error().meanings.empty();
+}
+
+std::size_t Row::filled() const {
+  std::size_t count = fields.size();
+  while (count > 0 && fields[count - 1].empty()) --count;
+  return count;
+}
+
+void Row::fault(std::size_t column, const Doubt& doubt) {
+  if (!fault_ || (fault_->second.meanings.empty() && !doubt.meanings.empty())) fault_ = {column, doubt};
+}
+
+std::optional<double> Row::number(std::size_t column, double least, double most) {
+  if (text(column).empty()) return std::nullopt;
+  const auto value = take(column, read_number(text(column)));
+  if (value && *value >= least && *value <= most) return value;
+  fault(column);
+  return std::nullopt;
+}
+
+std::optional<double> Row::whole_number(std::size_t column, double least, double most) {
+  if (text(column).empty() || !take(column, read_number(text(column), true))) return std::nullopt;
+  const auto value = number(column, least, most);
+  if (value && *value == std::floor(*value)) return value;
+  fault(column);
+  return std::nullopt;
+}
+
+std::optional<Time> Row::date(std::size_t column) {
+  return text(column).empty() ? std::nullopt : take(column, read_date(text(column), layout_.date_order));
+}
+
+Result<bool> Table::next_row(Row& row) {
+  std::string line;
+  auto more = append_line(text_, line, ++line_);
+  if (!more || !*more) return more;
+  // A spreadsheet's cell may hold line ends. In a log that a program wrote, a quote is just a character.
+  const bool cells_span_lines = format_.orders.empty() && line_ >= layout_.first_row;
+  const std::uint64_t first = line_;
+  while (!split_fields(line, layout_.separator, row.fields) && cells_span_lines) {
+    more = append_line(text_, line += ' ', first);
+    if (!more) return more;
+    if (!*more || ++line_ - first > 100)
+      return refuse(fmt::format("line {} opens a quote that is not closed", first), "close it, or remove it");
+  }
+  const bool has_comment_mark = line.starts_with('#') || (line.starts_with(';') && layout_.separator != ';');
+  if (has_comment_mark && !format_.is_row(row)) row.fields.clear();
+  row.fault_.reset();
+  return true;
+}
+
+Result<> Table::settle_fault(const Row& row, Log& log) const {
+  const auto& [column, doubt] = *row.fault_;
+  const std::size_t place = layout_.places[column];
+  const std::string name = place < layout_.header.size() ? "column " + in_quotes(layout_.header[place])
+                                                         : fmt::format("field {}", place + 1);
+  if (!doubt.meanings.empty()) {
+    return refuse(fmt::format("line {}: {} in {} could mean {}", line_, in_quotes(row.text(column)), name,
+                              doubt.meanings),
+                  std::string(doubt.cure));
+  }
+  log.skip(fmt::format("its {} is unreadable or out of range", name), line_);
+  return {};
+}
+
+Result<> Table::each_row(Log& log, const std::function<Verdict(Row&)>& read_row) {
+  for (Row row(layout_);;) {
+    const auto more = next_row(row);
+    if (!more) return fail(more.error());
+    if (!*more) return {};
+    if (row.filled() == 0 || row.fields == layout_.header) continue;
+    const Verdict verdict =
+        line_ >= layout_.first_row && format_.is_row(row) ? read_row(row) : "it is a title or a damaged row";
+    if (row.faulty()) {
+      if (auto settled = settle_fault(row, log); !settled) return settled;
+    } else if (verdict != used) {
+      log.skip(verdict, line_);
+    }
+    if (std::max(log.containers, line_) > most_tasks)
+      return refuse(fmt::format("it has over {} tasks or lines", most_tasks), "give a part of it");
+  }
+}
+
+}  // namespace wattle::sim
