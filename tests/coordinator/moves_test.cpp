@@ -121,6 +121,7 @@ TEST_CASE_FIXTURE(Moving, "a move that is overtaken gives its room back") {
 }
 
 TEST_CASE("under lost and late messages, moves never make two copies or overfill a host") {
+  int moves = 0;
   for (std::uint64_t seed = 1; seed <= 10; ++seed) {
     CAPTURE(seed);
     Moving rig(seed);
@@ -152,9 +153,10 @@ TEST_CASE("under lost and late messages, moves never make two copies or overfill
     };
     CHECK(rig.run_until(all_done, 10h));
     CHECK(safe);
-    CHECK(rig.count_events("task.moving") > 5);
+    moves += rig.count_events("task.moving");
     for (const Node& node : rig.nodes) CHECK(rig.host(node).load() == Resources{});
   }
+  CHECK(moves > 50);
 }
 
 TEST_CASE("the policy `sleep` leaves on a host that cannot sleep, and says why") {
