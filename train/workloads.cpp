@@ -6,7 +6,6 @@
 namespace wattle::train {
 namespace {
 
-using Random;
 using sim::Episode;
 using sim::EpisodeTask;
 
@@ -139,7 +138,15 @@ Episode training_episode(Random& random) {
                 .missing_share = random.pick({{0, 6}, {0.2, 3}, {1, 1}}),
                 .later_share = random.pick({{0, 1}, {0.3, 1}}),
                 .deadline_share = random.pick({{0, 1}, {0.5, 1}, {1, 2}})};
-  return filled(host, load, [&](const Episode& episode) { return training_task(random, episode, mix); });
+  const auto can_grow = [&](const EpisodeTask& task) {
+    return task.spec.cores < std::min(task.spec.max_cores.value_or(host.capacity.cores), host.capacity.cores);
+  };
+  // Where no task can go above its request, the agent decides nothing, and there is nothing to learn from.
+  while (true) {
+    Episode episode =
+        filled(host, load, [&](const Episode& empty) { return training_task(random, empty, mix); });
+    if (std::ranges::any_of(episode.tasks, can_grow)) return episode;
+  }
 }
 
 Episode publication_episode(Random& random) {

@@ -1,7 +1,8 @@
 wattle_library(coordinator_logic
   SOURCES admission.cpp cluster.cpp coordinator.cpp explain.cpp job.cpp membership.cpp orders.cpp queue.cpp
           reports.cpp scheduler.cpp settings.cpp tasks.cpp
-          migration/migrator.cpp migration/plan.cpp migration/policy.cpp
+          migration/by_load.cpp migration/magnetic.cpp migration/migrator.cpp migration/plan.cpp
+          migration/policy.cpp migration/round.cpp
           placement/elastic.cpp placement/fit.cpp placement/networks.cpp placement/policy.cpp
           placement/scored.cpp placement/unit.cpp
           power/cycle.cpp power/manager.cpp power/policy.cpp power/rails.cpp

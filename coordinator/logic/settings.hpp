@@ -13,7 +13,7 @@ namespace wattle::coordinator {
 struct Settings {
   std::string placement = "elastic";
   std::string scaling = "per-host";
-  std::string migration = "none";
+  std::string migration = "elastic";
   std::string idle = "off-after";
   Duration slot = 30s;
 

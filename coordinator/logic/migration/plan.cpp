@@ -39,6 +39,7 @@ std::vector<Movable> MovePlan::movable(const Host& host) const {
     tasks.push_back({.id = id,
                      .host = host.id(),
                      .size = {.cores = task.spec->cores, .memory = task.spec->memory},
+                     .limit = task.limit,
                      .age = now_ - *task.record.started});
   }
   return tasks;

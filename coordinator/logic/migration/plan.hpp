@@ -17,6 +17,7 @@ struct Movable {
   TaskId id;
   HostId host{};
   Resources size;  ///< Its request and memory.
+  Cores limit;     ///< As its host last reported it.
   Duration age{};  ///< Of its present attempt.
 };
 

@@ -1,12 +1,19 @@
 #include "coordinator/logic/migration/policy.hpp"
 
+#include "coordinator/logic/migration/by_load.hpp"
+#include "coordinator/logic/migration/magnetic.hpp"
 #include "coordinator/logic/named.hpp"
 
 namespace wattle::coordinator {
 namespace {
 
 constexpr std::array policies{
-    Named<MigrationPolicy>{"none", [] { return std::unique_ptr<MigrationPolicy>(); }}};
+    Named<MigrationPolicy>{"none", [] { return std::unique_ptr<MigrationPolicy>(); }},
+    named<MigrationPolicy, ElasticMigration>("elastic"),
+    named<MigrationPolicy, Cvffc>("cvffc"),
+    named<MigrationPolicy, Rial>("rial"),
+    named<MigrationPolicy, Magnetic>("magnetic"),
+};
 
 }  // namespace
 

@@ -20,11 +20,12 @@ inline double imbalance(const Resources& load, const Resources& capacity) {
 /// cores, keeping memory and CPU in proportion, and leave the rest for scaling.
 class ElasticPlacement final : public PlacementPolicy {
  public:
+  static constexpr int least_percent = 80;
+
   Proposal place(const PlacementView& view, const Unit& unit) override;
   void on_wake(const PlacementView& view) override;
 
  private:
-  static constexpr int least_percent = 80;
   static constexpr int rise_per_wake = 5;
 
   /// θ falls a point each slot. Working that out when asked spares an idle cluster a timer.
