@@ -51,6 +51,15 @@ Axis value_axis(double least, double most, const Scale& scale) {
                 scale);
 }
 
+Axis tight_axis(double least, double most, const Scale& scale) {
+  Axis axis = value_axis(least, most, scale);
+  least = std::max(axis.low, std::min(least, 0.0));
+  most = std::min(axis.high, std::max(most, 0.0));
+  if (least == most) return axis;
+  std::erase_if(axis.ticks, [&](const Tick& tick) { return tick.value < least || tick.value > most; });
+  return {least, most, std::move(axis.ticks)};
+}
+
 Axis count_axis(double total) {
   total = total >= 1 && std::isfinite(total) ? std::round(total) : 1;
   const double step = std::max(1.0, round_step(total / most_value_steps));

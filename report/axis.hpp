@@ -24,6 +24,8 @@ struct Axis {
 
 /// Widened to end on ticks.
 Axis value_axis(double least, double most, const Scale& scale);
+/// It ends at the values themselves, so one just past a tick costs no whole step.
+Axis tight_axis(double least, double most, const Scale& scale);
 /// It ends at `total`, which has a tick of its own. Every tick is a whole number.
 Axis count_axis(double total);
 /// In seconds. It ends at `span`.

@@ -52,6 +52,10 @@ std::vector<Point> outline(const TimeChart& chart, const Series& series) {
     if (stairs || step + 1 == steps) add(end, series.values[step]);
     start = end;
   }
+  if (const Duration last = from_seconds(chart.time.high); series.rest && start < last) {
+    add(start, *series.rest);
+    add(last, *series.rest);
+  }
   return points;
 }
 
@@ -163,9 +167,12 @@ std::string line_chart(const TimeChart& chart) {
 std::string stacked_chart(const TimeChart& chart, std::string_view caption) {
   std::string marks;
   std::vector<double> level;
+  double resting_level = 0;
   std::vector<Point> below;
   for (Series series : chart.series) {
-    if (std::ranges::all_of(series.values, [](double value) { return value == 0; })) continue;
+    const auto is_zero = [](double value) { return value == 0; };
+    if (std::ranges::all_of(series.values, is_zero) && is_zero(series.rest.value_or(0))) continue;
+    if (series.rest) series.rest = resting_level += *series.rest;
     level.resize(series.values.size());
     for (std::size_t step = 0; step < level.size(); ++step)
       series.values[step] = level[step] += series.values[step];
@@ -187,7 +194,7 @@ std::string bar_chart(std::span<const Bar> bars, const Scale& scale) {
     least = std::min(least, bar.value - bar.margin);
     most = std::max(most, bar.value + bar.margin);
   }
-  const Axis axis = value_axis(least, most, scale);
+  const Axis axis = tight_axis(least, most, scale);
   std::string html = "<div class='bars'>\n";
   for (const Bar& bar : bars) {
     const std::string margin =

@@ -9,24 +9,12 @@
 #include <vector>
 
 #include "report/axis.hpp"
+#include "report/series.hpp"
 
 namespace wattle::report {
 
-enum class Ink { green, grey, amber, plum, sky, blue, red, pale };
-enum class Stroke { bold, solid, dashed, dotted, chained };
-
 /// Its class in the style sheet.
 std::string_view name_of(Ink ink);
-
-/// Means over equal steps from time zero. The last step ends at `span`, and may be shorter.
-struct Series {
-  std::string name;
-  Ink ink = Ink::green;
-  Stroke stroke = Stroke::solid;
-  Duration step{};
-  Duration span{};
-  std::vector<double> values;
-};
 
 struct TimeChart {
   Axis time;

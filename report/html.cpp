@@ -2,9 +2,26 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/text.hpp"
 
 namespace wattle::report {
+namespace {
+
+/// Browsers break lines at any hyphen, even between the two that begin a flag.
+std::string with_flags_whole(std::string_view html) {
+  std::string marked;
+  for (std::size_t start = 0; (start = html.find("--")) != std::string_view::npos;) {
+    const std::size_t end =
+        std::min(html.find_first_not_of("-abcdefghijklmnopqrstuvwxyz", start), html.size());
+    marked += fmt::format("{}<code>{}</code>", html.substr(0, start), html.substr(start, end - start));
+    html.remove_prefix(end);
+  }
+  return marked.append(html);
+}
+
+}  // namespace
 
 std::string escaped(std::string_view text) {
   std::string html;
@@ -28,7 +45,7 @@ std::string section(std::string_view title, std::string_view note, std::string_v
 
 std::string bullet_list(std::span<const std::string> items) {
   std::string html = "<ul>\n";
-  for (const std::string& item : items) html += fmt::format("<li>{}</li>\n", escaped(item));
+  for (const std::string& item : items) html += fmt::format("<li>{}</li>\n", with_flags_whole(escaped(item)));
   return html + "</ul>\n";
 }
 

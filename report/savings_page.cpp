@@ -29,7 +29,7 @@ struct Formats {
       if (policy.cost) most_cost = std::max(most_cost, policy.cost->mean);
       priced = priced && policy.cost;
     }
-    cost_decimals = most_cost < 100 ? 2 : 0;
+    cost_decimals = most_cost >= 1000 ? 0 : std::max(2, decimals_for(most_cost));
   }
 
   Scale energy;
@@ -53,7 +53,7 @@ std::vector<Cell> cells_of(const PolicyOutcome& policy, const SavingsPage& page,
   add("Late", true, policy.late_share, percent);
   add("Rejected", false, policy.rejected_share, percent);
   add("Mean wait", true, policy.mean_wait, wait);
-  add("p95 wait", false, policy.p95_wait, wait);
+  add("95% wait", false, policy.p95_wait, wait);
   add("Moves", false, policy.moves, count);
   add("Power cycles", false, policy.power_cycles, count);
   return cells;
@@ -150,10 +150,13 @@ std::string table(const SavingsPage& page, const Formats& formats) {
 }
 
 std::string comparison(const SavingsPage& page, const Summary& summary, const Formats& formats) {
-  const std::string note = page.seeds > 1
-                               ? fmt::format("Means over {}. Whiskers and ± give 95% confidence intervals.",
-                                             counted(page.seeds, "seed"))
-                               : "From one seed, so there are no confidence intervals.";
+  std::string note = "From one seed, so there are no confidence intervals.";
+  if (page.seeds > 1) {
+    note = fmt::format("Means over {}. Whiskers and ± give 95% confidence intervals.",
+                       counted(page.seeds, "seed"));
+    if (!page.savings.empty())
+      note += " A saving is taken seed by seed, so it can be clear where whiskers overlap.";
+  }
   if (page.policies.size() == 1) return section("The figures", note, table(page, formats));
   return section("The comparison", note,
                  energy_bars(page, formats) + split_bars(page, summary) + table(page, formats));

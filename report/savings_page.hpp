@@ -45,6 +45,8 @@ struct PolicyOutcome {
   Duration span{};
   Duration step{};
   std::vector<FleetStep> steps;
+  /// How the fleet stays after `span`. With it, the charts go on to the end of the longest run.
+  std::optional<FleetStep> rest;
 };
 
 /// What the subject saves against another policy. Negative if it uses more.

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/text.hpp"
+
 namespace wattle::report {
 namespace {
 
@@ -38,7 +40,8 @@ std::string amount(const SavingsPage& page, const Saving& saving, Verdict verdic
     return fmt::format("The difference, {}, is within what the seeds vary by.", size_of(page, saving.energy));
   }
   std::string cost;
-  if (subject.cost && baseline.cost) {
+  // A bare number would not read as money.
+  if (subject.cost && baseline.cost && !page.currency.empty()) {
     const double difference = std::abs(baseline.cost->mean - subject.cost->mean);
     if (difference >= 0.005) cost = ", or " + money(difference, page.currency, difference < 100 ? 2 : 0);
   }
@@ -77,9 +80,13 @@ void add_caveats(const PolicyOutcome& subject, const PolicyOutcome& baseline, Su
     summary.details.push_back(fmt::format("More tasks end late: {} against {}.", late, late_there));
 }
 
+std::string opening_words(const PolicyOutcome& subject) {
+  return (is_name(subject.name) ? subject.name : quoted_name(subject)) + " uses ";
+}
+
 Summary alone(const PolicyOutcome& subject) {
   const double rejected = subject.rejected_share.mean;
-  return {.before = subject.name + " uses ",
+  return {.before = opening_words(subject),
           .finding = figure(subject.energy.mean),
           .after = rejected > 0
                        ? fmt::format(" on this workload, and rejects {} of tasks.", percent(rejected))
@@ -103,7 +110,7 @@ Summary summarise(const SavingsPage& page) {
 
   const Saving& saving = page.savings.front();
   const PolicyOutcome& baseline = page.policies.at(saving.baseline);
-  Summary summary{.verdict = judge(page, saving), .before = subject.name + " uses "};
+  Summary summary{.verdict = judge(page, saving), .before = opening_words(subject)};
   if (summary.verdict == Verdict::same) {
     summary.finding = "about as much energy";
     summary.after = " as " + quoted_name(baseline);

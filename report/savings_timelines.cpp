@@ -32,7 +32,15 @@ constexpr std::array states{
     State{"switching", Ink::plum, &FleetStep::switching}, State{"asleep", Ink::sky, &FleetStep::asleep},
     State{"off", Ink::pale, &FleetStep::off}};
 
-/// The policies that are drawn: the subject, its baselines, then others while there are pens.
+template <class Value>
+Series series_of(const PolicyOutcome& policy, std::string_view name, Ink ink, Value value_of) {
+  Series series{.name = std::string(name), .ink = ink, .step = policy.step, .span = policy.span};
+  for (const FleetStep& step : policy.steps) series.values.push_back(value_of(step));
+  if (policy.rest) series.rest = value_of(*policy.rest);
+  return series;
+}
+
+/// What both sections draw: the subject, its baselines, then other policies while there are pens.
 struct Drawn {
   explicit Drawn(const SavingsPage& page) {
     const auto add = [&](std::size_t index) {
@@ -43,52 +51,68 @@ struct Drawn {
     add(page.subject);
     for (const Saving& saving : page.savings) add(saving.baseline);
     for (std::size_t index = 0; index < page.policies.size(); ++index) add(index);
+    left_out = policies.size() > pens.size();
+    if (left_out) policies.resize(pens.size());
 
-    if (page.seeds > 1) note += fmt::format(" From the first of {}.", counted(page.seeds, "seed"));
-    if (policies.size() > pens.size()) {
-      note += fmt::format(" {} of the {} policies are drawn.", pens.size(), page.policies.size());
-      policies.resize(pens.size());
+    for (const PolicyOutcome* policy : policies) {
+      const auto [ink, stroke] = pens.at(power.size());
+      power.push_back(
+          series_of(*policy, policy->name, ink, [](const FleetStep& step) { return step.power.value; }));
+      power.back().stroke = stroke;
+      span = std::max(span, policy->span);
     }
-    for (const PolicyOutcome* policy : policies) span = std::max(span, policy->span);
+    window = legible_step(power);
+  }
+
+  [[nodiscard]] Series calmed(const Series& series) const {
+    return window ? series.in_steps_of(*window) : series;
   }
 
   std::vector<const PolicyOutcome*> policies;
+  bool left_out = false;
+  std::vector<Series> power;
   Duration span{};
-  std::string note;
+  std::optional<Duration> window;
 };
 
-template <class Value>
-Series series_of(const PolicyOutcome& policy, std::string_view name, Ink ink, Value value_of) {
-  Series series{.name = std::string(name), .ink = ink, .step = policy.step, .span = policy.span};
-  for (const FleetStep& step : policy.steps) series.values.push_back(value_of(step));
-  return series;
-}
-
-double mean_over_time(const Series& series) {
-  if (series.span <= Duration::zero()) return series.values.front();
-  double sum = 0;
-  Duration left = series.span;
-  for (const double value : series.values) {
-    const Duration length = std::min(series.step, left);
-    sum += value * to_seconds(length);
-    left -= length;
+std::string power_note(const SavingsPage& page, const Drawn& drawn) {
+  std::string note = "What the whole cluster draws";
+  if (drawn.window) {
+    Scale whole = Scale::of(*drawn.window);
+    whole.decimals = 0;
+    note += ", as means over " + whole.text(to_seconds(*drawn.window));
   }
-  return sum / to_seconds(series.span);
+  note += '.';
+  if (page.seeds > 1) note += fmt::format(" From the first of {}.", counted(page.seeds, "seed"));
+  if (drawn.left_out)
+    note += fmt::format(" {} of the {} policies are drawn.", pens.size(), page.policies.size());
+  // A gap of less than this is too small to see.
+  const auto stops_short = [&](const Series& series) {
+    return series.span < drawn.span * 0.995 && !series.rest;
+  };
+  if (std::ranges::any_of(drawn.power, stops_short)) note += " Each line ends where its run does.";
+  return note;
 }
 
-TimeChart hosts_chart(const PolicyOutcome& policy, Duration span) {
-  TimeChart chart{.time = time_axis(span),
+TimeChart hosts_chart(const PolicyOutcome& policy, const Drawn& drawn) {
+  TimeChart chart{.time = time_axis(drawn.span),
                   .description = fmt::format("Hosts under {}, on average:", quoted_name(policy))};
   double fleet = 0;
   for (const State& state : states) {
-    const Series& series = chart.series.emplace_back(
-        series_of(policy, state.name, state.ink, [&](const FleetStep& step) { return step.*state.hosts; }));
+    const Series series =
+        series_of(policy, state.name, state.ink, [&](const FleetStep& step) { return step.*state.hosts; });
     fleet += series.values.front();
-    chart.description += fmt::format(" {} {},", grouped(mean_over_time(series), 1), state.name);
+    chart.description += fmt::format(" {} {},", grouped(series.mean({}, series.span), 1), state.name);
+    chart.series.push_back(drawn.calmed(series));
   }
   chart.description.back() = '.';
   chart.value = count_axis(fleet);
   return chart;
+}
+
+bool ever_has(const PolicyOutcome& policy, const State& state) {
+  const auto has = [&](const FleetStep& step) { return step.*state.hosts > 0; };
+  return std::ranges::any_of(policy.steps, has) || (policy.rest && has(*policy.rest));
 }
 
 }  // namespace
@@ -99,21 +123,16 @@ std::string power_section(const SavingsPage& page) {
   TimeChart chart{.time = time_axis(drawn.span),
                   .description = fmt::format("Power over {}.", figure(drawn.span))};
   Watts highest;
-  for (const PolicyOutcome* policy : drawn.policies) {
-    const auto [ink, stroke] = pens.at(chart.series.size());
-    Series series =
-        series_of(*policy, policy->name, ink, [](const FleetStep& step) { return step.power.value; });
-    series.stroke = stroke;
-    const Watts peak{std::ranges::max(series.values)};
-    highest = std::max(highest, peak);
-    chart.description += fmt::format(" {}: {} on average, {} at most.", quoted_name(*policy),
-                                     figure(Watts{mean_over_time(series)}), figure(peak));
-    chart.series.push_back(std::move(series));
+  for (const Series& series : drawn.power) {
+    Watts peak;
+    for (const double watts : chart.series.emplace_back(drawn.calmed(series)).values)
+      peak = std::max(peak, Watts{watts});
+    highest = std::max({highest, peak, Watts{series.rest.value_or(0)}});
+    chart.description += fmt::format(" “{}”: {} on average, {} at most.", series.name,
+                                     figure(Watts{series.mean({}, series.span)}), figure(peak));
   }
   chart.value = value_axis(0, highest.value, Scale::of(highest));
-  return section("Power over time",
-                 "What the whole cluster draws. The area under a line is its energy." + drawn.note,
-                 line_chart(chart));
+  return section("Power over time", power_note(page, drawn), line_chart(chart));
 }
 
 std::string hosts_section(const SavingsPage& page) {
@@ -121,13 +140,11 @@ std::string hosts_section(const SavingsPage& page) {
   if (drawn.policies.empty()) return {};
   std::string panels;
   for (const PolicyOutcome* policy : drawn.policies)
-    panels += stacked_chart(hosts_chart(*policy, drawn.span), page.policies.size() > 1 ? policy->name : "");
+    panels += stacked_chart(hosts_chart(*policy, drawn), page.policies.size() > 1 ? policy->name : "");
 
   std::vector<Series> keys;
   for (const State& state : states) {
-    const auto is_in_it = [&](const FleetStep& step) { return step.*state.hosts > 0; };
-    if (std::ranges::any_of(drawn.policies,
-                            [&](const auto* policy) { return std::ranges::any_of(policy->steps, is_in_it); }))
+    if (std::ranges::any_of(drawn.policies, [&](const auto* policy) { return ever_has(*policy, state); }))
       keys.push_back({.name = std::string(state.name), .ink = state.ink});
   }
   return section("Hosts by state",

@@ -37,6 +37,7 @@ h1, h2, h3, b { font-weight: 650; }
 section { margin-top: 2.75rem; }
 ul { padding-left: 1.1rem; font-size: .9rem; max-width: 48rem; }
 li + li { margin-top: .3rem; }
+code { display: inline-block; font: .92em ui-monospace, Menlo, Consolas, "Liberation Mono", monospace; }
 li::marker { color: var(--grey); }
 .facts { color: var(--quiet); font-size: .875rem; margin-bottom: .9rem; }
 .facts span { display: inline-block; }
@@ -72,7 +73,7 @@ svg text { fill: var(--quiet); font-size: .75rem; font-variant-numeric: tabular-
 .panels > :first-child { grid-column: 1 / -1; }
 .panels > :first-child .plot > svg { height: 11rem; }
 
-.bars { display: grid; grid-template-columns: 12rem 1fr 9.5rem; column-gap: 1.25rem; align-items: center; font-size: .9rem; }
+.bars { display: grid; grid-template-columns: 13.5rem 1fr 8.5rem; column-gap: 1.25rem; align-items: center; font-size: .9rem; }
 .bars > svg { height: 2.1rem; grid-column: 2; }
 .bars > .ticks { height: 1.4rem; }
 .bars > span { line-height: 1.25; }

@@ -105,9 +105,22 @@ TEST_CASE("series of different steps and spans share one time axis") {
   const std::string svg = line_chart({.time = time_axis(100s),
                                       .value = value_axis(0, 4, {}),
                                       .series = {{.step = 40s, .span = 100s, .values = {4, 2, 1}},
-                                                 {.step = 25s, .span = 50s, .values = {3, 3}}}});
+                                                 {.step = 25s, .span = 50s, .values = {3, 3}},
+                                                 {.step = 25s, .span = 25s, .values = {2}, .rest = 1}}});
   CHECK(contains(svg, "d='M0,0 1600,0 1600,2000 3200,2000 3200,3000 4000,3000'"));
   CHECK(contains(svg, "d='M0,1000 2000,1000'"));
+  CHECK(contains(svg, "d='M0,2000 1000,2000 1000,3000 4000,3000'"));
+}
+
+TEST_CASE("a thicket is averaged over a round step, which keeps its area") {
+  const Series uneven{.step = 40s, .span = 100s, .values = {4, 2, 1}};
+  CHECK(uneven.in_steps_of(50s).values == std::vector{3.6, 1.6});
+  CHECK_FALSE(legible_step({&uneven, 1}));
+
+  Series flicker{.step = 20min, .span = 100h};
+  for (int hour = 0; hour < 100; ++hour) flicker.values.insert(flicker.values.end(), {9, 0, 0});
+  CHECK((legible_step({&flicker, 1}) == 1h));
+  CHECK(flicker.in_steps_of(1h).values == std::vector(100, 3.0));
 }
 
 TEST_CASE("a band of a stack lies on the one below, and an empty one is left out") {
@@ -122,11 +135,11 @@ TEST_CASE("a band of a stack lies on the one below, and an empty one is left out
 }
 
 TEST_CASE("a negative bar grows to the left of zero, and the axis holds every whisker") {
-  const std::vector<Bar> bars{{.value = 12, .margin = 3}, {.value = -4}};
-  const std::string svg = bar_chart(bars, {});  // From -5 to 15.
-  CHECK(contains(svg, "x='25.00%' y='20%' width='60.00%'"));
-  CHECK(contains(svg, "x='5.00%' y='20%' width='20.00%'"));
-  CHECK(contains(svg, "<line x1='70.00%' x2='100.00%'"));
+  const std::vector<Bar> bars{{.value = 12, .margin = 4}, {.value = -4}};
+  const std::string svg = bar_chart(bars, {});  // From -4 to 16.
+  CHECK(contains(svg, "x='20.00%' y='20%' width='60.00%'"));
+  CHECK(contains(svg, "x='0.00%' y='20%' width='20.00%'"));
+  CHECK(contains(svg, "<line x1='60.00%' x2='100.00%'"));
   CHECK(occurrences(svg, "whisker") == 1);
 }
 
@@ -141,7 +154,7 @@ TEST_CASE("the opening names its baseline, and claims no more than the figures s
   SUBCASE("a loss") {
     page.subject = 0;
     page.savings = {{.baseline = 1, .energy = {kwh(-0.4), kwh(0.05)}}};
-    expected = "always on uses 67% more energy than “wattle”. That is an extra 0.40 ± 0.05 kWh, or $0.10.";
+    expected = "“always on” uses 67% more energy than “wattle”. That is an extra 0.40 ± 0.05 kWh, or $0.10.";
   }
   SUBCASE("no difference") {
     page.savings[0].energy = {};
@@ -184,20 +197,32 @@ TEST_CASE("the opening names its baseline, and claims no more than the figures s
 TEST_CASE("the page has its parts in order, with words for each chart") {
   SavingsPage page = two_policies();
   page.split = {{"power-off", {kwh(0.5)}}, {"scaling", {kwh(-0.1)}}};
-  page.assumptions = {"Hosts boot in 30s."};
+  page.assumptions = {"There are 2 hosts (--hosts)."};
   page.skipped = {{"no run time", 1200, 7}};
   const std::string html = with_plain_spaces(to_html(page));
   std::size_t at = 0;
   for (const std::string_view part :
        {"40% less energy</em>", "Power over time", "“wattle”: 300 W on average, 600 W at most.",
         "Hosts by state", "1.0 working, 0.0 idle, 0.0 switching, 0.0 asleep, 1.0 off.", "The comparison",
-        "A part below zero", "−0.10 kWh", "<td data-title='Cost'>$0.15<", "is modelled", "Hosts boot in 30s.",
-        "1,200 rows: no run time (first on line 7)"}) {
+        "A part below zero", "−0.10 kWh", "<td data-title='Cost'>$0.15<", "is modelled",
+        "There are 2 hosts (<code>--hosts</code>).", "1,200 rows: no run time (first on line 7)"}) {
     at = html.find(part, at);
     REQUIRE_MESSAGE(at != std::string::npos, part);
   }
   for (const std::string_view outside : {"<script", "src=", "href=", "url(", "@import"})
     CHECK_FALSE_MESSAGE(contains(html, outside), outside);
+}
+
+TEST_CASE("a policy that is done sooner rests to the end of the charts, or the page says that it stops") {
+  SavingsPage page = two_policies();
+  PolicyOutcome& subject = page.policies[1];
+  subject.span = 1h;
+  subject.steps.pop_back();
+  CHECK(contains(to_html(page), "Each line ends where its run does."));
+  subject.rest = FleetStep{.off = 2};
+  const std::string html = to_html(page);
+  CHECK_FALSE(contains(html, "Each line ends"));
+  CHECK(contains(html, "pale' d='M0,0 4000,0 4000,4000 2000,4000 2000,0 0,0Z'"));
 }
 
 TEST_CASE("a user's text stays text, wherever it goes") {
