@@ -17,7 +17,7 @@ void VariantFlags::declare(Options command) {
   const auto value = [&](std::string key, const std::string& type, const std::string& help) {
     std::string flag = "--" + key;
     std::replace(flag.begin(), flag.end(), '_', '-');
-    command.values(flag, values_.emplace_back(std::move(key), std::vector<std::string>{}).second, type, help);
+    command.value(flag, values_.emplace_back(study::Assignment{std::move(key)}).value, type, help);
   };
   value("hosts", "N", "This many hosts, of the input's own kind or the published one");
   value("cluster", "FILE", "The hosts, from a cluster file");
@@ -43,11 +43,8 @@ Result<study::Assignments> VariantFlags::assignments() const {
                   "write it like --set power.min_on=5m");
     given.push_back({std::string(trimmed(setting.substr(0, equals))), setting.substr(equals + 1)});
   }
-  for (const auto& [key, values] : values_) {
-    if (values.size() > 1)
-      return fail(fmt::format("{} is given twice", key), "", "an experiment file can sweep it");
-    for (const std::string& value : values) given.push_back({key, value});
-  }
+  for (const study::Assignment& flag : values_)
+    if (!flag.value.empty()) given.push_back(flag);
   if (movable_) given.push_back({"movable", "true"});
   if (as_published_) given.push_back({"as_published", "true"});
   return given;

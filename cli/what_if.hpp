@@ -19,7 +19,7 @@ class VariantFlags {
   [[nodiscard]] Result<study::Assignments> assignments() const;
 
  private:
-  std::deque<std::pair<std::string, std::vector<std::string>>> values_;
+  std::deque<study::Assignment> values_;
   std::vector<std::string> settings_;
   bool movable_ = false;
   bool as_published_ = false;

@@ -31,7 +31,6 @@ std::string with_margin(const Estimate& estimate, int decimals, double scale = 1
                      estimate.margin ? " ±" + grouped(*estimate.margin * scale, decimals) : "", unit);
 }
 
-std::string amount(const Estimate& estimate) { return with_margin(estimate, decimals_for(estimate.mean)); }
 std::string money(const Estimate& cost) {
   return with_margin(cost, std::max(2, decimals_for(cost.mean) - 1));
 }
@@ -92,6 +91,18 @@ std::string energy_parts(const sim::EnergyUse& energy) {
 
 std::string currency_of(const Plan& plan) { return plan.currency.empty() ? "" : ' ' + plan.currency; }
 
+std::string price_of(const Plan& plan) {
+  const std::string exact = fmt::format("{}", plan.price_per_kwh());
+  const std::string cents = fmt::format("{:.2f}", plan.price_per_kwh());
+  return (exact.size() > cents.size() ? exact : cents) + " a kWh";
+}
+
+int energy_decimals(const Findings& findings) {
+  int decimals = 0;
+  for (const Standing& standing : findings.standings) decimals = std::max(decimals, decimals_for(standing.energy_kwh.mean));
+  return decimals;
+}
+
 std::string energy_table(const Plan& plan, const Comparison& comparison, const Findings& findings) {
   std::vector<std::string> titles{"ENERGY kWh", "COST" + currency_of(plan)};
   for (std::size_t index = 0; index < std::min(comparison.baselines, comparison.policies.size() - 1); ++index)
@@ -99,9 +110,10 @@ std::string energy_table(const Plan& plan, const Comparison& comparison, const F
   std::vector<report::Column> columns{{"POLICY"}};
   for (const std::string& title : titles) columns.push_back({title, Align::right});
   Table table(columns);
+  const int decimals = energy_decimals(findings);
   for (std::size_t index = 0; index < comparison.policies.size(); ++index) {
     const Standing& standing = findings.standings[index];
-    std::vector<std::string> cells{comparison.policies[index].name, amount(standing.energy_kwh),
+    std::vector<std::string> cells{comparison.policies[index].name, with_margin(standing.energy_kwh, decimals),
                                    money(standing.cost)};
     for (const Saving& saving : standing.savings) cells.push_back(saved(saving));
     table.add(cells);
@@ -132,7 +144,7 @@ std::string service_table(const Comparison& comparison, const Findings& findings
 std::string split_table(const Comparison& comparison, const Findings& findings) {
   if (findings.split.empty()) return "";
   const Saving& total = findings.standings.back().savings.front();
-  const int decimals = decimals_for(findings.standings.front().energy_kwh.mean);
+  const int decimals = energy_decimals(findings);
   Table table({{"SAVED BY"}, {"kWh", Align::right}, {"OF always on", Align::right}});
   for (std::size_t index = 0; index < findings.split.size(); ++index)
     table.add({comparison.steps[index].name, with_margin(findings.split[index].kwh, decimals),
@@ -192,10 +204,10 @@ std::string simulation_text(const Plan& plan) {
   const auto number = [](std::uint64_t count) { return grouped(static_cast<double>(count)); };
 
   Table table({{}, {}});
-  table.add({"energy", fmt::format("{} kWh over {}, modelled ({})", amount({energy}), rounded(result.span),
+  table.add({"energy", fmt::format("{} kWh over {}, modelled ({})", grouped(energy, decimals_for(energy)), rounded(result.span),
                                    energy_parts(result.energy))});
-  table.add({"cost", fmt::format("{}{} at {} a kWh", money({energy * plan.price_per_kwh()}),
-                                 currency_of(plan), plan.price_per_kwh())});
+  table.add({"cost", fmt::format("{}{} at {}", money({energy * plan.price_per_kwh()}),
+                                 currency_of(plan), price_of(plan))});
   table.add({"late", tasks(result.late, "late_share")});
   table.add({"rejected", tasks(result.rejected, "rejected_share")});
   if (result.unmet_demand)
