@@ -51,7 +51,7 @@ Result<study::Assignments> VariantFlags::assignments() const {
 }
 
 void PriceFlags::declare(Options command) {
-  command.value("--price", price, "AMOUNT", fmt::format("Of a kWh ({:.2f})", study::Plan::default_price));
+  command.value("--price", price, "AMOUNT", fmt::format("Of a kWh (${:.2f})", study::Plan::default_price));
   command.value("--currency", currency, "SIGN", "To print with costs");
 }
 

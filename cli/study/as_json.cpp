@@ -53,7 +53,7 @@ void add_terms(Json& json, const Plan& plan) {
   json["energy_source"] = "model";
   json["energy_scope"] = "host";
   json["price_per_kwh"] = plan.price_per_kwh();
-  json["currency"] = text_or_null(plan.currency);
+  json["currency"] = text_or_null(plan.currency_sign());
 }
 
 Json json_of(std::string_view label, const std::string& name, const Saving& saving) {

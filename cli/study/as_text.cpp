@@ -31,9 +31,7 @@ std::string with_margin(const Estimate& estimate, int decimals, double scale = 1
                      estimate.margin ? " ±" + grouped(*estimate.margin * scale, decimals) : "", unit);
 }
 
-std::string money(const Estimate& cost) {
-  return with_margin(cost, std::max(2, decimals_for(cost.mean) - 1));
-}
+int money_decimals(double cost) { return std::max(2, decimals_for(cost) - 1); }
 std::string saved(const Saving& saving) { return with_margin(saving.share, 1, 100, "%"); }
 
 /// A rare thing does not round to nothing.
@@ -89,7 +87,9 @@ std::string energy_parts(const sim::EnergyUse& energy) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-std::string currency_of(const Plan& plan) { return plan.currency.empty() ? "" : ' ' + plan.currency; }
+std::string currency_of(const Plan& plan) {
+  return plan.currency_sign().empty() ? "" : ' ' + plan.currency_sign();
+}
 
 std::string price_of(const Plan& plan) {
   const std::string exact = fmt::format("{}", plan.price_per_kwh());
@@ -99,7 +99,8 @@ std::string price_of(const Plan& plan) {
 
 int energy_decimals(const Findings& findings) {
   int decimals = 0;
-  for (const Standing& standing : findings.standings) decimals = std::max(decimals, decimals_for(standing.energy_kwh.mean));
+  for (const Standing& standing : findings.standings)
+    decimals = std::max(decimals, decimals_for(standing.energy_kwh.mean));
   return decimals;
 }
 
@@ -113,8 +114,9 @@ std::string energy_table(const Plan& plan, const Comparison& comparison, const F
   const int decimals = energy_decimals(findings);
   for (std::size_t index = 0; index < comparison.policies.size(); ++index) {
     const Standing& standing = findings.standings[index];
-    std::vector<std::string> cells{comparison.policies[index].name, with_margin(standing.energy_kwh, decimals),
-                                   money(standing.cost)};
+    std::vector<std::string> cells{comparison.policies[index].name,
+                                   with_margin(standing.energy_kwh, decimals),
+                                   with_margin(standing.cost, money_decimals(standing.cost.mean))};
     for (const Saving& saving : standing.savings) cells.push_back(saved(saving));
     table.add(cells);
   }
@@ -204,10 +206,11 @@ std::string simulation_text(const Plan& plan) {
   const auto number = [](std::uint64_t count) { return grouped(static_cast<double>(count)); };
 
   Table table({{}, {}});
-  table.add({"energy", fmt::format("{} kWh over {}, modelled ({})", grouped(energy, decimals_for(energy)), rounded(result.span),
-                                   energy_parts(result.energy))});
-  table.add({"cost", fmt::format("{}{} at {}", money({energy * plan.price_per_kwh()}),
-                                 currency_of(plan), price_of(plan))});
+  table.add({"energy", fmt::format("{} kWh over {}, modelled ({})", grouped(energy, decimals_for(energy)),
+                                   rounded(result.span), energy_parts(result.energy))});
+  const double cost = energy * plan.price_per_kwh();
+  table.add({"cost", fmt::format("{} at {}", report::money(cost, plan.currency_sign(), money_decimals(cost)),
+                                 price_of(plan))});
   table.add({"late", tasks(result.late, "late_share")});
   table.add({"rejected", tasks(result.rejected, "rejected_share")});
   if (result.unmet_demand)

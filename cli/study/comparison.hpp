@@ -37,6 +37,7 @@ struct Plan {
 
   static constexpr double default_price = 0.2;
   [[nodiscard]] double price_per_kwh() const { return price.value_or(default_price); }
+  [[nodiscard]] std::string currency_sign() const { return currency.empty() && !price ? "$" : currency; }
   [[nodiscard]] std::vector<Trial*> trials();
 };
 

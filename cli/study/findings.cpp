@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/study/measures.hpp"
+#include "report/numbers.hpp"
 
 namespace wattle::study {
 namespace {
@@ -16,17 +17,25 @@ void add_once(std::vector<std::string>& sentences, const std::string& sentence) 
     sentences.push_back(sentence);
 }
 
-std::vector<Duration> common_spans(const Comparison& comparison, std::size_t seeds) {
-  std::vector<Duration> spans(seeds);
-  for (const auto* trials : {&comparison.policies, &comparison.steps}) {
-    for (const Trial& trial : *trials)
-      for (std::size_t seed = 0; seed < seeds; ++seed)
-        spans[seed] = std::max(spans[seed], trial.runs[seed]->result.span);
-  }
+using Spans = std::vector<Duration>;  // The same.
+
+Spans to_end_of(const Trial& trial, Spans spans) {
+  for (std::size_t seed = 0; seed < spans.size(); ++seed)
+    spans[seed] = std::max(spans[seed], trial.runs[seed]->result.span);
   return spans;
 }
 
-Samples energies_of(const Trial& trial, const std::vector<Duration>& spans) {
+// A second baseline is left out: while its last hosts wait to go off, all of the first's would idle, and that
+// would flatter every saving against the first.
+Spans common_spans(const Comparison& comparison, std::size_t seeds) {
+  Spans spans = to_end_of(comparison.policies.front(), Spans(seeds));
+  for (const Trial& policy : std::span(comparison.policies).subspan(comparison.baselines))
+    spans = to_end_of(policy, spans);
+  for (const Trial& step : comparison.steps) spans = to_end_of(step, spans);
+  return spans;
+}
+
+Samples energies_of(const Trial& trial, const Spans& spans) {
   Samples energies(spans.size());
   for (std::size_t seed = 0; seed < spans.size(); ++seed)
     energies[seed] = kwh(energy_until(trial.runs[seed]->result, spans[seed]));
@@ -79,28 +88,37 @@ void warn_of_unequal_work(const Comparison& comparison, std::size_t policy, Find
 }  // namespace
 
 Findings find(const Plan& plan, const Comparison& comparison) {
-  const std::vector<Duration> spans = common_spans(comparison, plan.seeds.size());
+  const Spans spans = common_spans(comparison, plan.seeds.size());
   Samples seconds(spans.size());
   std::transform(spans.begin(), spans.end(), seconds.begin(), to_seconds);
   Findings findings{.span_seconds = estimate_mean(seconds), .assumptions = assumptions_of(plan, comparison)};
 
-  std::vector<Samples> energies;
   for (const Trial& policy : comparison.policies) {
-    const std::size_t index = energies.size();
-    energies.push_back(energies_of(policy, spans));
-    Standing& standing =
-        findings.standings.emplace_back(standing_of(policy, energies[index], plan.price_per_kwh()));
-    for (std::size_t baseline = 0; baseline < std::min(index, comparison.baselines); ++baseline)
-      standing.savings.push_back(saving_between(energies[baseline], energies[index], energies[baseline]));
+    const std::size_t index = findings.standings.size();
+    const Spans own_spans = to_end_of(policy, spans);
+    if (own_spans != spans) findings.ends_later = policy.name;
+    Standing& standing = findings.standings.emplace_back(
+        standing_of(policy, energies_of(policy, own_spans), plan.price_per_kwh()));
+    for (const Trial& baseline :
+         std::span(comparison.policies).first(index < comparison.baselines ? 0 : comparison.baselines)) {
+      const Spans both = to_end_of(baseline, spans);
+      const Samples before = energies_of(baseline, both);
+      standing.savings.push_back(saving_between(before, energies_of(policy, both), before));
+    }
     findings.depends_on_seed |= policy.depends_on_seed;
     warn_of_unequal_work(comparison, index, findings);
-    for (const std::string& warning : policy.runs.front()->warnings) add_once(findings.warnings, warning);
+    for (const auto& run : policy.runs) {
+      if (run->warnings.empty()) continue;
+      for (const std::string& warning : run->warnings) add_once(findings.warnings, warning);
+      break;
+    }
   }
 
-  Samples before = energies.front();
+  const Samples whole = energies_of(comparison.policies.front(), spans);
+  Samples before = whole;
   for (const Trial& step : comparison.steps) {
     Samples after = energies_of(step, spans);
-    findings.split.push_back(saving_between(before, after, energies.front()));
+    findings.split.push_back(saving_between(before, after, whole));
     before = std::move(after);
   }
   return findings;
@@ -114,7 +132,9 @@ std::vector<std::string> assumptions_of(const Plan& plan, const Comparison& comp
       "Power consent is assumed for every host. A real host stays on until its operator allows otherwise.");
   assumptions.emplace_back(
       "Energy is modelled from the hosts' power curves, not measured, and leaves out cooling.");
-  if (!plan.price) assumptions.push_back(fmt::format("A kWh costs {:.2f} (--price).", Plan::default_price));
+  if (!plan.price)
+    assumptions.push_back(fmt::format("A kWh costs {}; --price changes that.",
+                                      report::money(Plan::default_price, plan.currency_sign(), 2)));
   return assumptions;
 }
 

@@ -21,12 +21,15 @@ struct Standing {
   Estimate energy_kwh;
   Estimate cost;
   std::map<std::string_view, Estimate> service;  ///< By the names of `service_measures`.
-  std::vector<Saving> savings;                   ///< Against each baseline that comes before it.
+  std::vector<Saving> savings;                   ///< Against each baseline, unless it is one.
 };
 
 struct Findings {
-  /// Every energy counts this stretch of time: for each seed, that of the longest run.
+  /// The stretch of time that energies count: for each seed, that of the longest run.
   Estimate span_seconds;
+  /// A second baseline that runs past that. Its energy, and both sides of a saving against it, count to its
+  /// end.
+  std::string ends_later;
   std::vector<Standing> standings;  ///< One for each policy.
   std::vector<Saving> split;        ///< One for each step, as shares of the first baseline's energy.
   bool depends_on_seed = false;

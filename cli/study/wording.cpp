@@ -16,11 +16,14 @@ std::vector<std::string> facts_of(const Trial& trial, const Standing& standing) 
 }
 
 std::string span_sentence(const Findings& findings) {
-  return fmt::format(
-      "All energies count the same {}{}, up to the end of the longest run. A cluster that is done sooner "
-      "rests "
-      "as its idle policy leaves it.",
+  std::string sentence = fmt::format(
+      "Energies count the same {}{}: a cluster that is done sooner rests as its idle policy leaves it.",
       rounded(from_seconds(findings.span_seconds.mean)), findings.span_seconds.margin ? " on average" : "");
+  if (!findings.ends_later.empty())
+    sentence +=
+        fmt::format(R"( "{}" ends later, and a saving against it counts up to its end on both sides.)",
+                    findings.ends_later);
+  return sentence;
 }
 
 }  // namespace wattle::study

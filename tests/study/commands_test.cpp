@@ -131,7 +131,7 @@ TEST_CASE("simulate says what is in force and what it assumes") {
   CHECK(usual.err.empty());
   for (const char* part :
        {"qmix scaling", "idle hosts off after 5m (a new cluster's defaults)", "at least 10m on",
-        "Power consent is assumed", "Energy is modelled", "A kWh costs 0.20"})
+        "Power consent is assumed", "Energy is modelled", "A kWh costs $0.20"})
     CHECK_MESSAGE(contains(usual.out, part), part);
 
   const Json published =
@@ -198,8 +198,8 @@ TEST_CASE("compare counts the same time for all, and its split adds up") {
   const Words words{"compare", input, "--scaling", "uncapped", "--html", folder / "page.html"};
   const Json json = json_of(words);
 
-  // The longest run is the baseline that boots, works for an hour and waits for half an hour.
-  const double span = 10 + 3600 + 1800;
+  // The longest run is the split's first step: it boots, works for an hour and waits for five minutes.
+  const double span = 10 + 3600 + 300;
   const double always_on = 2 * (500 + (span - 10) * 100) + 3600 * 50;
   const double timed = 500 + 3600 * 150 + 1800 * 100 + 200;
   const double switched = 500 + 3600 * 150 + 300 * 100 + 200;
@@ -225,10 +225,22 @@ TEST_CASE("compare counts the same time for all, and its split adds up") {
   CHECK(contains(text, "Nothing here depends on the seed"));
   CHECK_FALSE(contains(text, "±"));
 
-  const std::string saving = fmt::format("{:.0f}%", 100 * (1 - scaled / always_on));
-  CHECK(contains(text_of(folder / "page.html"), saving));
+  const auto saving = [&](double baseline) {
+    return fmt::format("{:.0f}% less", 100 * (1 - scaled / baseline));
+  };
+  CHECK(contains(text_of(folder / "page.html"), saving(always_on)));
   json_of({"simulate", input, "--scaling", "uncapped", "--html", folder / "alone.html"});
-  CHECK(contains(text_of(folder / "alone.html"), saving));
+  CHECK(contains(text_of(folder / "alone.html"), saving(always_on - 2 * 300 * 100)));
+}
+
+TEST_CASE("a baseline that ends later is compared up to its end") {
+  const TempDir folder;
+  const Json json =
+      json_of({"compare", folder.write("one.json", scenario({2})), "--scaling", "none", "--idle", "stay-on"});
+  const double staying_on = 2 * (500 + (3600 + 1800) * 100) + 3600 * 50;
+  const double timed = 500 + 3600 * 150 + 1800 * 100 + 200;
+  CHECK(number(json, "/span_seconds/mean") == 3610);
+  CHECK(number(json, "/policies/2/savings/1/kwh/mean") * kwh == Approx(timed - staying_on));
 }
 
 TEST_CASE("savings are paired by seed") {
