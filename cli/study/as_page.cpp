@@ -27,28 +27,16 @@ report::FleetStep step_of(const sim::Moment& moment) {
   return {moment.power, moment.working, moment.idle, moment.switching, moment.asleep, moment.off};
 }
 
-/// Carries the run's timeline on to `span` with the fleet at rest, as its energy is counted.
-void rest_until(report::PolicyOutcome& outcome, const Trial& trial, Duration span) {
-  if (outcome.steps.empty() || span <= outcome.span) return;
-  const sim::RunResult& result = trial.runs.front()->result;
-  report::FleetStep& last = outcome.steps.back();
+/// All hosts begin off, so those that were switched on once more than off are left idle.
+report::FleetStep rest_of(const Trial& trial, const sim::RunResult& result) {
   report::FleetStep rest{.power = result.resting_power,
                          .idle = static_cast<double>(result.power_ons - result.power_offs)};
-  const double down = static_cast<double>(trial.world->hosts) - rest.idle;
-  rest.off = trial.variant.settings.idle == "sleep" ? std::min(last.off, down) : down;
-  rest.asleep = down - rest.off;
-
-  const Duration last_began = outcome.step * (std::ssize(outcome.steps) - 1);
-  const double played =
-      to_seconds(outcome.span - last_began) / to_seconds(std::min(outcome.step, span - last_began));
-  last.power = {std::lerp(rest.power.value, last.power.value, played)};
-  using Step = report::FleetStep;
-  for (const auto state : {&Step::working, &Step::idle, &Step::switching, &Step::asleep, &Step::off})
-    last.*state = std::lerp(rest.*state, last.*state, played);
-  // A run of seconds beside one of days would need too many steps; its line then ends early.
-  constexpr Duration::rep most_steps = 20'000;
-  outcome.span = std::min(span, outcome.step * most_steps);
-  outcome.steps.resize((outcome.span + outcome.step - 1us) / outcome.step, rest);
+  rest.off = static_cast<double>(trial.world->hosts) - rest.idle;
+  if (trial.variant.settings.idle == "sleep" && !result.timeline.moments.empty()) {
+    rest.asleep = std::max(0.0, rest.off - result.timeline.moments.back().off);
+    rest.off -= rest.asleep;
+  }
+  return rest;
 }
 
 report::PolicyOutcome outcome_of(const Trial& trial, const Standing& standing) {
@@ -64,7 +52,8 @@ report::PolicyOutcome outcome_of(const Trial& trial, const Standing& standing) {
                                 .moves = plain(standing.service.at("moves")),
                                 .power_cycles = plain(standing.service.at("power_offs")),
                                 .span = first.span,
-                                .step = first.timeline.step};
+                                .step = first.timeline.step,
+                                .rest = rest_of(trial, first)};
   for (const sim::Moment& moment : first.timeline.moments) outcome.steps.push_back(step_of(moment));
   return outcome;
 }
@@ -85,13 +74,8 @@ std::string comparison_html(const Plan& plan, const Comparison& comparison) {
   page.assumptions.push_back(span_sentence(findings));
   page.assumptions.push_back(
       fmt::format("Guard rails: {}.", describe_rails(comparison.policies[page.subject].variant)));
-  Duration longest{};
-  for (const Trial& policy : comparison.policies)
-    longest = std::max(longest, policy.runs.front()->result.span);
-  for (const Standing& standing : findings.standings) {
-    const Trial& policy = comparison.policies[page.policies.size()];
-    rest_until(page.policies.emplace_back(outcome_of(policy, standing)), policy, longest);
-  }
+  for (const Standing& standing : findings.standings)
+    page.policies.push_back(outcome_of(comparison.policies[page.policies.size()], standing));
   for (const Saving& saving : findings.standings[page.subject].savings)
     page.savings.push_back({page.savings.size(), energy(saving.kwh)});
   for (const Saving& part : findings.split)

@@ -60,6 +60,7 @@ std::string heading(const Comparison& comparison, const Standing& standing) {
 
 std::string skipped_rows(const sim::Input& input) {
   std::vector<std::string> lines;
+  lines.reserve(input.skipped.size());
   for (const auto& [reason, rows] : input.skipped) {
     lines.push_back(
         fmt::format("{}: {}{}", grouped(static_cast<double>(rows.count)), reason,

@@ -181,7 +181,7 @@ Batch::Batch(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Batch::Batch(Batch&& other) noexcept = default;
 Batch::~Batch() = default;
 
-Result<Batch> Batch::survey(std::vector<Trial*> trials, std::vector<std::uint64_t> seeds) {
+Result<Batch> Batch::survey(const std::vector<Trial*>& trials, std::vector<std::uint64_t> seeds) {
   if (trials.size() * seeds.size() > most_runs) return fail(too_many_runs());
   auto state = std::make_unique<State>();
   state->seeds = std::move(seeds);

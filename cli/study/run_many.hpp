@@ -53,7 +53,7 @@ struct Progress {
 class Batch {
  public:
   /// Finds what each trial assumes, and so any fault in what the user gave. The trials must outlive it.
-  static Result<Batch> survey(std::vector<Trial*> trials, std::vector<std::uint64_t> seeds);
+  static Result<Batch> survey(const std::vector<Trial*>& trials, std::vector<std::uint64_t> seeds);
 
   /// Fills each trial's `runs`, with the same results on any number of threads. One thread at a time calls
   /// `on_progress`. The first error, of a run or from that, ends all runs.
