@@ -28,31 +28,32 @@ agent::Usage Process::usage() const {
 
 void Machine::start(AttemptId attempt, const Program& program, Cores request, Bytes memory,
                     Duration demand_clock) {
-  Process& process = state_.processes[attempt];
-  process = {.program = program,
-             .request = request,
-             .memory = memory,
-             .limit = request,
-             .work_left = to_seconds(program.runtime) * program.speed(core_count(request)),
-             .demand_clock = demand_clock};
+  Process process{.program = program,
+                  .request = request,
+                  .memory = memory,
+                  .limit = request,
+                  .work_left = to_seconds(program.runtime) * program.speed(core_count(request)),
+                  .demand_clock = demand_clock};
   process.wants = wants_now(process);
+  state_.processes.set(attempt, std::move(process));
   memory_ += memory;
   if (program.demand) ++services_;
   state_.stale = true;
 }
 
 void Machine::set_limit(AttemptId attempt, Cores limit) {
-  const auto found = state_.processes.find(attempt);
-  if (found == state_.processes.end()) return;
-  found->second.limit = limit;
+  Process* process = state_.processes.find(attempt);
+  if (process == nullptr) return;
+  process->limit = limit;
   state_.stale = true;
 }
 
 void Machine::remove(AttemptId attempt) {
-  const auto gone = state_.processes.extract(attempt);
-  if (gone.empty()) return;
-  memory_ -= gone.mapped().memory;
-  if (gone.mapped().program.demand) --services_;
+  const Process* gone = state_.processes.find(attempt);
+  if (gone == nullptr) return;
+  memory_ -= gone->memory;
+  if (gone->program.demand) --services_;
+  state_.processes.erase(attempt);
   state_.stale = true;
 }
 

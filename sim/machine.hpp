@@ -1,9 +1,9 @@
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "agent/logic/scaling/tracked_container.hpp"
+#include "core/flat_map.hpp"
 #include "core/ids.hpp"
 #include "core/resources.hpp"
 #include "sim/fleet.hpp"
@@ -55,9 +55,9 @@ class Machine {
   [[nodiscard]] Time now() const { return now_; }
   [[nodiscard]] const Resources& capacity() const { return capacity_; }
   [[nodiscard]] const PowerCurve& curve() const { return power_.curve; }
-  [[nodiscard]] const std::map<AttemptId, Process>& processes() const { return settled().processes; }
+  [[nodiscard]] const FlatMap<AttemptId, Process>& processes() const { return settled().processes; }
   /// The same, for a reader of their counters alone: `busy` and `speed` may be out of date.
-  [[nodiscard]] const std::map<AttemptId, Process>& counters() const { return state_.processes; }
+  [[nodiscard]] const FlatMap<AttemptId, Process>& counters() const { return state_.processes; }
   [[nodiscard]] std::vector<AttemptId> exited() const;
   [[nodiscard]] bool runs_services() const { return services_ > 0; }
   [[nodiscard]] bool empty() const { return state_.processes.empty(); }
@@ -67,7 +67,7 @@ class Machine {
 
  private:
   struct State {
-    std::map<AttemptId, Process> processes;
+    FlatMap<AttemptId, Process> processes;
     double busy = 0;
     Time next_change = never;
     bool stale = false;

@@ -71,7 +71,7 @@ bool SimulatedAgent::perform_all(std::vector<agent::Effect> effects) {
 }
 
 void SimulatedAgent::end(AttemptId attempt, Outcome outcome) {
-  const Process& process = machine_->counters().at(attempt);
+  const Process& process = *machine_->counters().find(attempt);
   agent_.on_usage(attempt, process.usage(), std::nullopt, machine_->now());
   engine_->on_end(agent_.find(attempt)->assignment, process, outcome.ending);
   machine_->remove(attempt);
@@ -85,7 +85,7 @@ void SimulatedAgent::perform(const agent::Start& start) {
 }
 
 void SimulatedAgent::perform(const agent::Stop& stop) {
-  if (!machine_->counters().contains(stop.attempt)) return;
+  if (machine_->counters().find(stop.attempt) == nullptr) return;
   end(stop.attempt,
       stop.hand_over ? Outcome{.ending = Ending::moved} : Outcome{.exit_code = killed_by_sigterm});
 }

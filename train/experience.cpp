@@ -46,8 +46,8 @@ class Recorder {
     if (reward_ == Reward::shaped) {
       const double regret = (outlook() - outlook_) / (episode_->curve.at(1, 1) * episode_->slot);
       const double lateness = lateness_weight * slots * share_behind(*episode_, *machine_);
-      const bool goes_on =
-          std::ranges::any_of(attempts_, [&](AttemptId id) { return machine_->processes().contains(id); });
+      const bool goes_on = std::ranges::any_of(
+          attempts_, [&](AttemptId id) { return machine_->processes().find(id) != nullptr; });
       note(-reward_scale * (regret + lateness), goes_on ? std::pow(shaped_discount_per_slot, slots) : 0);
     } else {
       note(0, std::pow(published_discount_per_slot, std::min(slots, 1.0)));

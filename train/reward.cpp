@@ -54,9 +54,9 @@ Joules ideal_energy_to_finish(const sim::Episode& episode, const sim::Machine& m
   double soonest = 0;
   double latest = 0;
   for (const AttemptId attempt : attempts) {
-    const auto found = machine.processes().find(attempt);
-    if (found == machine.processes().end()) continue;
-    const sim::Process& process = found->second;
+    const sim::Process* found = machine.processes().find(attempt);
+    if (found == nullptr) continue;
+    const sim::Process& process = *found;
     const Cores host = machine.capacity().cores;
     const Cores most = std::min(episode.tasks[number(attempt)].spec.max_cores.value_or(host), host);
     soonest = std::max(soonest, process.work_left / process.program.speed(core_count(most)));

@@ -51,9 +51,7 @@ Result<Agent> Agent::create(AgentSetup setup, std::vector<AttemptRecord> saved, 
     record.assignment.may_start = false;
     if (record.status.phase == AttemptPhase::finishing) agent.effects_.emplace_back(CollectLogs{id});
     const bool recovering = !has_ended(record.status);
-    agent.attempts_.emplace(id,
-                            Attempt{.record = std::move(record), .saved_at = now, .recovering = recovering});
-    agent.restless_.insert(id);
+    agent.hold({.record = std::move(record), .saved_at = now, .recovering = recovering});
   }
   return agent;
 }
@@ -127,9 +125,8 @@ void Agent::admit(const Assignment& assignment, bool also_stopped, Time now) {
                              .request = assignment.spec->cores,
                              .memory = assignment.spec->memory,
                              .limit = assignment.spec->cores};
-  Attempt& attempt = attempts_[assignment.attempt];
-  attempt = {.record = {.assignment = assignment, .status = status}, .saved_at = now};
-  set_phase(attempt, AttemptPhase::preparing);
+  set_phase(hold({.record = {.assignment = assignment, .status = status}, .saved_at = now}),
+            AttemptPhase::preparing);
   if (!also_stopped) effects_.emplace_back(Prepare{assignment});
 }
 
@@ -246,7 +243,8 @@ void Agent::on_removed(AttemptId attempt) {
   attempts_.erase(attempt);
   restless_.erase(attempt);
   save_later(attempt);
-  report_due_ = at_once;
+  // Nothing waits for this news, unless the host can now go off.
+  if (attempts_.empty()) report_due_ = at_once;
 }
 
 void Agent::on_usage(AttemptId attempt, const Usage& usage, std::optional<Joules> energy, Time now) {
@@ -310,7 +308,7 @@ void Agent::drive_due(Time now) {
   while (attempts_due_ <= now) {
     attempts_due_ = never;
     for (auto id = restless_.begin(); id != restless_.end();) {
-      id = drive(attempts_.at(*id), now) ? std::next(id) : restless_.erase(id);
+      id = drive(*lookup(*id), now) ? std::next(id) : restless_.erase(id);
     }
   }
 }
@@ -357,7 +355,7 @@ bool Agent::drive(Attempt& attempt, Time now) {
 
 void Agent::rescale(Time now) {
   for (const Resize& resize : scaler_.decide(now)) {
-    AttemptStatus& status = attempts_.at(resize.attempt).record.status;
+    AttemptStatus& status = lookup(resize.attempt)->record.status;
     status.limit = resize.limit;
     status.limit_reason = resize.reason;
     ++status.consumed.resizes;
@@ -375,7 +373,7 @@ HostReport Agent::report(Time now) {
       .energy = energy_,
       .shutdown = answer_};
   report.attempts.reserve(attempts_.size());
-  for (const auto& entry : attempts_) report.attempts.push_back(entry.second.record.status);
+  for (const auto& entry : attempts_) report.attempts.push_back(entry.second->record.status);
   return report;
 }
 
@@ -401,20 +399,26 @@ void Agent::save_later(AttemptId attempt) {
   if (setup_.keeps_records) unsaved_.insert(attempt);
 }
 
+Agent::Attempt& Agent::hold(Attempt attempt) {
+  const AttemptId id = attempt.record.status.attempt;
+  restless_.insert(id);
+  return *attempts_.set(id, std::make_unique<Attempt>(std::move(attempt)));
+}
+
 Agent::Attempt* Agent::lookup(AttemptId attempt) {
-  const auto found = attempts_.find(attempt);
-  return found == attempts_.end() ? nullptr : &found->second;
+  const auto* found = attempts_.find(attempt);
+  return found == nullptr ? nullptr : found->get();
 }
 
 const AttemptRecord* Agent::find(AttemptId attempt) const {
-  const auto found = attempts_.find(attempt);
-  return found == attempts_.end() ? nullptr : &found->second.record;
+  const auto* found = attempts_.find(attempt);
+  return found == nullptr ? nullptr : &(*found)->record;
 }
 
 std::vector<AttemptId> Agent::watched() const {
   std::vector<AttemptId> ids;
   for (const auto& [id, attempt] : attempts_) {
-    if (attempt.recovering || attempt.record.status.phase == AttemptPhase::running) ids.push_back(id);
+    if (attempt->recovering || attempt->record.status.phase == AttemptPhase::running) ids.push_back(id);
   }
   return ids;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -8,6 +7,7 @@
 
 #include "agent/logic/effects.hpp"
 #include "agent/logic/scaler.hpp"
+#include "core/flat_map.hpp"
 #include "core/messages.hpp"
 
 namespace wattle::agent {
@@ -94,6 +94,7 @@ class Agent {
 
   Agent(AgentSetup setup, std::unique_ptr<ScalingPolicy> policy, Time now);
 
+  Attempt& hold(Attempt attempt);
   Attempt* lookup(AttemptId attempt);
   void adopt_settings(const HostOrders& orders, Time now);
   void admit(const Assignment& assignment, bool also_stopped, Time now);
@@ -115,7 +116,7 @@ class Agent {
   AgentSetup setup_;
   Scaler scaler_;
   std::string policy_name_;
-  std::map<AttemptId, Attempt> attempts_;
+  FlatMap<AttemptId, std::unique_ptr<Attempt>> attempts_;
   std::optional<HostEnergy> energy_;
   std::string not_ready_;
 

@@ -71,8 +71,7 @@ void HostLinks::take(const platform::Received& received, Time now) {
 void HostLinks::take_log(HostId host, const platform::Route& route, const platform::LogChunk& chunk) {
   const Cluster& cluster = services_.logic.cluster();
   const platform::LogAck refusal{.attempt = chunk.attempt, .refused = true};
-  const auto live = cluster.live_attempts.find(chunk.attempt);
-  if (live == cluster.live_attempts.end() || !cluster.host(host).tasks.contains(live->second)) {
+  if (cluster.host(host).attempts.find(chunk.attempt) == nullptr) {
     server_->send(route, refusal);
     return;
   }

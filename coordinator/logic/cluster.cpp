@@ -69,6 +69,7 @@ void Cluster::release(Task& task, Time now) {
   Host& source = host(*std::exchange(task.claimed_on, std::nullopt));
   source.claimed -= task.claim;
   source.tasks.erase(task.record.id);
+  source.on_orders.erase(task.record.id);
   for (const Port& port : task.spec->ports) source.ports.erase(source.ports.find(port_key(port)));
   if (task.may_move()) --movable_tasks;
   note_if_empty(source, now);
@@ -88,7 +89,8 @@ void Cluster::claim_where_recorded(Task& task) {
     if (is_on_host(other.state) && other.host != task.record.host) resources.bandwidth += peer.traffic;
   }
   claim(task, *task.record.host, resources);
-  live_attempts.emplace(*task.record.attempt, &task);
+  host(*task.record.host).attempts.set(*task.record.attempt, &task);
+  changed_orders(task);
 }
 
 void Cluster::claim_destination(Task& task, HostId target) {
@@ -138,6 +140,11 @@ void Cluster::changed(const Job& job) {
 
 void Cluster::changed(const Task& task) {
   if (keeps_records) changed_tasks_.insert(task.record.id);
+}
+
+void Cluster::changed_orders(const Task& task) {
+  host(*task.record.host).on_orders.insert(task.record.id);
+  orders_changed.insert(*task.record.host);
 }
 
 void Cluster::changed_energy(const Host& host) {

@@ -34,7 +34,7 @@ class Cluster {
   std::vector<Host> hosts;  ///< Indexed by HostId.
   /// Unfinished, or finished but not yet stored as such. `add` and `erase` change it.
   std::map<JobId, Job> jobs;
-  std::unordered_map<AttemptId, Task*> live_attempts;
+
   std::size_t movable_tasks = 0;  ///< That hold room on a host, and may move.
 
   // Work that one part leaves for another.
@@ -70,6 +70,8 @@ class Cluster {
   void changed(const Task& task);
   /// Also has placement and power look at the host again.
   void changed(const Host& host);
+  /// Its host has something to hear of it.
+  void changed_orders(const Task& task);
   void changed_energy(const Host& host);
   void changed_setting(std::string_view name, std::string value);
   void review_all_hosts();

@@ -122,7 +122,7 @@ void Coordinator::want_logs(TaskId task, Time now) {
   if (job == nullptr || task.index >= job->tasks.size()) return;
   Task& wanted = cluster_.task(task);
   const bool is_news = std::exchange(wanted.logs_wanted_until, now + logs_wanted_for) <= now;
-  if (is_news && is_on_host(wanted.record.state)) cluster_.orders_changed.insert(*wanted.record.host);
+  if (is_news && is_on_host(wanted.record.state)) cluster_.changed_orders(wanted);
 }
 
 bool Coordinator::on_report(HostId host, const HostReport& report, Time now) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "coordinator/logic/records.hpp"
+#include "core/flat_map.hpp"
 
 namespace wattle::coordinator {
 
@@ -16,6 +17,8 @@ enum class Availability {
   closed,
 };
 
+struct Task;
+
 struct Host {
   HostRecord record;
 
@@ -24,6 +27,8 @@ struct Host {
   std::uint32_t arriving = 0;          ///< Tasks on their way here, which `claimed` includes.
   std::multiset<std::uint32_t> ports;  ///< Those that `tasks` publish, as `port_key` spells them.
   Time idle_since;
+  FlatMap<AttemptId, Task*> attempts;  ///< Of those `tasks` that are assigned or running.
+  std::set<TaskId> on_orders;          ///< Of those, the ones that its orders may have to name.
 
   // From its latest report.
   bool reporting = false;  ///< False from the coordinator's start until the first, and during silence.

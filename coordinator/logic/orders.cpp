@@ -81,10 +81,10 @@ HostOrders orders_for(const Cluster& cluster, const Host& host, std::uint64_t ge
       .slot = settings.slot,
       .heartbeat = settings.heartbeat};
   Bytes assigned;
-  for (const TaskId id : host.tasks) {
+  for (const TaskId id : host.on_orders) {
     const Job& job = *cluster.find_job(id.job);
     const Task& task = job.tasks[id.index];
-    if (!is_on_host(task.record.state)) continue;
+
     // One that is to stop is listed too, so that a host that never heard of it can say that it did not run.
     if (assigned < most_assignment_bytes && needs_telling(job, task)) {
       assigned += size_of(orders.run.emplace_back(assignment_of(cluster, host, job, task)));

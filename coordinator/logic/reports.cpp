@@ -57,7 +57,7 @@ void release_group_if_ready(Cluster& cluster, const Task& task) {
   }
 }
 
-void note_progress(Cluster& cluster, const Host& host, Task& task, const AttemptStatus& status, Time now) {
+void note_progress(Cluster& cluster, Host& host, Task& task, const AttemptStatus& status, Time now) {
   TaskRecord& record = task.record;
   record.consumed = status.consumed;
   if (const auto& meter = host.record.energy) {
@@ -66,7 +66,7 @@ void note_progress(Cluster& cluster, const Host& host, Task& task, const Attempt
     record.energy_scope = meter->scope;
   }
   task.limit = status.limit;
-  task.limit_reason = status.limit_reason;
+  if (task.limit_reason != status.limit_reason) task.limit_reason = status.limit_reason;
 
   const bool was_preparing = std::exchange(task.phase, status.phase) == AttemptPhase::preparing;
   if (was_preparing && status.phase != AttemptPhase::preparing && !task.peers.empty())
@@ -74,6 +74,7 @@ void note_progress(Cluster& cluster, const Host& host, Task& task, const Attempt
   if (record.state == TaskState::assigned && status.started) {
     record.state = TaskState::running;
     record.started = *status.started - host.clock_ahead;
+    if (!record.stop_wanted && task.logs_wanted_until <= now) host.on_orders.erase(record.id);
     cluster.load_changed = true;
     cluster.changed(task);
     cluster.log(task, now, "task.started", "started");
@@ -86,10 +87,7 @@ void note_progress(Cluster& cluster, const Host& host, Task& task, const Attempt
 
 // The task that the attempt belongs to, or null if the store knows none on this host.
 Task* task_of(Cluster& cluster, const Host& host, const AttemptStatus& status, Time now) {
-  if (const auto live = cluster.live_attempts.find(status.attempt); live != cluster.live_attempts.end()) {
-    Task& task = *live->second;
-    return task.record.host == host.id() ? &task : nullptr;
-  }
+  if (Task* const* live = host.attempts.find(status.attempt)) return *live;
   // Only an attempt that an earlier coordinator handed out can be missing from a restored store.
   if (number(status.attempt) >= cluster.counters.epoch) return nullptr;
   const Job* job = cluster.find_job(status.task.job);
@@ -149,7 +147,7 @@ void apply_attempts(Cluster& cluster, Host& host, const HostReport& report, Time
   host.strays = strays;
   if (std::exchange(host.attempts_reported, report.attempts.size()) > 0 && report.attempts.empty())
     cluster.power_changed.insert(host.id());
-  if (accounted_for < host.tasks.size()) end_unreported(cluster, host, report, now);
+  if (accounted_for < host.attempts.size()) end_unreported(cluster, host, report, now);
 }
 
 }  // namespace

@@ -98,8 +98,8 @@ void assign_task(Cluster& cluster, Task& task) {
   const AttemptId attempt =
       std::exchange(cluster.counters.next_attempt, after(cluster.counters.next_attempt));
   begin_attempt(task, *task.claimed_on, attempt);
-  cluster.live_attempts.emplace(attempt, &task);
-  cluster.orders_changed.insert(*task.claimed_on);
+  cluster.host(*task.claimed_on).attempts.set(attempt, &task);
+  cluster.changed_orders(task);
   cluster.changed(task);
 }
 
@@ -114,7 +114,7 @@ void adopt_attempt(Cluster& cluster, Task& task, HostId host, AttemptId attempt,
 
 void move_task(Cluster& cluster, Task& task, HostId target, std::string_view why, Time now) {
   cluster.claim_destination(task, target);
-  cluster.orders_changed.insert(*task.record.host);
+  cluster.changed_orders(task);
   cluster.log(task, now, "task.moving", fmt::format("moves to {}: {}", cluster.host(target).name(), why));
 }
 
@@ -130,7 +130,7 @@ void end_attempt(Cluster& cluster, Task& task, Outcome outcome, Time ended, Time
 
   if (cluster.keeps_records)
     cluster.log(task, now, "task.ended", describe(outcome) + (again ? "; it will run again" : ""));
-  cluster.live_attempts.erase(*record.attempt);
+  cluster.host(*record.host).attempts.erase(*record.attempt);
   record.ended = ended;
   record.outcome = std::move(outcome);
   if (moves) return resume_elsewhere(cluster, task, now);
@@ -156,7 +156,7 @@ void stop_task(Cluster& cluster, Task& task, Time now) {
   if (is_over(task.record.state) || std::exchange(task.record.stop_wanted, true)) return;
   cluster.changed(task);
   if (is_on_host(task.record.state)) {
-    cluster.orders_changed.insert(*task.record.host);
+    cluster.changed_orders(task);
     return;
   }
   cluster.room_changed = true;

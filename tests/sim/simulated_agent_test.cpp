@@ -39,7 +39,7 @@ TEST_CASE_FIXTURE(Booted, "a host that does not scale has no event until its tas
   CHECK(host.next_event() == Time{24h});
 
   host.run_until(Time{10s});
-  const agent::Usage usage = machine.processes().at(AttemptId{7}).usage();
+  const agent::Usage usage = machine.processes().find(AttemptId{7})->usage();
   CHECK(usage.cpu == CoreSeconds{10});
   CHECK(usage.throttled_periods == 100);
 
