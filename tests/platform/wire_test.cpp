@@ -19,14 +19,14 @@ constexpr ClusterId cluster{42};
 HostReport full_report() {
   return {.stamp = {1, 2, 3},
           .sent = Time{4s},
-          .facts = {"hardware",
-                    "boot",
-                    "10.0.0.7",
-                    {8_cores, 16_GiB, {1000}},
-                    {{"rack", "4"}},
-                    {{60}, {120}, {-20}, {5}, {3}},
-                    true,
-                    {{"/srv"}, {"/dev/dri"}, {{80, 90}}, {{"render"}}}},
+          .facts = {.hardware_id = "hardware",
+                    .kernel_boot = "boot",
+                    .address = "10.0.0.7",
+                    .capacity = {8_cores, 16_GiB, {1000}},
+                    .labels = {{"rack", "4"}},
+                    .curve = {{60}, {120}, {-20}, {5}, {3}},
+                    .can_shut_down = true,
+                    .allowed = {{"/srv"}, {"/dev/dri"}, {{80, 90}}, {{"render"}}}},
           .not_ready = "the engine is down",
           .attempts = {{.attempt = AttemptId{~0ULL},
                         .task = {JobId{5}, 6},
@@ -78,15 +78,15 @@ TEST_CASE("every field of a message arrives, and absent stays apart from zero") 
            LogChunk{AttemptId{1}, 2, "\0\xff"s}})
     CHECK((must(decode_to_coordinator(encode(message, cluster), cluster)) == message));
 
-  const HostOrders sent{{1, 2, 3},
-                        {full_assignment()},
-                        {AttemptId{4}},
-                        {AttemptId{5}},
-                        {AttemptId{6}},
-                        ShutdownRequest{7, Time{8s}},
-                        "none",
-                        9s,
-                        0s};
+  const HostOrders sent{.stamp = {1, 2, 3},
+                        .run = {full_assignment()},
+                        .stop = {AttemptId{4}},
+                        .forget = {AttemptId{5}},
+                        .follow_logs = {AttemptId{6}},
+                        .shutdown = ShutdownRequest{7, Time{8s}},
+                        .scaling = "none",
+                        .slot = 9s,
+                        .heartbeat = 0s};
   const auto got = std::get<HostOrders>(must(decode_to_agent(encode(sent, cluster), cluster)));
   const auto fields = [](const HostOrders& x) {
     return std::tie(x.stamp, x.stop, x.forget, x.follow_logs, x.shutdown, x.scaling, x.slot, x.heartbeat);
