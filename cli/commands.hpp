@@ -19,5 +19,7 @@ void add_policy(Options wattle);
 void add_check(Options wattle);
 void add_simulate(Options wattle);
 void add_compare(Options wattle);
+void add_generate(Options wattle);
+void add_history(Options wattle);
 
 }  // namespace wattle::cli

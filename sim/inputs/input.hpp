@@ -51,6 +51,7 @@ Result<ClusterFile> read_cluster_file(const std::string& path);
 /// What the user chose. For the rest, the input's own word holds, or else a default that is then stated.
 struct Choices {
   std::optional<Fleet> fleet;
+  std::vector<std::string> fleet_assumptions;  ///< Those of the cluster file that `fleet` comes from.
   std::optional<std::uint32_t> hosts;  ///< This many of the input's own hosts, or of the published one.
   /// A job without a deadline gets this many times its run time, and time for a boot. Zero gives it none.
   std::optional<double> deadline_factor;

@@ -182,6 +182,7 @@ Result<> check(const Choices& choices) {
 
 void take_fleet(Study& study, const Fleet& own, const Choices& choices) {
   study.fleet = choices.fleet.value_or(own);
+  for (const std::string& sentence : choices.fleet_assumptions) study.assumptions.push_back(sentence);
   if (choices.hosts) study.fleet = resized(study.fleet, *choices.hosts);
   if (choices.hosts && !choices.fleet)
     study.assumptions.push_back(

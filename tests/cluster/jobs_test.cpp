@@ -67,12 +67,24 @@ void check_drain(const Site& site) {
   CHECK(contains(site.ok({"events", "--host", "a"}), "host.drained"));
 }
 
+void check_history(const Site& site) {
+  const std::string file = site.folder / "history.json";
+  site.ok({"history", "--output", file});
+  CHECK_FALSE(contains(site.read("history.json"), "wattle-demo"));
+  CHECK(site.field({"history"}, "/hosts/0/name") == "a");
+  CHECK(site.field({"history"}, "/jobs/0/tasks/0/state") == "done");
+  // Of the six jobs that were accepted, one never started, and one has two tasks.
+  CHECK(site.field({"simulate", file}, "/jobs") == "5");
+  CHECK(site.field({"simulate", file}, "/tasks") == "6");
+}
+
 TEST_CASE("a day's commands on one host") {
   const auto site = Site::open();
   if (!site) return;
   site->start_coordinator();
   site->add_host("a");
-  for (const auto check : {check_run, check_refusals, check_job_file, check_cancel, check_drain})
+  for (const auto check :
+       {check_run, check_refusals, check_job_file, check_cancel, check_drain, check_history})
     check(*site);
   CHECK(site->field({"jobs"}, "/0/state") == "failed");
   site->until("no container is left", [&] {
