@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "platform/files.hpp"
 #include "platform/process.hpp"
 #include "sim/inputs/input.hpp"
 #include "tests/support/check.hpp"
@@ -38,9 +39,11 @@ void check_refused(const Result<T>& result, std::string_view part) {
 /// What a shell command prints, which finds `content` in the file "$1".
 inline std::string through(const std::string& command, std::string_view content = {}) {
   const TempDir dir;
-  const auto ran = must(platform::run({.argv = {"sh", "-c", command, "sh", dir.write("content", content)}}));
+  const std::string script = "exec >$2; " + command;
+  const auto ran =
+      must(platform::run({.argv = {"sh", "-c", script, "sh", dir.write("content", content), dir / "out"}}));
   REQUIRE_MESSAGE(ran.code == 0, ran.err);
-  return ran.out;
+  return must(platform::read_file(dir / "out"));
 }
 
 }  // namespace wattle::test

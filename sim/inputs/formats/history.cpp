@@ -131,6 +131,7 @@ class HistoryReader {
         json_.skip();
     });
     json_.require(task.cores > Cores{}, "a task", "cores");
+    if (!ran) log_.skip("it is a task that never ran", json_.line());
     if (!ran || !json_.good()) return std::nullopt;
     task.runtime = *ran;
     const Cores mean = std::min(used / std::max<Duration>(*ran, 1s), most_cores);
@@ -193,10 +194,7 @@ class HistoryReader {
     std::vector<std::uint32_t> places;
     for (std::optional<LoggedTask>& task : tasks) {
       places.push_back(static_cast<std::uint32_t>(job.tasks.size()));
-      if (!task) {
-        log_.skip("it is a task that never ran", json_.line());
-        continue;
-      }
+      if (!task) continue;
       if (job.kind == JobKind::batch) {
         task->runtime =
             from_seconds(to_seconds(task->runtime) * (task->max_cores.value_or(task->cores) / task->cores));

@@ -54,13 +54,14 @@ HostType host_of(Cores cores, Bytes memory_size) {
   return type;
 }
 
-/// `cores_each` and `memory_each` are what 1 stands for in their columns.
-Result<> read_machines(Table& table, Log& log, Cores cores_each, Bytes memory_each) {
+/// `cores_each` is what 1 stands for in its column, and `whole_memory` what the largest machine has in its.
+Result<> read_machines(Table& table, Log& log, Cores cores_each, double whole_memory) {
   using Size = std::pair<Cores, Bytes>;
   std::map<std::string, Size> machines;
   auto done = table.each_row(log, [&](Row& row) -> Table::Verdict {
-    const Size size{cores_each * row.number(cpu, 0, 10'000).value_or(0),
-                    memory_each * row.number(memory, 0, 100).value_or(0)};
+    const Size size{
+        cores_each * row.number(cpu, 0, 10'000).value_or(0),
+        published_host().capacity.memory * (row.number(memory, 0, whole_memory).value_or(0) / whole_memory)};
     if (size.first == Cores{} || size.second == Bytes{}) return "it has no capacity";
     Size& largest = machines[std::string(row.text(machine))];
     largest = std::max(largest, size);
@@ -86,15 +87,13 @@ Result<> read_machines(Table& table, Log& log, Cores cores_each, Bytes memory_ea
 
 }  // namespace
 
-const TableFormat alibaba_machines_format{.name = "Alibaba 2018 machine_meta",
-                                          .columns = alibaba_columns,
-                                          .is_header = is_header,
-                                          .orders = alibaba_orders,
-                                          .is_row = is_alibaba_row,
-                                          .read = [](Table& table, Log& log) {
-                                            return read_machines(table, log, one_core,
-                                                                 published_host().capacity.memory * 0.01);
-                                          }};
+const TableFormat alibaba_machines_format{
+    .name = "Alibaba 2018 machine_meta",
+    .columns = alibaba_columns,
+    .is_header = is_header,
+    .orders = alibaba_orders,
+    .is_row = is_alibaba_row,
+    .read = [](Table& table, Log& log) { return read_machines(table, log, one_core, 100); }};
 
 const TableFormat google_machines_format{.name = "Google 2011 machine_events",
                                          .columns = google_columns,
@@ -102,8 +101,8 @@ const TableFormat google_machines_format{.name = "Google 2011 machine_events",
                                          .orders = google_orders,
                                          .is_row = is_google_row,
                                          .read = [](Table& table, Log& log) {
-                                           const Resources largest = published_host().capacity;
-                                           return read_machines(table, log, largest.cores, largest.memory);
+                                           return read_machines(table, log, published_host().capacity.cores,
+                                                                1);
                                          }};
 
 }  // namespace wattle::sim
