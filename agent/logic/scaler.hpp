@@ -51,8 +51,6 @@ class Scaler {
 
   /// `never` while there is nothing to decide. Observing a throttled service brings it forward.
   [[nodiscard]] Time next_decision() const;
-  /// Whether a decision needs fresh counters.
-  [[nodiscard]] bool wants_usage() const { return shares_cores_; }
   /// The limits that change, cuts before raises.
   std::vector<Resize> decide(Time now);
 
