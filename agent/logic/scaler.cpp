@@ -146,7 +146,8 @@ std::vector<Resize> Scaler::apply(const std::vector<Grant>& grants) {
 
 Scaler::Entry* Scaler::find(AttemptId attempt) {
   // Counters come for all containers in turn.
-  if (++last_found_ >= containers_.size() || containers_[last_found_].attempt != attempt) {
+  ++last_found_;
+  if (last_found_ >= containers_.size() || containers_[last_found_].attempt != attempt) {
     const auto found = std::ranges::lower_bound(containers_, attempt, {}, &Entry::attempt);
     if (found == containers_.end() || found->attempt != attempt) return nullptr;
     last_found_ = static_cast<std::size_t>(found - containers_.begin());
