@@ -12,6 +12,18 @@
 #include "core/text.hpp"
 
 namespace wattle::cli {
+namespace {
+
+/// Whether a file that exists is `source` or, as some traces are folders, lies in it.
+bool is_part_of(std::filesystem::path file, const std::filesystem::path& source) {
+  std::error_code absent;
+  if (!std::filesystem::exists(file, absent)) return false;
+  for (; file.has_relative_path(); file = file.parent_path())
+    if (std::filesystem::equivalent(file, source, absent)) return true;
+  return false;
+}
+
+}  // namespace
 
 void VariantFlags::declare(Options command) {
   const auto value = [&](std::string key, const std::string& type, const std::string& help) {
@@ -89,10 +101,9 @@ Result<study::OutputFile*> Outputs::open(const std::string& name) {
 }
 
 Result<> Outputs::spare(const std::vector<std::string>& sources) const {
-  std::error_code absent;
   for (const study::OutputFile& file : files_) {
     for (const std::string& source : sources) {
-      if (std::filesystem::equivalent(source == "-" ? "/dev/stdin" : source, file.target(), absent))
+      if (is_part_of(file.target(), source == "-" ? "/dev/stdin" : source))
         return fail("will not write " + printable(file.target().native()), "this command reads that file",
                     "choose another name for the output");
     }

@@ -115,9 +115,9 @@ std::string energy_table(const Plan& plan, const Comparison& comparison, const F
   const int decimals = energy_decimals(findings);
   for (std::size_t index = 0; index < comparison.policies.size(); ++index) {
     const Standing& standing = findings.standings[index];
-    std::vector<std::string> cells{comparison.policies[index].name,
-                                   with_margin(standing.energy_kwh, decimals),
-                                   with_margin(standing.cost, money_decimals(standing.cost.mean))};
+    std::vector<std::string> cells{
+        comparison.policies[index].name, with_margin(standing.energy_kwh, decimals),
+        with_margin(standing.cost, money_decimals(findings.standings.front().cost.mean))};
     for (const Saving& saving : standing.savings) cells.push_back(saved(saving));
     table.add(cells);
   }
