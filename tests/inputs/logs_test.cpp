@@ -68,6 +68,8 @@ TEST_CASE("every row of Alibaba's that is skipped is counted by its reason") {
                                 {"its field 2 is unreadable or out of range", {1, 8}},
                                 {"its field 5 is unreadable or out of range", {1, 9}},
                                 {"it is a title or a damaged row", {1, 10}}});
+  // Eight hosts hold 544 such instances, and a bundle 17.
+  CHECK(summary_of("0,60,1,1,50000,Terminated,100,\n") == "1/1 0 32x17 17408 60/0\n");
   const std::string of_2018 =
       "M1,2.0,j_1,1,Terminated,100,130,100.0,0.5\nR2_1,1,j_1,1,Terminated,130,135,50,1\n"
       "M1,1,j_2,1,Terminated,0,9,50,1\n";
@@ -137,9 +139,10 @@ TEST_CASE("Google's events become runs, also where the window cuts them") {
                                                                                      {200, 4, 0}})
     event(seconds, task, step);
   event(170, 5, 1, "");
-  CHECK(summary_of(log) == "77/1 0 1x17 8704 20/0\n77/2 0 1x17 8704 20/0\n77/1 30 1x17 8704 65/0\n");
-  CHECK(assumes(study_of(log), "1 that began before it start with it, and 1 that outlast it"));
+  CHECK(summary_of(log) == "77/1 0 1x17 8704 20/0\n77/1 30 1x17 8704 65/0\n");
+  CHECK(assumes(study_of(log), "what outlasts it (1 run)"));
   CHECK(must(read(log)).skipped == Skipped{{"its task was not scheduled within the log", {3, 7}},
+                                           {"it ends a run that began before the log", {1, 3}},
                                            {"it only updates a task", {1, 9}},
                                            {"it has no CPU request", {1, 11}}});
 }

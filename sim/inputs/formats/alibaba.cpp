@@ -25,6 +25,9 @@ constexpr auto statuses = std::to_array<std::string_view>(
 constexpr double cpu_per_core = 100;
 /// The share of a published host up to which instances are bundled: small enough to pack well.
 constexpr double bundle_share = 0.25;
+/// Instances ran in waves, which the log does not time. All at once, those of 2017 would need three times
+/// the machines that they ran on.
+constexpr double most_hosts_at_once = 8;
 
 struct Edition {
   double whole_memory = 1;
@@ -42,9 +45,10 @@ bool is_row(const Row& row) {
          std::find(statuses.begin(), statuses.end(), lower_case(row.text(status))) != statuses.end();
 }
 
-LoggedTask bundled(double count, double cores, double memory_share) {
+LoggedTask bundled(double all, double cores, double memory_share) {
   const Resources host = published_host().capacity;
   const double share = std::max(cores / core_count(host.cores), memory_share);
+  const double count = std::clamp(std::floor(most_hosts_at_once / share), 1.0, all);
   const double bundles = std::ceil(count / std::max(1.0, std::floor(bundle_share / share)));
   LoggedTask task{.count = static_cast<std::uint32_t>(bundles),
                   .cores = in_steps(to_cores(cores * count / bundles))};
@@ -80,12 +84,12 @@ Result<> read(Table& table, Log& log, const Edition& edition) {
       "Each of the log's tasks is a job that arrives at its logged start. Dependencies are left out, since "
       "that start already follows the tasks that it waited for.");
   log.assume(
-      "All instances of a task run for the task's whole span. The log does not time them one by one, so this "
-      "overstates the load.");
-  log.assume(
-      fmt::format("The {:.0f} instances are bundled into {} containers of up to a quarter of a published "
-                  "host, with the same cores and memory in all.",
-                  all_instances, log.containers));
+      fmt::format("The log does not time a task's instances one by one. As many run at once as fit {:g} "
+                  "published hosts, for the task's whole span, and the rest take their turns within that.",
+                  most_hosts_at_once));
+  log.assume(fmt::format(
+      "The {:.0f} instances are bundled into {} containers of up to a quarter of a published host.",
+      all_instances, log.containers));
   log.assume(fmt::format("Memory is logged as a share of a machine, which is taken to have {}.",
                          rounded(published_host().capacity.memory)));
   return done;

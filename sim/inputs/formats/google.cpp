@@ -64,31 +64,28 @@ Table::Verdict read_event(Row& row, std::uint64_t line, std::vector<Event>& even
 /// Turns the events of one task after another into runs.
 class Runs {
  public:
-  Runs(Log& log, Time first, Time last) : log_(log), first_(first), last_(last) {}
+  Runs(Log& log, Time last) : log_(log), last_(last) {}
 
   void follow(std::span<const Event> life) {
     submitted_ = started_ = nullptr;
     for (const Event& now : life) {
       if (now.step == submit || now.step == schedule) {
         // The end of a run can be missing.
-        if (started_ != nullptr) add(*started_, nullptr, now.time);
+        if (started_ != nullptr) add(nullptr, now.time);
         if (now.step == submit && submitted_ != nullptr) never_ran(1);
         (now.step == submit ? submitted_ : started_) = &now;
       } else if (started_ != nullptr) {
-        add(*started_, &now, now.time);
+        add(&now, now.time);
       } else if (submitted_ != nullptr) {
         never_ran(2);
-      } else if (&now == life.data()) {
-        begun_before += add(now, &now, now.time) ? 1 : 0;
       } else {
-        log_.skip("it ends a task that was not running", now.line);
+        log_.skip("it ends a run that began before the log", now.line);
       }
     }
-    if (started_ != nullptr) cut_short += add(*started_, nullptr, last_) ? 1 : 0;
+    if (started_ != nullptr) cut_short += add(nullptr, last_) ? 1 : 0;
     if (submitted_ != nullptr) never_ran(1);
   }
 
-  std::uint64_t begun_before = 0;
   std::uint64_t cut_short = 0;
 
  private:
@@ -96,20 +93,20 @@ class Runs {
     log_.skip("its task was not scheduled within the log", std::exchange(submitted_, nullptr)->line, rows);
   }
 
-  bool add(const Event& request, const Event* ending, Time end) {
+  bool add(const Event* ending, Time end) {
     const Event* submitted = std::exchange(submitted_, nullptr);
     const Event* started = std::exchange(started_, nullptr);
-    if (request.cpu == 0) {
+    if (started->cpu == 0) {
       for (const Event* each : {submitted, started, ending})
         if (each != nullptr) log_.skip("it has no CPU request", each->line);
       return false;
     }
     const Resources host = published_host().capacity;
-    const Time start = started != nullptr ? started->time : first_;
+    const Time start = started->time;
     const Time arrival = submitted != nullptr ? submitted->time : start;
-    LoggedTask task{.cores = in_steps(host.cores * request.cpu), .runtime = end - start};
-    if (request.memory > 0) task.memory = 1_MiB * std::ceil(host.memory / 1_MiB * request.memory);
-    log_.add({.name = fmt::format("{}/{}", request.job, request.index),
+    LoggedTask task{.cores = in_steps(host.cores * started->cpu), .runtime = end - start};
+    if (started->memory > 0) task.memory = 1_MiB * std::ceil(host.memory / 1_MiB * started->memory);
+    log_.add({.name = fmt::format("{}/{}", started->job, started->index),
               .arrival = arrival,
               .waited = start - arrival,
               .tasks = {task}});
@@ -117,7 +114,6 @@ class Runs {
   }
 
   Log& log_;
-  Time first_;
   Time last_;
   const Event* submitted_ = nullptr;
   const Event* started_ = nullptr;
@@ -128,9 +124,9 @@ Result<> read(Table& table, Log& log) {
   if (auto done = table.each_row(log, [&](Row& row) { return read_event(row, table.line(), events); });
       !done || events.empty())
     return done;
-  const auto [first, last] = std::minmax_element(
-      events.begin(), events.end(), [](const auto& a, const auto& b) { return a.time < b.time; });
-  Runs runs(log, first->time, last->time);
+  const auto last = std::max_element(events.begin(), events.end(),
+                                     [](const auto& a, const auto& b) { return a.time < b.time; });
+  Runs runs(log, last->time);
   std::sort(events.begin(), events.end(), [](const Event& a, const Event& b) {
     return std::tie(a.job, a.index, a.time, a.line) < std::tie(b.job, b.index, b.time, b.line);
   });
@@ -150,9 +146,9 @@ Result<> read(Table& table, Log& log) {
       "Requests are logged as shares of the largest machine, which is taken to have {} cores and {}.",
       to_text(host.cores), rounded(host.memory)));
   log.assume(
-      fmt::format("The log's window cuts runs short: {} that began before it start with it, and {} that "
-                  "outlast it end with it. A task that ran right through it has no rows, and is missing.",
-                  runs.begun_before, runs.cut_short));
+      fmt::format("The log's window cuts lives short: what outlasts it ({}) ends with it, and what began "
+                  "before it is left out.",
+                  counted(runs.cut_short, "run")));
   return {};
 }
 
