@@ -81,8 +81,8 @@ HostType read_type(const TomlTable& table, std::size_t place) {
                 .capacity = {table.cores("cores").value_or(one_core), table.bytes("memory").value_or(1_GiB),
                              table.bit_rate("bandwidth").value_or(usual_bandwidth)},
                 .power = read_power(table)};
-  if (!is_name(type.name))
-    table.fault("name", in_quotes(type.name) + " is not a name", "use letters, digits, '.', '_' and '-'");
+  if (type.name.empty() || shortened(type.name, 100) != type.name)
+    table.fault("name", in_quotes(type.name) + " cannot name a type", "use one short line");
   if (type.capacity.cores < core_step) table.fault("cores", "a host needs some", "write it like 64");
   if (type.capacity.memory < 1_MiB) table.fault("memory", "a host needs some", "write it like \"256GiB\"");
   if (type.capacity.bandwidth == BitsPerSecond{})

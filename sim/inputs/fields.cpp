@@ -30,6 +30,15 @@ bool take_quoted(std::string_view& rest, std::string& field) {
   return false;
 }
 
+/// East Asian keyboards type ASCII in wide forms, from U+FF01 to U+FF5E.
+void narrow_wide_forms(std::string& text) {
+  for (std::size_t at = text.find('\xef'); at != text.npos && at + 2 < text.size();
+       at = text.find('\xef', at + 1)) {
+    const int code = (text[at + 1] & 0x3f) << 6 | (text[at + 2] & 0x3f);
+    if (code >= 0xf01 && code <= 0xf5e) text.erase(at, 2)[at] = static_cast<char>(code - 0xf00 + ' ');
+  }
+}
+
 std::optional<double> plain_number(std::string_view text) {
   double number = 0;
   const auto read = std::from_chars(text.data(), text.data() + text.size(), number);
@@ -85,6 +94,7 @@ bool split_fields(std::string_view line, char separator, std::vector<std::string
     const std::size_t length = std::find_if(line.begin(), line.end(), ends_field) - line.begin();
     field += line.substr(0, length);
     if (const std::string_view core = stripped(field); core.size() != field.size()) field = std::string(core);
+    narrow_wide_forms(field);
     if (length == line.size()) return closed;
     line.remove_prefix(length + 1);
   }

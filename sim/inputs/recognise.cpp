@@ -14,9 +14,10 @@ namespace {
 using Head = std::vector<std::string>;
 using namespace std::string_view_literals;
 
-/// The more a format demands of a row, the earlier it comes.
-constexpr std::array log_formats{&sacct_format,  &alibaba2017_format, &alibaba2018_format, &bitbrains_format,
-                                 &google_format, &spreadsheet_format, &swf_format};
+/// The last two have rows of mere numbers, as a table of one's own may, so its header is tried before them.
+constexpr std::array log_formats{&sacct_format,     &alibaba2017_format, &alibaba2018_format,
+                                 &bitbrains_format, &spreadsheet_format, &google_format,
+                                 &swf_format};
 constexpr std::array machine_formats{&alibaba_machines_format, &google_machines_format};
 
 constexpr std::string_view expected =

@@ -183,6 +183,8 @@ class ScenarioReader {
       json_.fault(fmt::format("task {} has fewer \"max_cores\" than \"cores\"", task.id));
     if (tasks_.size() > max_tasks_per_job)
       json_.fault(fmt::format("a job has over {} tasks", max_tasks_per_job));
+    ids_ascend_ &= task_count_ == 0 || task.id > last_id_;
+    last_id_ = task.id;
     if (++task_count_ > most_tasks) json_.fault(fmt::format("it has over {} tasks", most_tasks));
   }
 
@@ -259,6 +261,7 @@ class ScenarioReader {
     const auto earlier = [](const auto& a, const auto& b) { return a.arrival < b.arrival; };
     if (!std::is_sorted(jobs.begin(), jobs.end(), earlier))
       std::stable_sort(jobs.begin(), jobs.end(), earlier);
+    if (ids_ascend_) return {};
     std::vector<std::uint64_t> ids;
     ids.reserve(task_count_);
     for (const WorkloadJob& job : jobs)
@@ -274,6 +277,8 @@ class ScenarioReader {
   std::map<std::string, HostType> types_;
   std::vector<std::string> host_types_;
   std::uint64_t task_count_ = 0;
+  std::uint64_t last_id_ = 0;
+  bool ids_ascend_ = true;  ///< Then none is repeated, and they need not be sorted to see that.
   // Of the job being read.
   std::vector<WorkloadTask> tasks_;
   std::vector<NamedLink> links_;

@@ -182,6 +182,9 @@ TEST_CASE("a spreadsheet's table reads the same however it was typed") {
              "GiB\t\"two\nlines\"\n0.5\tb\t1/14/2027 12:00:30 AM\t30s\t512m\n",
              "id,start,end,cpus,memory_gib\nb,2027-01-05T09:01:30+01:00,2027-01-05 08:02Z,.5,.5\na,5 Jan "
              "2027 8:00,\"Jan 5, 2027 9:30 am\",2,4\n",
+             "name,arrival,runtime,cores,memory,kind\na,0,\uff15\uff14\uff10\uff10,2,4,Batch.\nb,90,30,0.5,0."
+             "5,\uff42atch\n",
+             "runtime,name,arrival,w,x,cores,memory,y\n5400,a,0,1,1,2,4,1\n30,b,90,1,1,0.5,0.5,1\n",
              "name,arrival,runtime,cores,memory\n# a remark\na,8:00,\"1,5 h\",2 "
              "cores,4g\n,,,,\nb,08:01:30,0h0m30s,0.5,512MiB\n"}) {
     CAPTURE(saved);

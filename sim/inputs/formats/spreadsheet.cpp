@@ -229,7 +229,7 @@ class SheetReader {
     if (to_seconds(*length) > most_run_seconds) row.fault(end);
     job.tasks.front().runtime = *length;
 
-    const std::string word = lower_case(row.text(kind));
+    const std::string word = lower_case(row.text(kind).substr(0, row.text(kind).find_last_not_of('.') + 1));
     if (word == "service")
       job.kind = JobKind::service;
     else if (word == "batch" || word.empty())
