@@ -20,8 +20,10 @@ bool is_plain(char letter) { return letter > ' ' && letter <= '~'; }
 /// Takes a field in quotes from the start of `rest`, up to its closing quote.
 bool take_quoted(std::string_view& rest, std::string& field) {
   for (std::size_t at = 1; at < rest.size(); ++at) {
-    if (rest[at] == '"' && (++at == rest.size() || rest[at] != '"')) {
-      rest.remove_prefix(at);
+    if (rest.substr(at).starts_with("\"\"")) {
+      ++at;
+    } else if (rest[at] == '"') {
+      rest.remove_prefix(at + 1);
       return true;
     }
     field += rest[at];

@@ -167,7 +167,7 @@ void blur_estimates(Workload& workload, const Choices& choices, std::uint64_t se
 
 Result<> check(const Choices& choices) {
   const auto outside = [](std::optional<double> value, double least, double most) {
-    return value && !(*value >= least && *value <= most);
+    return value && (std::isnan(*value) || *value < least || *value > most);
   };
   if (choices.hosts && (*choices.hosts == 0 || *choices.hosts > most_hosts))
     return fail(fmt::format("--hosts must be 1 to {}", most_hosts));

@@ -70,7 +70,7 @@ void check_drain(const Site& site) {
 void check_history(const Site& site) {
   const std::string file = site.folder / "history.json";
   site.ok({"history", "--output", file});
-  CHECK_FALSE(contains(site.read("history.json"), "wattle-demo"));
+  CHECK_FALSE(contains(site.read("history.json"), "localhost/"));
   CHECK(site.field({"history"}, "/hosts/0/name") == "a");
   CHECK(site.field({"history"}, "/jobs/0/tasks/0/state") == "done");
   // Of the six jobs that were accepted, one never started, and one has two tasks.

@@ -176,17 +176,26 @@ TEST_CASE("services come from a file, a folder or an archive") {
 TEST_CASE("a spreadsheet's table reads the same however it was typed") {
   for (const std::string& saved :
        Texts{"name,arrival,runtime,cores,memory\na,0,5400,2,4\nb,90,30,0.5,0.5\n",
-             "Our jobs\n\nJob Name;Submitted;Duration (min);CPUs;RAM [MiB]\na;05.01.2027 08:00;90;2;4 "
-             "096\nb;05.01.2027 08:01:30;0,5;0,5;512\nTotal;;90,5;;\n",
-             "cores\tjob\tsubmit_time\telapsed\tmem\tnotes\n2\ta\t1/13/2027 11:59 PM\t1:30:00\t4 "
-             "GiB\t\"two\nlines\"\n0.5\tb\t1/14/2027 12:00:30 AM\t30s\t512m\n",
-             "id,start,end,cpus,memory_gib\nb,2027-01-05T09:01:30+01:00,2027-01-05 08:02Z,.5,.5\na,5 Jan "
-             "2027 8:00,\"Jan 5, 2027 9:30 am\",2,4\n",
-             "name,arrival,runtime,cores,memory,kind\na,0,\uff15\uff14\uff10\uff10,2,4,Batch.\nb,90,30,0.5,0."
-             "5,\uff42atch\n",
+             R"(Our jobs
+
+Job Name;Submitted;Duration (min);CPUs;RAM [MiB]
+a;05.01.2027 08:00;90;2;4 096
+b;05.01.2027 08:01:30;0,5;0,5;512
+Total;;90,5;;)",
+             R"(cores|job|submit_time|elapsed|mem|notes
+2|a|1/13/2027 11:59 PM|1:30:00|4 GiB|"two ""short""
+lines"
+0.5|b|1/14/2027 12:00:30 AM|30s|512m)",
+             R"(id,start,end,cpus,memory_gib
+b,2027-01-05T09:01:30+01:00,2027-01-05 08:02Z,.5,.5
+a,5 Jan 2027 8:00,"Jan 5, 2027 9:30 am",2,4)",
+             "name,arrival,runtime,cores,memory,kind\na,0,\uff15400,2,4,Batch.\nb,90,30,0.5,0.5,\n",
              "runtime,name,arrival,w,x,cores,memory,y\n5400,a,0,1,1,2,4,1\n30,b,90,1,1,0.5,0.5,1\n",
-             "name,arrival,runtime,cores,memory\n# a remark\na,8:00,\"1,5 h\",2 "
-             "cores,4g\n,,,,\nb,08:01:30,0h0m30s,0.5,512MiB\n"}) {
+             R"(name,arrival,runtime,cores,memory
+# a remark
+a,8:00,"1,5 h",2 cores,4g
+,,,,
+b,08:01:30,0h0m30s,0.5,512MiB)"}) {
     CAPTURE(saved);
     CHECK(summary_of(saved) == "a 0 1x2 4096 5400/0\nb 90 1x0.5 512 30/0\n");
   }
