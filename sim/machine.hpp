@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "agent/logic/scaling/tracked_container.hpp"
-#include "core/flat_map.hpp"
+#include "core/flat.hpp"
 #include "core/ids.hpp"
 #include "core/resources.hpp"
 #include "sim/fleet.hpp"

@@ -37,6 +37,12 @@ Time time_is_up(const AttemptRecord& record) {
   return limit && record.status.started ? *record.status.started + *limit : never;
 }
 
+void prefetch(const AttemptStatus& status) {
+  constexpr std::size_t cache_line = 64;
+  for (std::size_t offset = 0; offset < sizeof status; offset += cache_line)
+    __builtin_prefetch(reinterpret_cast<const char*>(&status) + offset);
+}
+
 Outcome lost(std::string detail) { return {.ending = Ending::lost, .detail = std::move(detail)}; }
 
 }  // namespace
@@ -307,8 +313,13 @@ std::vector<Effect> Agent::report_if_due(Time now) {
 void Agent::drive_due(Time now) {
   while (attempts_due_ <= now) {
     attempts_due_ = never;
-    for (auto id = restless_.begin(); id != restless_.end();) {
-      id = drive(*lookup(*id), now) ? std::next(id) : restless_.erase(id);
+    for (std::size_t place = 0; place < restless_.size();) {
+      const AttemptId id = restless_.begin()[static_cast<std::ptrdiff_t>(place)];
+      if (drive(*lookup(id), now)) {
+        ++place;
+      } else {
+        restless_.erase(id);
+      }
     }
   }
 }
@@ -373,6 +384,9 @@ HostReport Agent::report(Time now) {
       .energy = energy_,
       .shutdown = answer_};
   report.attempts.reserve(attempts_.size());
+  // A simulated host's attempts have left the cache by its next report; asking for all at once overlaps the
+  // waits.
+  for (const auto& entry : attempts_) prefetch(entry.second->record.status);
   for (const auto& entry : attempts_) report.attempts.push_back(entry.second->record.status);
   return report;
 }

@@ -7,7 +7,7 @@
 
 #include "agent/logic/effects.hpp"
 #include "agent/logic/scaler.hpp"
-#include "core/flat_map.hpp"
+#include "core/flat.hpp"
 #include "core/messages.hpp"
 
 namespace wattle::agent {
@@ -124,7 +124,7 @@ class Agent {
   std::set<AttemptId> unsaved_;
   WriteId next_write_{1};
   WriteId saved_through_{};
-  std::set<AttemptId> restless_;  ///< Changed, or waiting for a write or a time.
+  FlatSet<AttemptId> restless_;  ///< Changed, or waiting for a write or a time.
   Time attempts_due_ = never;
 
   Stamp last_orders_;

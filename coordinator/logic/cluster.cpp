@@ -89,7 +89,7 @@ void Cluster::claim_where_recorded(Task& task) {
     if (is_on_host(other.state) && other.host != task.record.host) resources.bandwidth += peer.traffic;
   }
   claim(task, *task.record.host, resources);
-  host(*task.record.host).attempts.set(*task.record.attempt, &task);
+  host(*task.record.host).attempts.set(*task.record.attempt, {&task});
   changed_orders(task);
 }
 

@@ -25,7 +25,7 @@ class Cluster {
   Cluster(const Cluster&) = delete;
   Cluster(Cluster&&) = default;
 
-  /// False where nothing is stored and no event is read.
+  /// False where nothing is stored, and no event or environment is read.
   bool keeps_records = true;
 
   Settings settings;

@@ -17,7 +17,7 @@ struct CoordinatorSetup {
   Settings defaults;            ///< What is stored overrides these.
   std::string own_kernel_boot;  ///< A host that reports the same one is never switched off.
   std::uint64_t seed = 1;       ///< For policies that draw lots.
-  /// A simulation in which nothing crashes can do without `Store` effects, and the events in them.
+  /// A simulation in which nothing crashes can do without `Store` effects, events and tasks' environments.
   bool keeps_records = true;
 };
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "coordinator/logic/records.hpp"
-#include "core/flat_map.hpp"
+#include "core/flat.hpp"
 
 namespace wattle::coordinator {
 
@@ -19,16 +19,22 @@ enum class Availability {
 
 struct Task;
 
+struct LiveAttempt {
+  Task* task = nullptr;
+  /// What it was last reported with while it ran. A report that repeats these has no news of it.
+  std::optional<std::pair<Cores, Consumption>> progress;
+};
+
 struct Host {
   HostRecord record;
 
   Resources claimed;                   ///< By `tasks`.
-  std::set<TaskId> tasks;              ///< Reserved, assigned or running here.
+  FlatSet<TaskId> tasks;               ///< Reserved, assigned or running here.
   std::uint32_t arriving = 0;          ///< Tasks on their way here, which `claimed` includes.
   std::multiset<std::uint32_t> ports;  ///< Those that `tasks` publish, as `port_key` spells them.
   Time idle_since;
-  FlatMap<AttemptId, Task*> attempts;  ///< Of those `tasks` that are assigned or running.
-  std::set<TaskId> on_orders;          ///< Of those, the ones that its orders may have to name.
+  FlatMap<AttemptId, LiveAttempt> attempts;  ///< Of those `tasks` that are assigned or running.
+  FlatSet<TaskId> on_orders;                 ///< Of those, the ones that its orders may have to name.
 
   // From its latest report.
   bool reporting = false;  ///< False from the coordinator's start until the first, and during silence.

@@ -62,7 +62,7 @@ Assignment assignment_of(const Cluster& cluster, const Host& host, const Job& jo
                         .job_name = job.record.spec->name,
                         .kind = job.record.spec->kind,
                         .spec = {job.record.spec, task.spec},
-                        .env = environment_of(cluster, job, task),
+                        .env = cluster.keeps_records ? environment_of(cluster, job, task) : Labels{},
                         .may_start = !task.record.stop_wanted && job.may_start(task.group),
                         .resumes = task.resumes};
   if (job.record.deadline) assignment.deadline = *job.record.deadline + host.clock_ahead;

@@ -20,8 +20,7 @@ void Queue::file(TaskId first, const Waiting& waiting) {
     lines_[std::move(size)].insert(first);
     return;
   }
-  // A new unit is offered in the very next round, whatever else happens.
-  if (waiting.offer_again != at_once) outside_lines_.insert(first);
+  if (waiting.room_matters) outside_lines_.insert(first);
   if (waiting.offer_again != never) timers_.emplace(waiting.offer_again, first);
 }
 

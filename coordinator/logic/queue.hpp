@@ -15,6 +15,7 @@ struct Waiting {
   std::optional<Time> first_offered;
   PlacementReason reason;
   Time offer_again = at_once;
+  bool room_matters = false;
 };
 
 /// The units that wait for a host, each under its first task's id, which orders them by their job's age.

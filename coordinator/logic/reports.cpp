@@ -66,7 +66,7 @@ void note_progress(Cluster& cluster, Host& host, Task& task, const AttemptStatus
     record.energy_scope = meter->scope;
   }
   task.limit = status.limit;
-  if (task.limit_reason != status.limit_reason) task.limit_reason = status.limit_reason;
+  task.limit_reason = status.limit_reason;
 
   const bool was_preparing = std::exchange(task.phase, status.phase) == AttemptPhase::preparing;
   if (was_preparing && status.phase != AttemptPhase::preparing && !task.peers.empty())
@@ -85,9 +85,8 @@ void note_progress(Cluster& cluster, Host& host, Task& task, const AttemptStatus
   }
 }
 
-// The task that the attempt belongs to, or null if the store knows none on this host.
-Task* task_of(Cluster& cluster, const Host& host, const AttemptStatus& status, Time now) {
-  if (Task* const* live = host.attempts.find(status.attempt)) return *live;
+// The queued task that a host turns out to run already, or null.
+Task* adopt_if_known(Cluster& cluster, const Host& host, const AttemptStatus& status, Time now) {
   // Only an attempt that an earlier coordinator handed out can be missing from a restored store.
   if (number(status.attempt) >= cluster.counters.epoch) return nullptr;
   const Job* job = cluster.find_job(status.task.job);
@@ -98,6 +97,18 @@ Task* task_of(Cluster& cluster, const Host& host, const AttemptStatus& status, T
   if (task.record.state != TaskState::queued || task.record.attempt >= status.attempt) return nullptr;
   adopt_attempt(cluster, task, host.id(), status.attempt, now);
   return &task;
+}
+
+// Returns whether the store knows the attempt.
+bool apply_attempt(Cluster& cluster, Host& host, const AttemptStatus& status, Time now) {
+  LiveAttempt* live = host.attempts.find(status.attempt);
+  if (live != nullptr && status.phase == AttemptPhase::running) {
+    const std::pair progress(status.limit, status.consumed);
+    if (std::exchange(live->progress, progress) == progress) return true;
+  }
+  Task* task = live != nullptr ? live->task : adopt_if_known(cluster, host, status, now);
+  if (task != nullptr) note_progress(cluster, host, *task, status, now);
+  return task != nullptr;
 }
 
 void end_unreported(Cluster& cluster, const Host& host, const HostReport& report, Time now) {
@@ -121,12 +132,11 @@ void apply_attempts(Cluster& cluster, Host& host, const HostReport& report, Time
   host.strays_to_stop.clear();
 
   for (const AttemptStatus& status : report.attempts) {
-    Task* task = task_of(cluster, host, status, now);
-    if (task != nullptr) note_progress(cluster, host, *task, status, now);
+    const bool known = apply_attempt(cluster, host, status, now);
     if (status.phase == AttemptPhase::ended) {
       host.to_forget.push_back(status.attempt);
       host.superseded.erase(status.attempt);
-    } else if (task == nullptr) {
+    } else if (!known) {
       ++strays;
       stray_load += {.cores = status.request, .memory = status.memory};
       // One that is `ready` waits for a go-ahead that no one will give, and has run nothing.

@@ -120,6 +120,7 @@ bool Scheduler::offer(Cluster& cluster, TaskId first, Waiting& waiting, Time now
   if (now < waiting.not_before) {
     waiting.reason = {.kind = Kind::retry_pause};
     waiting.offer_again = waiting.not_before;
+    waiting.room_matters = true;
     return false;
   }
   if (!waiting.first_offered) waiting.first_offered = now;
@@ -135,6 +136,7 @@ bool Scheduler::offer(Cluster& cluster, TaskId first, Waiting& waiting, Time now
     proposal.reason.misfits.count(*misfit);
   }
   waiting.reason = proposal.reason;
+  waiting.room_matters = proposal.room_matters || proposal.offer_again == never;
   waiting.offer_again = std::max(proposal.offer_again, now + Duration{1});
 
   Job& job = cluster.job(first.job);

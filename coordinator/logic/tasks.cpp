@@ -98,7 +98,7 @@ void assign_task(Cluster& cluster, Task& task) {
   const AttemptId attempt =
       std::exchange(cluster.counters.next_attempt, after(cluster.counters.next_attempt));
   begin_attempt(task, *task.claimed_on, attempt);
-  cluster.host(*task.claimed_on).attempts.set(attempt, &task);
+  cluster.host(*task.claimed_on).attempts.set(attempt, {&task});
   cluster.changed_orders(task);
   cluster.changed(task);
 }

@@ -50,6 +50,7 @@ struct Proposal {
   /// A waiting unit is offered again then, and whenever room changes. With `never` the policy says that
   /// there is no room for this size, and a job that asks for it is rejected.
   Time offer_again = never;
+  bool room_matters = true;  ///< If not, it is left alone until `offer_again`.
 };
 
 class PlacementPolicy {

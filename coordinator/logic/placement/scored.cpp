@@ -1,5 +1,7 @@
 #include "coordinator/logic/placement/scored.hpp"
 
+#include <algorithm>
+
 namespace wattle::coordinator {
 namespace {
 
@@ -37,7 +39,9 @@ std::vector<HostId> spread_out(const PlacementView& view, const Unit& unit, int 
                                 spread.load_with(host)};
       if (!candidate.load.fits_in(candidate.capacity)) continue;
       if (is_past_threshold(host, candidate.load, threshold_percent)) continue;
-      ranking.consider(candidate, score(candidate), spread.uses(host), [&] { return !spread.misfit(host); });
+      const double points = score(candidate);
+      if (!ranking.could_win(points)) continue;
+      ranking.consider(candidate, points, spread.uses(host), [&] { return !spread.misfit(host); });
     }
     return ranking.best();
   });
@@ -58,7 +62,12 @@ Proposal wait_or_spread(const PlacementView& view, const Unit& unit, PlacementRe
     return reason;
   };
   const Time waited = view.first_offered + view.settings.slot;
-  if (view.now < waited) return {.reason = because(Kind::waits_a_slot), .offer_again = waited};
+  if (view.now < waited) {
+    const auto could_hold = [&](const Host& host) { return unit.total.fits_in(host.capacity()); };
+    return {.reason = because(Kind::waits_a_slot),
+            .offer_again = waited,
+            .room_matters = std::any_of(view.hosts.begin(), view.hosts.end(), could_hold)};
+  }
   if (unit.tasks.size() > 1) {
     if (auto hosts = spread_out(view, unit, reason.threshold_percent, score); !hosts.empty())
       return {.hosts = std::move(hosts), .reason = because(Kind::spread)};

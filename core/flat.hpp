@@ -1,13 +1,35 @@
 #pragma once
 
+// A set and a map in one sorted vector each, for a host's few dozen tasks: they are walked far more often
+// than they change, and walking a tree misses the cache at each node. A change invalidates all references.
+
 #include <algorithm>
 #include <utility>
 #include <vector>
 
 namespace wattle {
 
-/// A map in one sorted vector, for a host's few dozen tasks: it is walked far more often than it changes,
-/// and walking a tree misses the cache at each node. A change invalidates all references into it.
+template <class Key>
+class FlatSet {
+ public:
+  [[nodiscard]] auto begin() const { return keys_.begin(); }
+  [[nodiscard]] auto end() const { return keys_.end(); }
+  [[nodiscard]] std::size_t size() const { return keys_.size(); }
+  [[nodiscard]] bool empty() const { return keys_.empty(); }
+
+  void insert(const Key& key) {
+    const auto place = std::lower_bound(begin(), end(), key);
+    if (place == end() || *place != key) keys_.insert(place, key);
+  }
+  void erase(const Key& key) {
+    const auto place = std::lower_bound(begin(), end(), key);
+    if (place != end() && *place == key) keys_.erase(place);
+  }
+
+ private:
+  std::vector<Key> keys_;
+};
+
 template <class Key, class Value>
 class FlatMap {
  public:
