@@ -22,11 +22,12 @@ class SimulatedHost final : private Engine {
     std::uint64_t resizes = 0;
   };
 
-  /// It begins off. Each of its boots starts an agent with `setup`.
+  /// It begins off, unless told otherwise. Each of its boots starts an agent with `setup`.
   SimulatedHost(std::size_t id, const HostType& type, agent::AgentSetup setup, Site& site);
   // Its agent points into it.
   SimulatedHost(const SimulatedHost&) = delete;
 
+  void begin_on() { up_at_ = Time{}; }
   [[nodiscard]] Time next_event() const { return agent_ ? agent_->next_event() : up_at_; }
   /// `now` must not be past `next_event`. Returns what its agent sent.
   Result<std::vector<HostReport>> run_until(Time now);

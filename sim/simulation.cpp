@@ -32,8 +32,8 @@ HostFacts facts_of(const Fleet& fleet, std::size_t host) {
   return facts;
 }
 
-// A cluster whose hosts have all joined, passed their power tests and then gone off.
-Result<Coordinator> coordinator_for(const Fleet& fleet, const RunSetup& setup) {
+// A cluster whose hosts have all joined, passed their power tests, and then been off or on for long.
+Result<Coordinator> coordinator_for(const Fleet& fleet, bool warm, const RunSetup& setup) {
   using namespace coordinator;
   CoordinatorSetup own{.defaults = setup.settings, .seed = setup.seed, .keeps_records = false};
   own.defaults.heartbeat = Duration::zero();
@@ -45,16 +45,17 @@ Result<Coordinator> coordinator_for(const Fleet& fleet, const RunSetup& setup) {
   for (std::size_t host = 0; host < fleet.hosts.size(); ++host) {
     HostFacts facts = facts_of(fleet, host);
     const WakeProof proof{.hardware_id = facts.hardware_id, .boot_time = fleet.type_of(host).boot.time};
-    records.hosts.push_back({.id = HostId{static_cast<std::uint32_t>(host)},
-                             .name = fmt::format("host-{}", host),
-                             .hardware_id = proof.hardware_id,
-                             .facts = std::move(facts),
-                             .power = {.power_switch = IpmiSwitch{},
-                                       .consent = true,
-                                       .proof = proof,
-                                       .hold = always_on ? Hold::on : Hold::none,
-                                       .state = PowerState::off,
-                                       .since = Time{} - setup.settings.min_off}});
+    records.hosts.push_back(
+        {.id = HostId{static_cast<std::uint32_t>(host)},
+         .name = fmt::format("host-{}", host),
+         .hardware_id = proof.hardware_id,
+         .facts = std::move(facts),
+         .power = {.power_switch = IpmiSwitch{},
+                   .consent = true,
+                   .proof = proof,
+                   .hold = always_on ? Hold::on : Hold::none,
+                   .state = warm ? PowerState::on : PowerState::off,
+                   .since = Time{} - std::max(setup.settings.min_on, setup.settings.min_off)}});
   }
   return Coordinator::create(std::move(own), records, Time{});
 }
@@ -120,6 +121,8 @@ Simulation::Simulation(const Workload& workload, const Fleet& fleet, RunSetup& s
                             .keeps_records = false};
     if (setup.settings.scaling != "per-host") agent.scaling = setup.settings.scaling;
     hosts_.emplace_back(host, fleet.type_of(host), std::move(agent), site_);
+    if (workload.begins_warm) hosts_.back().begin_on();
+    timers_.set(host, hosts_.back().next_event());
   }
   result_.jobs = workload.jobs.size();
   for (const WorkloadJob& job : workload.jobs) {
@@ -232,7 +235,7 @@ RunResult Simulation::sum_up() {
 
 Result<RunResult> simulate(const Workload& workload, const Fleet& fleet, RunSetup setup) {
   if (fleet.hosts.empty()) return fail("cannot simulate", "the fleet has no hosts", "give it at least one");
-  auto coordinator = coordinator_for(fleet, setup);
+  auto coordinator = coordinator_for(fleet, workload.begins_warm, setup);
   if (!coordinator) return fail(coordinator.error());
   return Simulation(workload, fleet, setup, std::move(*coordinator)).run();
 }

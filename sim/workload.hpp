@@ -43,6 +43,7 @@ struct WorkloadJob {
 struct Workload {
   std::vector<WorkloadJob> jobs;  ///< In order of arrival, which counts from `Time{}`.
   std::optional<Duration> slot;   ///< If the input names one.
+  bool begins_warm = false;       ///< All hosts are on at first, as in a cluster whose log this is.
   double move_penalty = 0.1;      ///< The share that a move adds to a task's remaining work.
 };
 

@@ -18,7 +18,10 @@ namespace {
 
 Result<sim::Study> prepare(const Trial& trial, std::uint64_t seed) {
   sim::Choices choices = trial.variant.choices;
-  if (trial.variant.cluster) choices.fleet = trial.variant.cluster->content.fleet;
+  if (trial.variant.cluster) {
+    choices.fleet = trial.variant.cluster->content.fleet;
+    choices.fleet_assumptions = trial.variant.cluster->content.assumptions;
+  }
   return sim::prepare(*trial.input, choices, seed);
 }
 

@@ -84,6 +84,7 @@ constexpr std::array<std::string_view, 4> keys_without_bearing{"hosts.heartbeat"
                                                                "hosts.lost_after", "power.wol_settle"};
 
 void lift_additions(coordinator::Settings& settings) {
+  settings.last_resort_percent = 0;
   settings.overload_percent = 80;
   settings.min_on = settings.min_off = Duration::zero();
   settings.max_cycles_per_day = 10'000;  // More than fit into a day.
@@ -201,7 +202,9 @@ std::string describe_rails(const Variant& variant) {
   return fmt::format(
       "a host is at least {} on and {} off, and goes off at most {} times a day; {} boot at once; {}",
       to_text(settings.min_on), to_text(settings.min_off), settings.max_cycles_per_day,
-      settings.max_booting >= most_hosts ? "all may" : fmt::format("at most {}", settings.max_booting),
+      !settings.max_booting                 ? "a fifth of the hosts, or 8 if that is more, may"
+      : *settings.max_booting >= most_hosts ? "all may"
+                                            : fmt::format("at most {}", *settings.max_booting),
       variant.as_published ? "no rescue of deadlines, and scaling only once a slot, as published"
                            : "a deadline at risk gets cores first");
 }

@@ -76,7 +76,8 @@ void Cluster::release(Task& task, Time now) {
 }
 
 void Cluster::note_if_empty(Host& host, Time now) {
-  room_changed = load_changed = true;
+  room_changed.insert(host.id());
+  load_changed = true;
   if (!host.tasks.empty() || host.arriving > 0) return;
   host.idle_since = now;
   power_changed.insert(host.id());
@@ -155,7 +156,8 @@ void Cluster::changed(const Host& host) {
   changed_energy(host);
   orders_changed.insert(host.id());
   power_changed.insert(host.id());
-  room_changed = load_changed = true;
+  room_changed.insert(host.id());
+  load_changed = true;
 }
 
 void Cluster::changed_setting(std::string_view name, std::string value) {
@@ -165,8 +167,11 @@ void Cluster::changed_setting(std::string_view name, std::string value) {
 }
 
 void Cluster::review_all_hosts() {
-  for (const Host& each : hosts) power_changed.insert(each.id());
-  room_changed = load_changed = true;
+  for (const Host& each : hosts) {
+    power_changed.insert(each.id());
+    room_changed.insert(each.id());
+  }
+  load_changed = true;
 }
 
 void Cluster::log(Event event) {

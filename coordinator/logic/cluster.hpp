@@ -39,7 +39,9 @@ class Cluster {
 
   // Work that one part leaves for another.
   std::vector<TaskId> newly_queued;
-  bool room_changed = true;
+  std::vector<TaskId> withdrawn;  ///< They were queued, and were cancelled or found running on a host.
+  std::set<HostId> room_changed;
+
   bool load_changed = false;
   std::set<HostId> power_changed;
   std::vector<JobId> newly_ended;

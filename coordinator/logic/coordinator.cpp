@@ -158,8 +158,7 @@ std::vector<Effect> Coordinator::advance(Time now) {
     scheduler_.advance(cluster_, now);
     if (!scheduler_.holds_queue()) migrator_.advance(cluster_, now);
     power_.advance(cluster_, scheduler_.holds_queue(), now, effects_);
-  } while (cluster_.room_changed || !cluster_.power_changed.empty() || !cluster_.newly_queued.empty() ||
-           next_wakeup() <= now);
+  } while (Scheduler::has_news(cluster_) || !cluster_.power_changed.empty() || next_wakeup() <= now);
   store_changes();
   send_orders(now);
   return std::exchange(effects_, {});

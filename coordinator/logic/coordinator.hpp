@@ -52,8 +52,8 @@ class Coordinator {
   [[nodiscard]] WriteId all_stored_by() const { return last_write_; }
 
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
-  [[nodiscard]] const PlacementReason* why_waiting(const Job& job, const Task& task) const {
-    return scheduler_.why_waiting(job, task);
+  [[nodiscard]] std::optional<PlacementReason> why_waiting(const Job& job, const Task& task) const {
+    return scheduler_.why_waiting(cluster_, job, task);
   }
   /// For a host that is on; nothing if it is about to go off.
   [[nodiscard]] std::optional<StaysOn> why_on(const Host& host, Time now) const;

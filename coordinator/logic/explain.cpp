@@ -121,7 +121,7 @@ std::string explain(const Coordinator& logic, const Job& job, const Task& task, 
   if (is_on_host(record.state)) return explain_on_host(logic.cluster(), job, task);
   if (is_over(record.state)) return explain_ending(logic.cluster(), record);
   std::string line = "it has just been queued";
-  if (const PlacementReason* reason = logic.why_waiting(job, task)) line = describe(*reason);
+  if (const auto reason = logic.why_waiting(job, task)) line = describe(*reason);
   if (task.claimed_on) {
     const Host& host = logic.cluster().host(*task.claimed_on);
     line += fmt::format(" ({}: {})", host.name(), explain(logic, host, now));

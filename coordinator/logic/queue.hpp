@@ -19,34 +19,45 @@ struct Waiting {
 };
 
 /// The units that wait for a host, each under its first task's id, which orders them by their job's age.
-/// Those that found no room stand in a line for each size, and only a line's head is offered again: the cost
-/// of a change of room follows the number of sizes, however long the queue is.
+/// Those of one size stand in a line, and when room comes free, the first to be refused speaks for the rest:
+/// the cost follows the number of sizes, however long the queue is.
 class Queue {
  public:
   /// True if the unit has left the queue. Otherwise it has set `offer_again`.
   using Offer = std::function<bool(TaskId first, Waiting&)>;
+  using Filter = std::function<bool(const Unit&)>;
 
   void add(TaskId first, Waiting waiting);
-  /// Offers the units that are due, oldest first.
-  void offer(bool room_changed, Time now, const Offer& offer);
+  void remove(TaskId first);
+  /// Offers, oldest first, the units whose time has come and those that a change of room has `affected`.
+  /// That is empty if there was no change.
+  void offer(Time now, const Filter& affected, const Offer& offer);
 
   [[nodiscard]] Time next_due() const { return timers_.empty() ? never : timers_.begin()->first; }
   [[nodiscard]] const std::map<TaskId, Waiting>& units() const { return units_; }
-  /// A unit in a line waits for the reason that its head was last given.
-  [[nodiscard]] const PlacementReason& reason_of(const Waiting& waiting) const;
 
  private:
-  using Size = std::vector<std::pair<Cores, Bytes>>;
+  /// What the units of a line have in common.
+  struct Shape {
+    bool timed = false;  ///< A policy may treat a unit otherwise once its time has come.
+    std::vector<std::pair<Cores, Bytes>> tasks;
 
-  /// Empty if the unit belongs in no line.
-  static Size line_of(const Waiting& waiting);
+    auto operator<=>(const Shape&) const = default;
+    /// Whether a refusal of this shape is one of `other` too.
+    [[nodiscard]] bool speaks_for(const Shape& other) const;
+  };
+  using Line = std::map<TaskId, const Unit*>;
+
+  /// Nothing if more than its size decides where the unit fits.
+  static std::optional<Shape> shape_of(const Waiting& waiting);
+  [[nodiscard]] std::set<TaskId> candidates(Time now, const Filter& affected) const;
   void file(TaskId first, const Waiting& waiting);
   /// Returns the unit that stood behind it in its line, if any did.
   std::optional<TaskId> unfile(TaskId first, const Waiting& waiting);
 
   std::map<TaskId, Waiting> units_;
-  std::map<Size, std::set<TaskId>> lines_;
-  std::set<TaskId> outside_lines_;
+  std::map<Shape, Line> lines_;
+  Line outside_lines_;
   std::set<std::pair<Time, TaskId>> timers_;
 };
 

@@ -153,7 +153,7 @@ void apply_attempts(Cluster& cluster, Host& host, const HostReport& report, Time
                 fmt::format("runs {} task(s) that this store does not know", strays));
   }
   if (host.strays > 0 && strays == 0) host.idle_since = now;
-  cluster.room_changed |= std::exchange(host.stray_load, stray_load) != stray_load;
+  if (std::exchange(host.stray_load, stray_load) != stray_load) cluster.room_changed.insert(host.id());
   host.strays = strays;
   if (std::exchange(host.attempts_reported, report.attempts.size()) > 0 && report.attempts.empty())
     cluster.power_changed.insert(host.id());
@@ -200,7 +200,7 @@ Time watch_silence(Cluster& cluster, Host& host, Time now) {
   if (const Time silent = host.heard + settings.silence(); now < silent) return silent;
   if (!std::exchange(host.silence_noted, true)) {
     host.reporting = false;
-    cluster.room_changed = true;
+    cluster.changed(host);
     cluster.log(host, now, "host.silent",
                 "has stopped reporting; what it does is unknown, and it gets no work");
   }

@@ -18,21 +18,47 @@ bool is_unheard(const Host& host) {
          !host.reporting && !host.silence_noted;
 }
 
-// A task leaves `queued` behind the scheduler's back when it is cancelled, or found running on a host.
-// Then the rest of its unit is queued anew.
-bool is_intact(Cluster& cluster, JobId job_id, const Unit& unit, Time now) {
-  if (cluster.find_job(job_id) == nullptr) return false;
-  Job& job = cluster.job(job_id);
-  const auto queued = [&](const UnitTask& task) {
-    return job.tasks[task.index].record.state == TaskState::queued;
-  };
-  if (std::all_of(unit.tasks.begin(), unit.tasks.end(), queued)) return true;
-  for (const UnitTask& task : unit.tasks) {
-    if (!queued(task)) continue;
-    cluster.release(job.tasks[task.index], now);
-    cluster.newly_queued.push_back({job_id, task.index});
+// The unit that the task waits in.
+auto find_unit(const std::map<TaskId, Waiting>& units, const Job& job, const Task& task) {
+  const auto is_it = [&](const UnitTask& member) { return member.index == task.record.id.index; };
+  for (const std::uint32_t first : job.groups[task.group]) {
+    const auto found = units.find({job.record.id, first});
+    if (found == units.end()) continue;
+    const std::vector<UnitTask>& members = found->second.unit.tasks;
+    if (std::any_of(members.begin(), members.end(), is_it)) return found;
   }
-  return false;
+  return units.end();
+}
+
+void requeue(Cluster& cluster, JobId job, const Unit& unit, Time now) {
+  for (const UnitTask& member : unit.tasks) {
+    Task& task = cluster.task({job, member.index});
+    if (task.record.state != TaskState::queued) continue;
+    cluster.release(task, now);
+    cluster.newly_queued.push_back(task.record.id);
+  }
+}
+
+// A unit that has been refused can fare better only if one of its tasks fits where room has come free.
+bool may_gain(const Cluster& cluster, const std::set<HostId>& changed, const Unit& unit) {
+  return std::any_of(changed.begin(), changed.end(), [&](HostId id) {
+    if (cluster.host(id).availability() == Availability::closed) return false;
+    const Resources room = cluster.host(id).capacity() - cluster.host(id).load();
+    return std::any_of(unit.tasks.begin(), unit.tasks.end(), [&](const UnitTask& task) {
+      return task.spec->cores <= room.cores && task.spec->memory <= room.memory;
+    });
+  });
+}
+
+// Counting takes a pass over all hosts, so it waits until the reason is to be read.
+PlacementReason with_misfits(PlacementReason reason, const Cluster& cluster, const Unit& unit) {
+  if (reason.kind != Kind::no_room && reason.kind != Kind::waits_a_slot) return reason;
+  for (const Host& host : cluster.hosts) {
+    // The policy has passed over every host, so one that the unit fits was past the threshold.
+    if (!host.record.removed)
+      reason.misfits.count(misfit_whole(cluster.hosts, host, unit).value_or(Misfit::threshold));
+  }
+  return reason;
 }
 
 // The least available of the hosts that the unit holds room on.
@@ -51,18 +77,32 @@ void Scheduler::advance(Cluster& cluster, Time now) {
     holds_queue_ = false;
     cluster.review_all_hosts();
   }
-  if (holds_queue_) {
+  while (has_news(cluster) || next_wakeup() <= now) {
+    withdraw(cluster, now);
+    const std::set<HostId> changed = std::exchange(cluster.room_changed, {});
+
+    review_reservations(cluster, changed, now);
     enqueue(cluster);
-    cluster.room_changed = false;
-    return;
+    if (holds_queue_) continue;
+    Queue::Filter affected;
+    if (!changed.empty()) affected = [&](const Unit& unit) { return may_gain(cluster, changed, unit); };
+    queue_.offer(now, affected,
+                 [&](TaskId first, Waiting& waiting) { return offer(cluster, first, waiting, now); });
   }
-  while (cluster.room_changed || !cluster.newly_queued.empty() || queue_.next_due() <= now) {
-    const bool room_changed = std::exchange(cluster.room_changed, false);
-    if (room_changed) review_reservations(cluster, now);
-    enqueue(cluster);
-    queue_.offer(room_changed, now, [&](TaskId first, Waiting& waiting) {
-      return !is_intact(cluster, first.job, waiting.unit, now) || offer(cluster, first, waiting, now);
-    });
+}
+
+// The rest of a withdrawn task's unit is queued anew.
+void Scheduler::withdraw(Cluster& cluster, Time now) {
+  for (const TaskId id : std::exchange(cluster.withdrawn, {})) {
+    const Job& job = cluster.job(id.job);
+    if (const auto unit = find_unit(queue_.units(), job, job.tasks[id.index]); unit != queue_.units().end()) {
+      requeue(cluster, id.job, unit->second.unit, now);
+      queue_.remove(unit->first);
+    }
+    if (const auto unit = find_unit(reserved_, job, job.tasks[id.index]); unit != reserved_.end()) {
+      requeue(cluster, id.job, unit->second.unit, now);
+      reserved_.erase(unit);
+    }
   }
 }
 
@@ -90,37 +130,40 @@ void Scheduler::enqueue(Cluster& cluster) {
   }
 }
 
-void Scheduler::review_reservations(Cluster& cluster, Time now) {
-  for (auto entry = reserved_.begin(); entry != reserved_.end();) {
-    const JobId job = entry->first.job;
-    const Unit& unit = entry->second.unit;
-    if (is_intact(cluster, job, unit, now)) {
-      const Availability availability = availability_for(cluster, job, unit);
-      if (availability == Availability::booting) {
-        ++entry;
-        continue;
-      }
-      for (const UnitTask& member : unit.tasks) {
-        Task& task = cluster.task({job, member.index});
-        if (availability == Availability::awake) {
-          assign_task(cluster, task);
-        } else {
-          cluster.log(task, now, "task.requeued",
-                      "goes back to the queue: a host that it waited for has closed");
-          cluster.release(task, now);
-          cluster.newly_queued.push_back(task.record.id);
-        }
-      }
-    }
-    entry = reserved_.erase(entry);
+void Scheduler::review_reservations(Cluster& cluster, const std::set<HostId>& changed, Time now) {
+  for (const HostId host : changed) {
+    const auto units = reserved_on_.find(host);
+    if (units == reserved_on_.end() || cluster.host(host).availability() == Availability::booting) continue;
+    std::erase_if(units->second, [&](TaskId first) {
+      const auto entry = reserved_.find(first);
+      if (entry == reserved_.end()) return true;
+      if (!review(cluster, first.job, entry->second.unit, now)) return false;
+      reserved_.erase(entry);
+      return true;
+    });
   }
+}
+
+bool Scheduler::review(Cluster& cluster, JobId job, const Unit& unit, Time now) {
+  const Availability availability = availability_for(cluster, job, unit);
+  if (availability == Availability::booting) return false;
+  for (const UnitTask& member : unit.tasks) {
+    Task& task = cluster.task({job, member.index});
+    if (availability == Availability::awake) {
+      assign_task(cluster, task);
+    } else {
+      cluster.log(task, now, "task.requeued", "goes back to the queue: a host that it waited for has closed");
+    }
+  }
+  if (availability != Availability::awake) requeue(cluster, job, unit, now);
+  return true;
 }
 
 bool Scheduler::offer(Cluster& cluster, TaskId first, Waiting& waiting, Time now) {
   if (now < waiting.not_before) {
     waiting.reason = {.kind = Kind::retry_pause};
     waiting.offer_again = waiting.not_before;
-    waiting.room_matters = true;
+    waiting.room_matters = false;
     return false;
   }
   if (!waiting.first_offered) waiting.first_offered = now;
@@ -144,9 +187,8 @@ bool Scheduler::offer(Cluster& cluster, TaskId first, Waiting& waiting, Time now
   const bool rejected = proposal.offer_again == never && job.record.spec->on_full == OnFull::reject &&
                         job.tasks[first.index].record.tries == 0;
   if (!rejected) return false;
-  for (const UnitTask& task : waiting.unit.tasks) {
-    reject_task(cluster, job.tasks[task.index], describe(proposal.reason), now);
-  }
+  const std::string why = describe(with_misfits(proposal.reason, cluster, waiting.unit));
+  for (const UnitTask& task : waiting.unit.tasks) reject_task(cluster, job.tasks[task.index], why, now);
   return true;
 }
 
@@ -157,7 +199,7 @@ void Scheduler::carry_out(Cluster& cluster, TaskId first, Waiting& waiting, cons
     const HostId host = proposal.hosts[position];
     if (cluster.host(host).availability() == Availability::asleep) {
       policy_->on_wake({cluster.hosts, cluster.settings, now, *waiting.first_offered, cluster.random});
-      cluster.room_changed = true;
+      cluster.room_changed.insert(host);
     }
     Task& task = cluster.task({first.job, unit.tasks[position].index});
     cluster.claim(task, host, claim_of(unit, proposal.hosts, position));
@@ -168,22 +210,18 @@ void Scheduler::carry_out(Cluster& cluster, TaskId first, Waiting& waiting, cons
     for (const UnitTask& task : unit.tasks) assign_task(cluster, cluster.task({first.job, task.index}));
   } else {
     waiting.reason = {.kind = Kind::host_booting};
+    for (const HostId host : proposal.hosts) reserved_on_[host].insert(first);
     reserved_.emplace(first, std::move(waiting));
   }
 }
 
-const PlacementReason* Scheduler::why_waiting(const Job& job, const Task& task) const {
-  if (task.record.state != TaskState::queued) return nullptr;
-  const std::map<TaskId, Waiting>& queue = task.claimed_on ? reserved_ : queue_.units();
-  for (const std::uint32_t first : job.groups[task.group]) {
-    const auto found = queue.find({job.record.id, first});
-    if (found == queue.end()) continue;
-    const auto& members = found->second.unit.tasks;
-    const auto is_it = [&](const UnitTask& member) { return member.index == task.record.id.index; };
-    if (std::any_of(members.begin(), members.end(), is_it))
-      return task.claimed_on ? &found->second.reason : &queue_.reason_of(found->second);
-  }
-  return nullptr;
+std::optional<PlacementReason> Scheduler::why_waiting(const Cluster& cluster, const Job& job,
+                                                      const Task& task) const {
+  if (task.record.state != TaskState::queued) return std::nullopt;
+  const std::map<TaskId, Waiting>& units = task.claimed_on ? reserved_ : queue_.units();
+  const auto found = find_unit(units, job, task);
+  if (found == units.end()) return std::nullopt;
+  return with_misfits(found->second.reason, cluster, found->second.unit);
 }
 
 }  // namespace wattle::coordinator

@@ -16,16 +16,23 @@ class Scheduler {
   void set_policy(std::unique_ptr<PlacementPolicy> policy) { policy_ = std::move(policy); }
 
   void advance(Cluster& cluster, Time now);
+  [[nodiscard]] static bool has_news(const Cluster& cluster) {
+    return !cluster.room_changed.empty() || !cluster.newly_queued.empty() || !cluster.withdrawn.empty();
+  }
   [[nodiscard]] Time next_wakeup() const { return holds_queue_ ? never : queue_.next_due(); }
 
   /// Until every host that should be on has said what it runs, a queued task may be running already.
   [[nodiscard]] bool holds_queue() const { return holds_queue_; }
-  /// Null if the task is not waiting.
-  [[nodiscard]] const PlacementReason* why_waiting(const Job& job, const Task& task) const;
+  /// Nothing if the task is not waiting.
+  [[nodiscard]] std::optional<PlacementReason> why_waiting(const Cluster& cluster, const Job& job,
+                                                           const Task& task) const;
 
  private:
   void enqueue(Cluster& cluster);
-  void review_reservations(Cluster& cluster, Time now);
+  void withdraw(Cluster& cluster, Time now);
+  void review_reservations(Cluster& cluster, const std::set<HostId>& changed, Time now);
+  /// Whether the reservation is over.
+  static bool review(Cluster& cluster, JobId job, const Unit& unit, Time now);
 
   /// Whether the unit has left the queue.
   bool offer(Cluster& cluster, TaskId first, Waiting& waiting, Time now);
@@ -33,7 +40,8 @@ class Scheduler {
 
   std::unique_ptr<PlacementPolicy> policy_;
   Queue queue_;
-  std::map<TaskId, Waiting> reserved_;  ///< Placed, on hosts that are not all up yet.
+  std::map<TaskId, Waiting> reserved_;              ///< Placed, on hosts that are not all up yet.
+  std::map<HostId, std::set<TaskId>> reserved_on_;  ///< It may name units that are no longer reserved.
   bool holds_queue_ = true;
 };
 

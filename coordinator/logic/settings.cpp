@@ -55,17 +55,32 @@ constexpr SettingKey duration(std::string_view name, std::string_view help) {
           }};
 }
 
+template <class Count>
+Result<> set_count(Count& count, std::string_view text, std::uint32_t least, std::uint32_t most) {
+  std::uint32_t value = 0;
+  const auto parsed = std::from_chars(text.begin(), text.end(), value);
+  if (parsed.ec != std::errc{} || parsed.ptr != text.end() || std::clamp(value, least, most) != value)
+    return fail(fmt::format("\"{}\" is not a whole number from {} to {}", text, least, most));
+  count = value;
+  return {};
+}
+
 template <std::uint32_t Settings::*field, std::uint32_t least, std::uint32_t most>
 constexpr SettingKey count(std::string_view name, std::string_view help) {
+  return {name, help, [](const Settings& settings) { return std::to_string(settings.*field); },
+          [](Settings& settings, std::string_view text) {
+            return set_count(settings.*field, text, least, most);
+          }};
+}
+
+template <std::optional<std::uint32_t> Settings::*field, std::uint32_t least, std::uint32_t most>
+constexpr SettingKey count_or_auto(std::string_view name, std::string_view help) {
   return {
-      name, help, [](const Settings& settings) { return std::to_string(settings.*field); },
+      name, help,
+      [](const Settings& settings) { return settings.*field ? std::to_string(*(settings.*field)) : "auto"; },
       [](Settings& settings, std::string_view text) -> Result<> {
-        std::uint32_t value = 0;
-        const auto parsed = std::from_chars(text.begin(), text.end(), value);
-        if (parsed.ec != std::errc{} || parsed.ptr != text.end() || std::clamp(value, least, most) != value) {
-          return fail(fmt::format("\"{}\" is not a whole number from {} to {}", text, least, most));
-        }
-        settings.*field = value;
+        if (text != "auto") return set_count(settings.*field, text, least, most);
+        (settings.*field).reset();
         return {};
       }};
 }
@@ -79,6 +94,9 @@ constexpr std::array keys{
     choice<&Settings::migration, migration_policy_names>("migration", "which running tasks move, and where"),
     choice<&Settings::idle, idle_policy_names>("idle", "what becomes of an empty host"),
     duration<&Settings::slot, 500, 1>("slot", "the pace of scaling and placement"),
+    count<&Settings::last_resort_percent, 0, 100>(
+        "placement.last_resort",
+        "the percent of its cores to which elastic fills a host when none is left to wake"),
     count<&Settings::overload_percent, 1, 101>(
         "migration.overload", "the percent of a host's cores from which tasks leave it; 101 is never"),
     count<&Settings::underload_percent, 0, 100>("migration.underload",
@@ -95,7 +113,8 @@ constexpr std::array keys{
     duration<&Settings::min_off, 0, 24>("power.min_off", "the least time off"),
     count<&Settings::max_cycles_per_day, 0, 10'000>("power.max_cycles_per_day",
                                                     "the most times that one host goes off in 24 hours"),
-    count<&Settings::max_booting, 1, 100'000>("power.max_booting", "the most hosts that boot at once"),
+    count_or_auto<&Settings::max_booting, 1, 100'000>(
+        "power.max_booting", "the most hosts that boot at once; auto is a fifth of them, and at least 8"),
     duration<&Settings::boot_timeout, 1000, 24>("power.boot_timeout",
                                                 "when a host that does not wake is a fault"),
     duration<&Settings::shutdown_timeout, 1000, 24>("power.shutdown_timeout",

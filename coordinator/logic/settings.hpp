@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,6 +19,9 @@ struct Settings {
   std::string idle = "off-after";
   Duration slot = 30s;
 
+  /// How far `elastic` fills cores past θ, for a unit that has waited its slot and finds no host to wake.
+  std::uint32_t last_resort_percent = 100;
+
   /// Shares of a host's cores that are requested, in percent. Past 100 no host is ever overloaded.
   std::uint32_t overload_percent = 101;
   std::uint32_t underload_percent = 30;
@@ -29,11 +34,15 @@ struct Settings {
   Duration min_on = 10min;
   Duration min_off = 1min;
   std::uint32_t max_cycles_per_day = 12;
-  std::uint32_t max_booting = 8;
+  std::optional<std::uint32_t> max_booting;  ///< Absent follows the size of the cluster.
   Duration boot_timeout = 10min;
   Duration shutdown_timeout = 10min;
   Duration wol_settle = 2min;
 
+  /// A fixed few would take hours to wake a large cluster.
+  [[nodiscard]] std::size_t most_booting(std::size_t hosts) const {
+    return max_booting ? *max_booting : std::max<std::size_t>(8, hosts / 5);
+  }
   /// One lost heartbeat is never silence, whatever `silent_after` says.
   [[nodiscard]] Duration silence() const { return std::max(silent_after, 3 * heartbeat); }
 };

@@ -107,7 +107,7 @@ void adopt_attempt(Cluster& cluster, Task& task, HostId host, AttemptId attempt,
   cluster.release(task, now);
   begin_attempt(task, host, attempt);
   cluster.claim_where_recorded(task);
-  cluster.room_changed = true;
+  cluster.withdrawn.push_back(task.record.id);
   cluster.changed(task);
   cluster.log(task, now, "task.adopted", "was found on this host, so it is not started again");
 }
@@ -159,7 +159,7 @@ void stop_task(Cluster& cluster, Task& task, Time now) {
     cluster.changed_orders(task);
     return;
   }
-  cluster.room_changed = true;
+  cluster.withdrawn.push_back(task.record.id);
   const bool cancelled = cluster.job(task.record.id.job).record.cancelled;
   finish(cluster, task, cancelled ? TaskState::cancelled : TaskState::failed, now);
 }

@@ -33,7 +33,7 @@ class Completer {
 
   Workload complete(const Log& log) {
     const Duration origin = log.jobs.front().arrival - Time{};
-    Workload workload;
+    Workload workload{.begins_warm = true};
     workload.jobs.reserve(log.jobs.size());
     for (const LoggedJob& logged : log.jobs) {
       WorkloadJob& job = workload.jobs.emplace_back(WorkloadJob{.name = logged.name,
@@ -74,6 +74,7 @@ class Completer {
           fmt::format("Where a task can use more than its request ({}), {:g}% of its work spreads over "
                       "cores; --parallel changes that.",
                       counted(without_parallel_, "task"), 100 * choices_.parallel.value_or(usual_parallel)));
+    sentences.emplace_back("All hosts are on and empty when the first job arrives.");
     sentences.emplace_back(choices_.movable
                                ? "Jobs may move between hosts, as --movable says."
                                : "Jobs stay on the host where they start; --movable lets them move.");

@@ -124,6 +124,11 @@ TEST_CASE("a unit that fits nowhere whole waits one slot, and then goes containe
   CHECK(fresh.offer_again == fleet.now + fleet.settings.slot);
   CHECK(fleet.place(clique(2, 25, 10), fleet.settings.slot).hosts == on({0, 1}));
 
+  // With no host to wake, the cores past θ are the last resort, though not as published.
+  CHECK(fleet.place(clique(3, 25, 10)).hosts.empty());
+  CHECK(fleet.place(clique(3, 25, 10), fleet.settings.slot).hosts.size() == 3);
+  CHECK(fleet.place(clique(5, 25, 10), fleet.settings.slot).hosts.empty());
+  fleet.settings.last_resort_percent = 0;
   const Proposal too_many = fleet.place(clique(3, 25, 10), fleet.settings.slot);
   CHECK(too_many.hosts.empty());
   CHECK(too_many.offer_again == never);
@@ -133,6 +138,7 @@ TEST_CASE("traffic costs nothing within a host, and must fit between hosts") {
   Fleet fleet;
   fleet.add(50, 50);
   fleet.add(50, 50);
+  fleet.settings.last_resort_percent = 0;
   CHECK(fleet.place(clique(2, 10, 5000)).hosts == on({0, 0}));
   CHECK(fleet.place(clique(2, 25, 100), 1h).hosts == on({0, 1}));
   CHECK(fleet.place(clique(2, 25, 101), 1h).hosts.empty());
@@ -206,7 +212,7 @@ TEST_CASE("every policy wakes a host last, keeps to labels, waits a slot and the
     CHECK(fleet.place(picky).hosts == on({1}));
     CHECK(fleet.place(clique(3, 40, 1)).reason.kind == Kind::waits_a_slot);
     CHECK(fleet.place(clique(3, 40, 1), 1h).hosts == on({1, 0, 0}));
-    CHECK(contains(describe(fleet.place(clique(4, 40, 1), 1h).reason), "no room (3 hosts lack free cores)"));
+    CHECK(fleet.place(clique(4, 40, 1), 1h).reason.kind == Kind::no_room);
   }
 }
 

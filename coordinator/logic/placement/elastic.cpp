@@ -6,15 +6,28 @@
 
 namespace wattle::coordinator {
 
-Proposal ElasticPlacement::place(const PlacementView& view, const Unit& unit) {
-  const PlacementReason reason{.kind = PlacementReason::Kind::best_balance,
-                               .threshold_percent = threshold_percent(view)};
+namespace {
+
+Proposal place_within(int percent, const PlacementView& view, const Unit& unit) {
+  const PlacementReason reason{.kind = PlacementReason::Kind::best_balance, .threshold_percent = percent};
   Proposal proposal = place_by_score(
       view, unit, reason, [](const Candidate& host) { return imbalance(host.load, host.capacity); });
   if (proposal.reason.kind == reason.kind) {
     const Host& host = view.hosts[number(proposal.hosts.front())];
     proposal.reason.balance = balance_of(host.load() + unit.total, host.capacity());
   }
+  return proposal;
+}
+
+}  // namespace
+
+Proposal ElasticPlacement::place(const PlacementView& view, const Unit& unit) {
+  const int threshold = threshold_percent(view);
+  const int last_resort = static_cast<int>(view.settings.last_resort_percent);
+  Proposal proposal = place_within(threshold, view, unit);
+  // Cores are kept for scaling so that work ends sooner, which is no reason to keep it from starting.
+  if (proposal.reason.kind == PlacementReason::Kind::no_room && last_resort > threshold)
+    return place_within(last_resort, view, unit);
   return proposal;
 }
 

@@ -28,7 +28,7 @@ struct PlacementReason {
   };
 
   Kind kind = Kind::hosts_unheard;
-  Misfits misfits;
+  Misfits misfits;  ///< The scheduler counts these, when someone asks.
   int threshold_percent = 100;
   double balance = 0;
   std::string_view merit;  ///< Static text: what the best score means.

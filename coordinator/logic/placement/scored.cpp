@@ -8,15 +8,6 @@ namespace {
 using Kind = PlacementReason::Kind;
 using Score = std::function<double(const Candidate&)>;
 
-Misfits count_misfits(const PlacementView& view, const Unit& unit) {
-  Misfits misfits;
-  for (const Host& host : view.hosts) {
-    // The search has passed over every host, so one that the unit fits was past the threshold.
-    if (!host.record.removed) misfits.count(misfit_whole(view.hosts, host, unit).value_or(Misfit::threshold));
-  }
-  return misfits;
-}
-
 // Spares a full cluster a search for each task.
 bool has_room_in_all(std::span<const Host> hosts, const Unit& unit) {
   Resources room;
@@ -56,7 +47,6 @@ std::vector<HostId> spread_out(const PlacementView& view, const Unit& unit, int 
 
 Proposal wait_or_spread(const PlacementView& view, const Unit& unit, PlacementReason reason,
                         const Score& score) {
-  reason.misfits = count_misfits(view, unit);
   const auto because = [&](Kind kind) {
     reason.kind = kind;
     return reason;

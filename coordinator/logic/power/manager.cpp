@@ -52,7 +52,7 @@ void PowerManager::advance(Cluster& cluster, bool queue_held, Time now, std::vec
       booting_.erase(id);
     }
   }
-  if (booting_.size() < cluster.settings.max_booting) hosts.merge(waiting_to_boot_);
+  if (booting_.size() < cluster.settings.most_booting(cluster.hosts.size())) hosts.merge(waiting_to_boot_);
 
   const RailsView view = rails(cluster, queue_held, now);
   for (const HostId id : hosts) {
@@ -78,7 +78,7 @@ Time PowerManager::consider_on(Cluster& cluster, Host& host, Time now) {
   if (!for_operator && host.tasks.empty()) return never;
   if (const Time rested = power.since + cluster.settings.min_off; !for_operator && now < rested)
     return rested;
-  if (booting_.size() >= cluster.settings.max_booting) {
+  if (booting_.size() >= cluster.settings.most_booting(cluster.hosts.size())) {
     waiting_to_boot_.insert(host.id());
     return never;
   }
