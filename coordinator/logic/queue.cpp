@@ -21,23 +21,44 @@ std::optional<Queue::Shape> Queue::shape_of(const Waiting& waiting) {
   return shape;
 }
 
+void Queue::put_in_front(TaskId first) {
+  const Unit& unit = units_.at(first).unit;
+  Resources least{.cores = unit.total.cores, .memory = unit.total.memory};
+  for (const UnitTask& task : unit.tasks) {
+    least.cores = std::min(least.cores, task.spec->cores);
+    least.memory = std::min(least.memory, task.spec->memory);
+  }
+  front_.set(first, least);
+}
+
 void Queue::file(TaskId first, const Waiting& waiting) {
   if (waiting.offer_again != never) timers_.emplace(waiting.offer_again, first);
   if (!waiting.room_matters) return;
   const std::optional<Shape> shape = shape_of(waiting);
-  (shape ? lines_[*shape] : outside_lines_).emplace(first, &waiting.unit);
+  if (!shape) {
+    // What holds it up may be a port, a link or a peer, so any change can help.
+    front_.set(first, {});
+    return;
+  }
+  std::set<TaskId>& line = lines_[*shape];
+  const auto place = line.insert(first).first;
+  if (place != line.begin()) return;
+  if (line.size() > 1) front_.erase(*std::next(place));
+  put_in_front(first);
 }
 
-std::optional<TaskId> Queue::unfile(TaskId first, const Waiting& waiting) {
+void Queue::unfile(TaskId first, const Waiting& waiting) {
   timers_.erase({waiting.offer_again, first});
-  outside_lines_.erase(first);
+  front_.erase(first);
   const std::optional<Shape> shape = shape_of(waiting);
-  if (!shape) return std::nullopt;
+  if (!shape) return;
   const auto line = lines_.find(*shape);
-  const auto behind = line->second.erase(line->second.find(first));
-  if (behind != line->second.end()) return behind->first;
-  if (line->second.empty()) lines_.erase(line);
-  return std::nullopt;
+  line->second.erase(first);
+  if (line->second.empty()) {
+    lines_.erase(line);
+  } else {
+    put_in_front(*line->second.begin());
+  }
 }
 
 void Queue::add(TaskId first, Waiting waiting) {
@@ -52,40 +73,46 @@ void Queue::remove(TaskId first) {
   units_.erase(entry);
 }
 
-std::set<TaskId> Queue::candidates(Time now, const Filter& affected) const {
+std::optional<TaskId> Queue::first_to_fit(const Resources& room, std::optional<TaskId> after,
+                                          std::optional<TaskId> before) const {
+  if (room.cores <= Cores{}) return std::nullopt;
+  const auto from =
+      std::partition_point(front_.begin(), front_.end(), [&](const auto& one) { return one.first <= after; });
+  const auto to = std::partition_point(from, front_.end(),
+                                       [&](const auto& one) { return !before || one.first < *before; });
+  const auto found = std::find_if(from, to, [&](const auto& one) { return one.second.fits_in(room); });
+  return found == to ? std::nullopt : std::optional(found->first);
+}
+
+void Queue::offer(Time now, const FreedRoom& freed, const Offer& offer) {
   std::set<TaskId> due;
   for (auto timer = timers_.begin(); timer != timers_.end() && timer->first <= now; ++timer)
     due.insert(timer->second);
-  if (!affected) return due;
-  for (const auto& [first, unit] : outside_lines_)
-    if (affected(*unit)) due.insert(first);
-  for (const auto& line : lines_)
-    if (const auto& [first, unit] = *line.second.begin(); affected(*unit)) due.insert(first);
-  return due;
-}
-
-void Queue::offer(Time now, const Filter& affected, const Offer& offer) {
-  std::set<TaskId> due = candidates(now, affected);
   std::vector<Shape> refused;
   const auto is_refused = [&](const std::optional<Shape>& shape) {
     return shape && std::any_of(refused.begin(), refused.end(),
                                 [&](const Shape& one) { return one.speaks_for(*shape); });
   };
-  // Units that join `due` on the way are younger than the one in hand, so they are still to come.
-  for (const TaskId first : due) {
-    const auto entry = units_.find(first);
-    Waiting& waiting = entry->second;
-    // Older units may have taken the room meanwhile.
-    if (waiting.offer_again > now && (!affected(waiting.unit) || is_refused(shape_of(waiting)))) continue;
 
-    const std::optional<TaskId> behind = unfile(first, waiting);
-    if (behind && affected) due.insert(*behind);
+  Resources room = freed();
+  for (std::optional<TaskId> last;;) {
+    // A unit that comes to the front on the way is younger than the last, so it is still to come.
+    const std::optional<TaskId> by_room =
+        first_to_fit(room, last, due.empty() ? std::nullopt : std::optional(*due.begin()));
+    if (!by_room && due.empty()) return;
+    const TaskId first = by_room ? *by_room : due.extract(due.begin()).value();
+    last = first;
+
+    Waiting& waiting = units_.at(first);
+    if (by_room && is_refused(shape_of(waiting))) continue;
+    unfile(first, waiting);
     if (offer(first, waiting)) {
-      units_.erase(entry);
-      continue;
+      units_.erase(first);
+      room = freed();
+    } else {
+      file(first, waiting);
+      if (auto shape = shape_of(waiting); shape && !is_refused(shape)) refused.push_back(std::move(*shape));
     }
-    file(first, waiting);
-    if (auto shape = shape_of(waiting); shape && !is_refused(shape)) refused.push_back(std::move(*shape));
   }
 }
 

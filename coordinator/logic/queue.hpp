@@ -25,13 +25,13 @@ class Queue {
  public:
   /// True if the unit has left the queue. Otherwise it has set `offer_again`.
   using Offer = std::function<bool(TaskId first, Waiting&)>;
-  using Filter = std::function<bool(const Unit&)>;
+  /// The most cores and the most memory that are free on any host whose room has changed.
+  using FreedRoom = std::function<Resources()>;
 
   void add(TaskId first, Waiting waiting);
   void remove(TaskId first);
-  /// Offers, oldest first, the units whose time has come and those that a change of room has `affected`.
-  /// That is empty if there was no change.
-  void offer(Time now, const Filter& affected, const Offer& offer);
+  /// Offers, oldest first, the units whose time has come and those with a task that fits the freed room.
+  void offer(Time now, const FreedRoom& freed, const Offer& offer);
 
   [[nodiscard]] Time next_due() const { return timers_.empty() ? never : timers_.begin()->first; }
   [[nodiscard]] const std::map<TaskId, Waiting>& units() const { return units_; }
@@ -46,18 +46,19 @@ class Queue {
     /// Whether a refusal of this shape is one of `other` too.
     [[nodiscard]] bool speaks_for(const Shape& other) const;
   };
-  using Line = std::map<TaskId, const Unit*>;
 
   /// Nothing if more than its size decides where the unit fits.
   static std::optional<Shape> shape_of(const Waiting& waiting);
-  [[nodiscard]] std::set<TaskId> candidates(Time now, const Filter& affected) const;
+  [[nodiscard]] std::optional<TaskId> first_to_fit(const Resources& room, std::optional<TaskId> after,
+                                                   std::optional<TaskId> before) const;
+  void put_in_front(TaskId first);
   void file(TaskId first, const Waiting& waiting);
-  /// Returns the unit that stood behind it in its line, if any did.
-  std::optional<TaskId> unfile(TaskId first, const Waiting& waiting);
+  void unfile(TaskId first, const Waiting& waiting);
 
   std::map<TaskId, Waiting> units_;
-  std::map<Shape, Line> lines_;
-  Line outside_lines_;
+  std::map<Shape, std::set<TaskId>> lines_;
+  /// The heads of lines and the units in none, each with the least room that could help it.
+  FlatMap<TaskId, Resources> front_;
   std::set<std::pair<Time, TaskId>> timers_;
 };
 

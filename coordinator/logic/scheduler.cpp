@@ -40,14 +40,16 @@ void requeue(Cluster& cluster, JobId job, const Unit& unit, Time now) {
 }
 
 // A unit that has been refused can fare better only if one of its tasks fits where room has come free.
-bool may_gain(const Cluster& cluster, const std::set<HostId>& changed, const Unit& unit) {
-  return std::any_of(changed.begin(), changed.end(), [&](HostId id) {
-    if (cluster.host(id).availability() == Availability::closed) return false;
-    const Resources room = cluster.host(id).capacity() - cluster.host(id).load();
-    return std::any_of(unit.tasks.begin(), unit.tasks.end(), [&](const UnitTask& task) {
-      return task.spec->cores <= room.cores && task.spec->memory <= room.memory;
-    });
-  });
+Resources most_room(const Cluster& cluster, const std::set<HostId>& changed) {
+  Resources most;
+  for (const HostId id : changed) {
+    const Host& host = cluster.host(id);
+    if (host.availability() == Availability::closed) continue;
+    const Resources room = host.capacity() - host.load();
+    most.cores = std::max(most.cores, room.cores);
+    most.memory = std::max(most.memory, room.memory);
+  }
+  return most;
 }
 
 // Counting takes a pass over all hosts, so it waits until the reason is to be read.
@@ -84,10 +86,10 @@ void Scheduler::advance(Cluster& cluster, Time now) {
     review_reservations(cluster, changed, now);
     enqueue(cluster);
     if (holds_queue_) continue;
-    Queue::Filter affected;
-    if (!changed.empty()) affected = [&](const Unit& unit) { return may_gain(cluster, changed, unit); };
-    queue_.offer(now, affected,
-                 [&](TaskId first, Waiting& waiting) { return offer(cluster, first, waiting, now); });
+
+    queue_.offer(
+        now, [&] { return most_room(cluster, changed); },
+        [&](TaskId first, Waiting& waiting) { return offer(cluster, first, waiting, now); });
   }
 }
 
