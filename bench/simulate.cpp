@@ -16,10 +16,19 @@ using coordinator::Settings;
 
 const Settings plain_best_fit{.placement = "best-fit", .scaling = "none", .migration = "none"};
 
+// As generated, the month fills 44.5% of the cores. Longer tasks make that half.
+void stretch(Workload& workload) {
+  for (WorkloadJob& job : workload.jobs) {
+    for (WorkloadTask& task : job.tasks) task.estimate = task.program.runtime = task.program.runtime * 9 / 8;
+    job.deadline = job.arrival + (*job.deadline - job.arrival) * 9 / 8;
+  }
+}
+
 /// Returns the CPU seconds that it took.
 double play(benchmark::State& state, const Recipe& recipe, const Settings& settings) {
   const std::clock_t begun = std::clock();
-  const Scenario scenario = generate(recipe);
+  Scenario scenario = generate(recipe);
+ if (recipe.span) stretch(scenario.workload);
   const models::Weights weights = models::shipped_weights().value();
   const auto result = simulate(scenario.workload, scenario.fleet,
                                {.settings = settings, .scaling_of_host = [&](std::uint64_t seed) {
