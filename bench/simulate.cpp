@@ -28,7 +28,7 @@ void stretch(Workload& workload) {
 double play(benchmark::State& state, const Recipe& recipe, const Settings& settings) {
   const std::clock_t begun = std::clock();
   Scenario scenario = generate(recipe);
- if (recipe.span) stretch(scenario.workload);
+  if (recipe.span) stretch(scenario.workload);
   const models::Weights weights = models::shipped_weights().value();
   const auto result = simulate(scenario.workload, scenario.fleet,
                                {.settings = settings, .scaling_of_host = [&](std::uint64_t seed) {
@@ -59,8 +59,13 @@ void large(benchmark::State& state, const char* scaling) {
 void month(benchmark::State& state) {
   constexpr std::uint32_t tasks = 2'700'000;
   constexpr Duration span = std::chrono::days(29);
-  const double shorter = play(state, month_with(tasks / 10, span / 10), plain_best_fit);
-  const double thinner = play(state, month_with(tasks / 10, span), plain_best_fit);
+  constexpr int repeats = 3;
+  double shorter = 0;
+  double thinner = 0;
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    shorter += play(state, month_with(tasks / 10, span / 10), plain_best_fit) / repeats;
+    thinner += play(state, month_with(tasks / 10, span), plain_best_fit) / repeats;
+  }
   while (state.KeepRunning()) {
     const double whole = play(state, month_with(tasks, span), plain_best_fit);
     state.counters["times_a_tenth_as_long"] = whole / shorter;

@@ -49,6 +49,7 @@ RunningJobs::Job& RunningJobs::job_of(JobId id, Time now) {
     for (std::uint32_t copy = 0; copy < task.count; ++copy)
       job.tasks.push_back({.source = &task, .copy = copy});
   }
+  job.hosts.resize(job.tasks.size());
   for_each_linked_pair(source.tasks, source.links,
                        [&](std::uint32_t a, std::uint32_t b, BitsPerSecond traffic) {
                          if (traffic == BitsPerSecond{}) return;
@@ -59,12 +60,12 @@ RunningJobs::Job& RunningJobs::job_of(JobId id, Time now) {
   return job;
 }
 
-void RunningJobs::carry_links(const Job& job, const Task& task, double sign) {
+void RunningJobs::carry_links(const Job& job, const Task& task, std::size_t host, double sign) {
   for (const auto& [peer, traffic] : task.peers) {
-    const std::optional<std::size_t>& other = job.tasks[peer].host;
-    if (!other || other == task.host) continue;
+    const std::optional<std::uint32_t> other = job.hosts[peer];
+    if (!other || other == host) continue;
     add_traffic_(*other, traffic * sign);
-    add_traffic_(*task.host, traffic * sign);
+    add_traffic_(host, traffic * sign);
   }
 }
 
@@ -88,8 +89,8 @@ void RunningJobs::start(std::size_t host, Machine& machine, const Assignment& as
     waits_.add(now - job.source->arrival);
   }
   machine.start(assignment.attempt, program, source.cores, source.memory, task.demand_clock);
-  task.host = host;
-  carry_links(job, task, 1);
+  job.hosts[assignment.task.index] = static_cast<std::uint32_t>(host);
+  carry_links(job, task, host, 1);
 
   if (!schedule_->is_wanted()) return;
   const Grant grant = written_[assignment.attempt] = {source.id + task.copy, core_count(source.cores)};
@@ -101,8 +102,8 @@ void RunningJobs::on_end(std::size_t host, const Assignment& assignment, const P
   last_change_ = now;
   Job& job = jobs_.at(assignment.task.job);
   Task& task = job.tasks[assignment.task.index];
-  carry_links(job, task, -1);
-  task.host.reset();
+  carry_links(job, task, host, -1);
+  job.hosts[assignment.task.index].reset();
   written_.erase(assignment.attempt);
   if (process.program.demand) {
     demand_ += process.cpu_wanted;

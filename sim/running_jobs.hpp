@@ -50,7 +50,7 @@ class RunningJobs {
   struct Task {
     const WorkloadTask* source = nullptr;
     std::uint32_t copy = 0;
-    std::optional<std::size_t> host;
+
     std::vector<std::pair<std::uint32_t, BitsPerSecond>> peers;
     // Between two hosts.
     double work_left = 0;
@@ -59,6 +59,7 @@ class RunningJobs {
   struct Job {
     const WorkloadJob* source = nullptr;
     std::vector<Task> tasks;
+    std::vector<std::optional<std::uint32_t>> hosts;  ///< Apart from `tasks`, as each peer reads them.
     std::size_t running = 0;
   };
   struct Grant {
@@ -67,7 +68,7 @@ class RunningJobs {
   };
 
   Job& job_of(JobId id, Time now);
-  void carry_links(const Job& job, const Task& task, double sign);
+  void carry_links(const Job& job, const Task& task, std::size_t host, double sign);
 
   double move_penalty_;
   Schedule* schedule_;

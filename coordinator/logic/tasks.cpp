@@ -145,6 +145,7 @@ void end_attempt(Cluster& cluster, Task& task, Outcome outcome, Time ended, Time
     finish(cluster, task, state, now);
   }
   // Linked tasks start together or not at all.
+  if (record.started && !breaks_group) return;
   for (const std::uint32_t member : job.groups[task.group]) {
     Task& other = job.tasks[member];
     if (breaks_group) stop_task(cluster, other, now);

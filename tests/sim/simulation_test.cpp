@@ -78,6 +78,22 @@ TEST_CASE("a fleet that stays on boots all at once, and one that does not only a
   CHECK(cluster.run().power_ons == 4);
 }
 
+TEST_CASE("a cluster that begins warm starts work at once, and pays for its idle hosts until they go off") {
+  PaperCluster cluster(2);
+  cluster.workload.begins_warm = true;
+  cluster.settings.idle = "off-after";
+  cluster.add(0s, {rigid(10_cores, 1000s, 10_GiB)});
+  const RunResult result = cluster.run();
+  CHECK(result.waits.longest == 0s);
+  CHECK(result.energy.total().value == joules(1000 * 240 + 2 * (300 * 100 + 200)));
+}
+
+TEST_CASE("by default a fifth of a large fleet boots at once") {
+  PaperCluster cluster(100);
+  for (int job = 0; job < 60; ++job) cluster.add(0s, {rigid(10_cores, 1h)});
+  CHECK(cluster.run().waits.longest == 90s);
+}
+
 TEST_CASE("extra cores speed a task up by Amdahl's law, as far as it can use them") {
   PaperCluster cluster(1);
   cluster.settings.scaling = "uncapped";
