@@ -79,7 +79,7 @@ Result<std::vector<study::Trial>> policies_of(const Arguments& arguments, study:
     auto variant = make_variant(*common + point, files);
     if (!variant) return fail(variant.error());
     policies.push_back(
-        {.name = point.empty() ? "wattle" : spelled_out(point), .variant = std::move(*variant)});
+        {.name = point.empty() ? plain_name(*variant) : spelled_out(point), .variant = std::move(*variant)});
   }
   return policies;
 }

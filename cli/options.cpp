@@ -95,7 +95,9 @@ void Options::flag(const std::string& names, bool& value, const std::string& hel
 
 void Options::value(const std::string& names, std::string& value, const std::string& type,
                     const std::string& help) {
-  app_->add_option(names, value, help)->type_name(type);
+  app_->add_option(names, value, help)->type_name(type)->check([](const std::string& given) {
+    return given.starts_with("--") ? fmt::format("its value is missing before {}", printable(given)) : "";
+  });
 }
 
 void Options::value(const std::string& names, std::uint32_t& value, const std::string& help) {

@@ -36,7 +36,8 @@ Result<study::Plan> plan_for(const Arguments& arguments, study::NamedFiles& file
   if (!input) return fail(input.error());
 
   study::Comparison& comparison = plan.comparisons.emplace_back();
-  comparison.policies.push_back({.name = "wattle", .input = *input, .variant = std::move(*variant)});
+  comparison.policies.push_back(
+      {.name = plain_name(*variant), .input = *input, .variant = std::move(*variant)});
   if (!arguments.html.empty()) add_baselines(comparison);
   return plan;
 }

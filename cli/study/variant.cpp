@@ -197,6 +197,11 @@ std::string describe_policies(const Variant& variant) {
                      or_no(settings.scaling), or_no(settings.migration), idle);
 }
 
+std::string plain_name(const Variant& variant) {
+  const coordinator::Settings& settings = variant.settings;
+  return sim::is_program(settings.placement) || sim::is_program(settings.scaling) ? "your policy" : "wattle";
+}
+
 std::string describe_rails(const Variant& variant) {
   const coordinator::Settings& settings = variant.settings;
   return fmt::format(

@@ -45,6 +45,8 @@ Assignments settings_of(const Variant& variant);
 std::string idle_text(const Variant& variant);
 /// "elastic placement, qmix scaling, no migration, idle hosts off after 5m"
 std::string describe_policies(const Variant& variant);
+/// What to call the only policy of a comparison.
+std::string plain_name(const Variant& variant);
 std::string describe_rails(const Variant& variant);
 
 /// False only if each of its policies is known to draw no random numbers.

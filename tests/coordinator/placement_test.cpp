@@ -74,6 +74,14 @@ TEST_CASE("elastic takes the host whose balance ends nearest 1") {
   CHECK(fleet.place(one(10, 40)).reason.balance == doctest::Approx(1));
 }
 
+TEST_CASE("elastic takes an empty host only if no working one has room, however well it would balance") {
+  Fleet fleet;
+  fleet.add(0, 0);
+  fleet.add(10, 60);
+  CHECK(fleet.place(one(10, 10)).hosts == on({1}));
+  CHECK(fleet.place(one(10, 50)).hosts == on({0}));
+}
+
 TEST_CASE("θ starts at 80%, rises 5 points with each wake up to 100, and falls 1 each slot") {
   Fleet fleet;
   fleet.add(70, 70);

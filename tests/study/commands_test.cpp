@@ -173,6 +173,7 @@ TEST_CASE("bad flags exit with 2, and nothing is lost") {
       {{"--scaling", "exec:./absent"}, "no such file"},
       {{"--html", input}, "this command reads that file"},
       {{"--html", kept}, "two outputs"},
+      {{"--html", "--json"}, "its value is missing before --json"},
       {{"--html", folder.path()}, "not a folder"},
       {{"--html", folder / "absent/page.html"}, "its folder exists"}};
   for (const auto& [command, output] : {std::pair{"simulate", "--schedule"}, {"compare", "--csv"}}) {

@@ -8,10 +8,16 @@ namespace wattle::coordinator {
 
 namespace {
 
+// As published, an empty host is off and so comes last. Here it may still be on, and its balance must not
+// draw work away from hosts that have to stay on anyway.
+constexpr double empty_host_penalty = 1e6;
+
 Proposal place_within(int percent, const PlacementView& view, const Unit& unit) {
   const PlacementReason reason{.kind = PlacementReason::Kind::best_balance, .threshold_percent = percent};
-  Proposal proposal = place_by_score(
-      view, unit, reason, [](const Candidate& host) { return imbalance(host.load, host.capacity); });
+  Proposal proposal = place_by_score(view, unit, reason, [](const Candidate& host) {
+    return imbalance(host.load, host.capacity) +
+           (host.load.cores == host.need.cores ? empty_host_penalty : 0);
+  });
   if (proposal.reason.kind == reason.kind) {
     const Host& host = view.hosts[number(proposal.hosts.front())];
     proposal.reason.balance = balance_of(host.load() + unit.total, host.capacity());
