@@ -88,22 +88,19 @@ void Agent::on_orders(const HostOrders& orders, Time now) {
     if (Attempt* attempt = lookup(id)) stop(*attempt, Ending::stopped, now);
   }
   for (const AttemptId id : orders.hand_over) {
-    Attempt* attempt = lookup(id);
-    if (attempt != nullptr && setup_.facts.can_hand_over &&
-        attempt->record.status.phase == AttemptPhase::running)
-      stop(*attempt, Ending::moved, now);
+    Attempt* attempt = lookup(id, AttemptPhase::running);
+    if (attempt != nullptr && setup_.facts.can_hand_over) stop(*attempt, Ending::moved, now);
   }
   for (const AttemptId id : orders.forget) {
-    Attempt* attempt = lookup(id);
-    if (attempt == nullptr || attempt->record.status.phase != AttemptPhase::ended) continue;
-    if (!std::exchange(attempt->forgotten, true)) attempt->ask_again = now;
+    Attempt* attempt = lookup(id, AttemptPhase::ended);
+    if (attempt == nullptr || std::exchange(attempt->forgotten, true)) continue;
+    attempt->ask_again = now;
     restless_.insert(id);
   }
   for (const AttemptId id : orders.follow_logs) {
-    Attempt* attempt = lookup(id);
-    if (attempt == nullptr || attempt->recovering || attempt->record.status.phase != AttemptPhase::running)
-      continue;
-    if (!std::exchange(attempt->followed, true)) effects_.emplace_back(FollowLogs{id});
+    Attempt* attempt = lookup(id, AttemptPhase::running);
+    if (attempt == nullptr || attempt->recovering || std::exchange(attempt->followed, true)) continue;
+    effects_.emplace_back(FollowLogs{id});
   }
   if (!restless_.empty()) attempts_due_ = at_once;
 }
@@ -150,16 +147,11 @@ void Agent::on_saved(WriteId through) {
 }
 
 void Agent::on_prepared(AttemptId attempt) {
-  Attempt* found = lookup(attempt);
-  if (found != nullptr && found->record.status.phase == AttemptPhase::preparing) {
-    set_phase(*found, AttemptPhase::ready);
-  }
+  if (Attempt* found = lookup(attempt, AttemptPhase::preparing)) set_phase(*found, AttemptPhase::ready);
 }
 
 void Agent::on_started(AttemptId attempt, Time now) {
-  Attempt* found = lookup(attempt);
-  if (found != nullptr && found->record.status.phase == AttemptPhase::starting)
-    mark_running(*found, now, now);
+  if (Attempt* found = lookup(attempt, AttemptPhase::starting)) mark_running(*found, now, now);
 }
 
 void Agent::on_ended(AttemptId attempt, Outcome outcome, Time now) {
@@ -237,10 +229,7 @@ void Agent::mark_ended(Attempt& attempt, Outcome outcome, Time ended, Time now) 
 }
 
 void Agent::on_logs_collected(AttemptId attempt) {
-  Attempt* found = lookup(attempt);
-  if (found != nullptr && found->record.status.phase == AttemptPhase::finishing) {
-    set_phase(*found, AttemptPhase::ended);
-  }
+  if (Attempt* found = lookup(attempt, AttemptPhase::finishing)) set_phase(*found, AttemptPhase::ended);
 }
 
 void Agent::on_removed(AttemptId attempt) {
@@ -422,6 +411,11 @@ Agent::Attempt& Agent::hold(Attempt attempt) {
 Agent::Attempt* Agent::lookup(AttemptId attempt) {
   const auto* found = attempts_.find(attempt);
   return found == nullptr ? nullptr : found->get();
+}
+
+Agent::Attempt* Agent::lookup(AttemptId attempt, AttemptPhase phase) {
+  Attempt* found = lookup(attempt);
+  return found != nullptr && found->record.status.phase == phase ? found : nullptr;
 }
 
 const AttemptRecord* Agent::find(AttemptId attempt) const {

@@ -96,6 +96,8 @@ class Agent {
 
   Attempt& hold(Attempt attempt);
   Attempt* lookup(AttemptId attempt);
+  /// Null also if it is in another phase.
+  Attempt* lookup(AttemptId attempt, AttemptPhase phase);
   void adopt_settings(const HostOrders& orders, Time now);
   void admit(const Assignment& assignment, bool also_stopped, Time now);
   void stop(Attempt& attempt, Ending cause, Time now);
