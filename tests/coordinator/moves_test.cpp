@@ -37,6 +37,27 @@ struct Moving : Rig {
     run_for(2s);
     return id;
   }
+  void move_at_random() {
+    logic().set_migration_policy(std::make_unique<Scripted>([this](MovePlan& plan) {
+      const auto hosts = plan.hosts();
+      for (const Host* source : hosts) {
+        for (const Movable& one : plan.movable(*source))
+          if (random.chance(0.3)) plan.add(one, *hosts[random.below(hosts.size())], "chance");
+      }
+    }));
+  }
+  /// Whether no host is overfull, and no task runs twice.
+  bool is_safe() {
+    std::set<TaskId> live;
+    for (const Node& node : nodes) {
+      if (!host(node).load().fits_in(host(node).capacity())) return false;
+      for (const auto& [attempt, container] : node.containers) {
+        const bool runs = container.sighting.state == agent::ContainerSighting::State::running;
+        if (runs && !live.insert(container.assignment.task).second) return false;
+      }
+    }
+    return true;
+  }
   /// In each round, moves all that it can from the first host to the second.
   void evacuate() {
     logic().set_migration_policy(std::make_unique<Scripted>([this](MovePlan& plan) {
@@ -127,13 +148,7 @@ TEST_CASE("under lost and late messages, moves never make two copies or overfill
     Moving rig(seed);
     rig.message_loss = 0.15;
     rig.most_message_delay = 2s;
-    rig.logic().set_migration_policy(std::make_unique<Scripted>([&](MovePlan& plan) {
-      for (const Host* host : plan.hosts()) {
-        for (const Movable& one : plan.movable(*host))
-          if (rig.random.chance(0.3))
-            plan.add(one, *plan.hosts()[rig.random.below(plan.hosts().size())], "chance");
-      }
-    }));
+    rig.move_at_random();
     for (int count = 0; count < 5; ++count) {
       JobSpec job = job_of({Moving::movable(1_cores, 3min), Moving::movable(2_cores, 3min)});
       job.links = {{0, 1, BitsPerSecond{30}}};
@@ -141,14 +156,7 @@ TEST_CASE("under lost and late messages, moves never make two copies or overfill
     }
     bool safe = true;
     const auto all_done = [&] {
-      std::set<TaskId> live;
-      for (const Node& node : rig.nodes) {
-        safe &= rig.host(node).load().fits_in(rig.host(node).capacity());
-        for (const auto& [attempt, container] : node.containers) {
-          if (container.sighting.state == agent::ContainerSighting::State::running)
-            safe &= live.insert(container.assignment.task).second;
-        }
-      }
+      safe &= rig.is_safe();
       return rig.count_events("job.done") == 5;
     };
     CHECK(rig.run_until(all_done, 10h));
