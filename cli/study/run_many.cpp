@@ -29,6 +29,7 @@ World describe_world(const sim::Study& study) {
   const auto& jobs = study.workload->jobs;
   return {
       .assumptions = study.assumptions,
+      .warnings = study.warnings,
       .hosts = study.fleet.hosts.size(),
       .slot = study.workload->slot,
       .depends_on_seed = study.depends_on_seed,
@@ -87,7 +88,8 @@ Result<> play(const Job& job, Stage& stage, std::function<Result<>(double)> on_p
        .write_schedule = job.is_first_seed ? job.trial->write_schedule : nullptr,
        .on_progress = std::move(on_progress)});
   if (!played) return fail(played.error());
-  *job.run = {std::move(played->result), played->refused, std::move(played->warnings)};
+  *job.run = {std::move(played->result), played->refused, job.trial->world->warnings};
+  for (std::string& warning : played->warnings) job.run->warnings.push_back(std::move(warning));
   if (!job.is_first_seed) job.run->result.timeline = {};
   return {};
 }

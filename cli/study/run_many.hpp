@@ -18,6 +18,7 @@ Error too_many_runs();
 /// What an input and a variant's world keys come to, at the first seed.
 struct World {
   std::vector<std::string> assumptions;
+  std::vector<std::string> warnings;  ///< Each run repeats them, before its own.
   std::size_t hosts = 0;
   std::optional<Duration> slot;
   bool depends_on_seed = false;

@@ -18,19 +18,33 @@ using Measurements = std::array<Watts, 11>;
 
 /// A number is plain enough here: there is no other unit that it could be in.
 Result<Watts> parse_power(std::string_view text) {
+  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789.,"));
+  if (number.find(',') != number.npos)
+    return fail(fmt::format("the comma in {} could mark thousands or a fraction", in_quotes(text)), {},
+                "write watts like 1560 or 58.4");
   const auto watts = parse_watts(fmt::format("{}W", text));
   return watts ? watts : parse_watts(text);
 }
 
+std::vector<std::string> words_of(std::string text, std::string_view separators) {
+  std::replace_if(
+      text.begin(), text.end(), [&](char c) { return separators.find(c) != separators.npos; }, ' ');
+  std::vector<std::string> words;
+  split_fields(text, ' ', words);
+  for (std::string& word : words)
+    if (word.ends_with(',')) word.pop_back();
+  std::erase_if(words, [](const std::string& word) { return word.empty() || word == "W"; });
+  return words;
+}
+
 /// "58.4, 98, 109, …", from idle up or from full load down.
 Result<Measurements> parse_measurements(std::string_view text) {
-  const std::string cure = "give the watts at idle and at 10, 20, … 100% load, with points for fractions";
-  std::string spaced(text);
-  std::replace_if(
-      spaced.begin(), spaced.end(), [](char c) { return c == ',' || c == ';' || c == '\n'; }, ' ');
-  std::vector<std::string> words;
-  split_fields(spaced, ' ', words);
-  std::erase(words, "W");
+  const std::string cure =
+      "give the watts at idle and at 10, 20, … 100% load, with points for fractions and no marks for "
+      "thousands";
+  // Commas with no blank after them part the values only if nothing else does.
+  std::vector<std::string> words = words_of(std::string(text), ";\n");
+  if (words.size() != Measurements{}.size()) words = words_of(std::string(text), ",;\n");
   Measurements watts;
   if (words.size() != watts.size())
     return fail(fmt::format("it has {} values, not 11", words.size()), {}, cure);
@@ -117,6 +131,7 @@ Result<ClusterFile> read_toml(std::string_view text, const std::string& path) {
   if (tables.empty())
     file->root().fault("hosts", "there are none",
                        "start each type of host with the line [[hosts]]; docs/inputs.md has an example");
+  bool takes_defaults = false;
   for (const TomlTable& table : tables) {
     const FleetHost host{static_cast<std::uint32_t>(fleet.types.size()), read_networks(table)};
     fleet.types.push_back(read_type(table, host.type));
@@ -125,12 +140,18 @@ Result<ClusterFile> read_toml(std::string_view text, const std::string& path) {
       table.fault("count", fmt::format("there are over {} hosts", most_hosts), "give fewer");
     else
       fleet.hosts.insert(fleet.hosts.end(), count, host);
-    if (!table.has("standby") || !table.has("boot_time"))
-      cluster.assumptions = {
-          fmt::format("Where the cluster file does not say, a host draws {} W when off and boots in {}; "
-                      "`standby` and `boot_time` change that.",
-                      usual_standby.value, to_text(usual_boot))};
+    takes_defaults |= !table.has("standby") || !table.has("boot_time");
+    if (const HostType& type = fleet.types.back(); !table.has("standby") && type.off < usual_standby)
+      cluster.assumptions.push_back(fmt::format(
+          "Hosts of type {} idle so low that they draw {:g} W when off, 75% of idle; `standby` changes that.",
+          in_quotes(type.name), type.off.value));
   }
+  if (takes_defaults)
+    cluster.assumptions.insert(
+        cluster.assumptions.begin(),
+        fmt::format("Where the cluster file does not say, a host draws {}{} W when off and boots in {}; "
+                    "`standby` and `boot_time` change that.",
+                    cluster.assumptions.empty() ? "" : "at most ", usual_standby.value, to_text(usual_boot)));
   return file->finish().map([&] { return std::move(cluster); });
 }
 

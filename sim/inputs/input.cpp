@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "sim/inputs/content.hpp"
+#include "sim/inputs/formats/formats.hpp"
 #include "sim/inputs/recognise.hpp"
 #include "sim/inputs/tar.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t most_files = 100'000;
+constexpr std::size_t most_files_named = 100;
 
 bool is_hidden(const fs::path& path) { return path.filename().native().starts_with('.'); }
 
@@ -26,6 +28,9 @@ class InputReader {
     const auto done =
         name != "-" && fs::is_directory(name, is_no_folder) ? read_folder(name) : read_path(name, false);
     if (!done) return fail(done.error());
+    if (broken_job_file_ && (format_.empty() || format_ == job_file_format)) return fail(*broken_job_file_);
+    if (!hidden_.empty())
+      log_.assume(fmt::format("What is hidden is not read: {}.", shortened(hidden_, 400)));
     Input input{
         .name = name, .format = std::string(format_), .sha256 = hash_.hexadecimal(), .skipped = log_.skipped};
     if (scenario_) {
@@ -36,8 +41,9 @@ class InputReader {
     std::stable_sort(log_.jobs.begin(), log_.jobs.end(),
                      [](const auto& a, const auto& b) { return a.arrival < b.arrival; });
     if (log_.jobs.back().arrival - log_.jobs.front().arrival > longest_duration)
-      return refuse("its jobs arrive over more than a hundred years",
-                    "check the earliest and the latest time in it");
+      return refuse(fmt::format("its jobs arrive over more than a hundred years, from job {} to job {}",
+                                in_quotes(log_.jobs.front().name), in_quotes(log_.jobs.back().name)),
+                    "check the times of those two");
     input.content = std::make_shared<InputContent>(std::move(log_));
     return input;
   }
@@ -49,18 +55,34 @@ class InputReader {
     for (fs::recursive_directory_iterator entry(folder, trouble), end; !trouble && entry != end;
          entry.increment(trouble)) {
       std::error_code is_no_file;
-      if (is_hidden(entry->path()))
-        entry.disable_recursion_pending();
-      else if (entry->is_regular_file(is_no_file))
+      if (is_hidden(entry->path())) entry.disable_recursion_pending();
+      if (is_hidden(entry->path()) || !entry->is_directory(is_no_file) || entry->is_symlink(is_no_file))
         files.push_back(entry->path());
       if (files.size() > most_files)
         return refuse(fmt::format("it holds over {} files", most_files), "check the path");
     }
     if (trouble) return refuse(trouble.message(), "check its owner and mode");
     std::sort(files.begin(), files.end());
-    for (const fs::path& file : files)
-      if (auto done = read_path(file, true); !done) return done;
+    for (const fs::path& file : files) {
+      if (is_hidden(file))
+        note_hidden(file);
+      else if (!fs::is_regular_file(file, trouble))
+        pass_over(file, "is no plain file");
+      else if (auto done = read_path(file, true); !done)
+        return done;
+    }
     return {};
+  }
+
+  void note_hidden(const fs::path& file) {
+    hidden_.append(hidden_.empty() ? "" : ", ").append(in_quotes(file.filename().native()));
+  }
+
+  void pass_over(const fs::path& file, std::string_view why) {
+    log_.skip(++passed_over_ <= most_files_named
+                  ? fmt::format("it is the whole of {}, which {}", printable(file.native()), why)
+                  : "it is one more whole file that holds no jobs",
+              1);
   }
 
   Result<> read_path(const std::string& path, bool among_others) {
@@ -80,6 +102,7 @@ class InputReader {
     Result<> done;
     if (may_be_archive && is_tar(plain)) {
       done = each_in_tar(plain, [&](const std::string& inner, Stream& file) {
+        if (is_hidden(inner)) note_hidden(inner);
         return is_hidden(inner) ? Result<>{} : naming(inner, read_bytes(inner, file, true, false));
       });
     } else {
@@ -101,7 +124,12 @@ class InputReader {
     if (!format && !among_others) return fail(format.error());
     if (!format) {
       if (!first_unknown_) first_unknown_ = naming(path, fail(format.error())).error();
-      log_.skip("it is a whole file that holds no jobs", 1);
+      // It is a fault only among job files, and those may be still to come.
+      if (!broken_job_file_ && lower_case(fs::path(path).extension().native()) == ".toml") {
+        Log unused;
+        if (auto parsed = read_job_text(text, path, unused); !parsed) broken_job_file_ = parsed.error();
+      }
+      pass_over(path, "holds no jobs");
       return {};
     }
     if (!format_.empty() && format_ != format->name)
@@ -131,6 +159,9 @@ class InputReader {
   std::optional<Scenario> scenario_;
   Log log_;
   std::optional<Error> first_unknown_;
+  std::optional<Error> broken_job_file_;
+  std::string hidden_;
+  std::size_t passed_over_ = 0;
 };
 
 }  // namespace

@@ -68,6 +68,7 @@ struct Study {
   std::shared_ptr<const Workload> workload;
   Fleet fleet;
   std::vector<std::string> assumptions;  ///< Whole sentences; each names the flag that changes it.
+  std::vector<std::string> warnings;     ///< Why the result may mislead.
   bool depends_on_seed = false;
 };
 

@@ -7,6 +7,7 @@
 #include "sim/inputs/content.hpp"
 #include "sim/inputs/fitting.hpp"
 #include "sim/inputs/fleets.hpp"
+#include "sim/inputs/span.hpp"
 
 namespace wattle::sim {
 namespace {
@@ -217,12 +218,7 @@ Result<Study> prepare_log(const Log& log, const Choices& choices, std::uint64_t 
   return finish(std::move(study), std::move(workload), choices, usual_deadline_factor, seed);
 }
 
-}  // namespace
-
-Result<Study> prepare(const Input& input, const Choices& choices, std::uint64_t seed) {
-  if (auto checked = check(choices); !checked) return fail(checked.error());
-  if (const auto* log = std::get_if<Log>(&input.content->value)) return prepare_log(*log, choices, seed);
-
+Result<Study> prepare_scenario(const Input& input, const Choices& choices, std::uint64_t seed) {
   Study study;
   if (choices.headroom || choices.parallel)
     study.assumptions.emplace_back(
@@ -239,6 +235,17 @@ Result<Study> prepare(const Input& input, const Choices& choices, std::uint64_t 
       std::any_of(workload.jobs.begin(), workload.jobs.end(), lacks_deadline))
     return finish(std::move(study), workload, choices, 0, seed);
   study.workload = {input.content, &workload};
+  return study;
+}
+
+}  // namespace
+
+Result<Study> prepare(const Input& input, const Choices& choices, std::uint64_t seed) {
+  if (auto checked = check(choices); !checked) return fail(checked.error());
+  const auto* log = std::get_if<Log>(&input.content->value);
+  auto study = log != nullptr ? prepare_log(*log, choices, seed) : prepare_scenario(input, choices, seed);
+  if (study && !std::holds_alternative<WorkloadKind>(input.content->value))
+    explain_span(*study, log != nullptr ? log->jobs.front().arrival - Time{} : Duration{});
   return study;
 }
 

@@ -133,7 +133,7 @@ Result<LogFormat> recognise_log(Stream& text, const std::string& file) {
 
   const Head head = head_of(text);
   if (has_toml(head, "task"))
-    return LogFormat{"wattle job file", true,
+    return LogFormat{job_file_format, true,
                      [&text, file](Log& log) { return read_job_text(text, file, log); }};
   if (is_column_of_percentages(head))
     if (auto format = find_table(std::array{&planetlab_format}, head, text, file)) return *format;

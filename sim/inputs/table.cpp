@@ -117,7 +117,20 @@ Result<> Table::settle_fault(const Row& row, Log& log) const {
   return {};
 }
 
+Result<> Table::check_units() const {
+  for (std::size_t column = 0; column < layout_.units.size() && !layout_.header.empty(); ++column) {
+    const std::string& unit = layout_.units[column];
+    if (unit.empty() || (format_.reads_unit != nullptr && format_.reads_unit(column, unit))) continue;
+    return refuse(
+        fmt::format("the unit {} of column {} is not understood", in_quotes(unit),
+                    in_quotes(layout_.title(column))),
+        "convert the column to a unit that docs/inputs.md names for it, or rename it to leave it unread");
+  }
+  return {};
+}
+
 Result<> Table::each_row(Log& log, const std::function<Verdict(Row&)>& read_row) {
+  if (auto checked = check_units(); !checked) return checked;
   for (Row row(layout_);;) {
     const auto more = next_row(row);
     if (!more) return fail(more.error());

@@ -23,6 +23,8 @@ struct TableFormat {
   std::span<const std::string_view> columns;
   /// Whether a header with these columns is of this format.
   bool (*is_header)(const Row&) = nullptr;
+  /// Whether it heeds this unit in a column's header. Any other unit stops the reading.
+  bool (*reads_unit)(std::size_t column, std::string_view unit) = nullptr;
   /// The orders in which the columns come without a header: their first names, and "-" for others.
   std::span<const std::string_view> orders;
   /// Tells its rows from titles, from damage, and from the rows of other formats.
@@ -42,6 +44,9 @@ struct Layout {
   std::vector<std::string> header;  ///< Empty without one.
   std::uint64_t first_row = 1;      ///< A line number. Lines before it are titles, or the header.
   DateOrder date_order = DateOrder::unknown;
+
+  /// Of a column that the header has.
+  [[nodiscard]] const std::string& title(std::size_t column) const { return header[places[column]]; }
 };
 
 /// A getter gives nothing for an empty field or a faulty one. The row keeps its first fault.
@@ -80,6 +85,9 @@ class Row {
   std::optional<std::pair<std::size_t, Doubt>> fault_;
 };
 
+/// Whether a header's title is among a column's names.
+bool names_column(std::string_view title, std::string_view spellings);
+
 /// The first lines of a text, which stay in its stream.
 std::vector<std::string> head_of(Stream& text);
 
@@ -106,6 +114,7 @@ class Table {
   [[nodiscard]] std::span<const std::string> head() const { return head_; }
 
  private:
+  [[nodiscard]] Result<> check_units() const;
   Result<bool> next_row(Row& row);
   Result<> settle_fault(const Row& row, Log& log) const;
 

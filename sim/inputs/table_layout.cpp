@@ -14,10 +14,12 @@ constexpr std::size_t head_size = 65'536;
 /// The header or the first row must be among so many lines that are not comments.
 constexpr std::size_t lines_to_search = 100;
 
-constexpr auto unit_names = std::to_array<std::string_view>(
-    {"",   "us", "ms",  "s",     "sec", "secs", "seconds", "min",   "mins",   "minutes",
-     "h",  "hr", "hrs", "hours", "d",   "days", "b",       "bytes", "kb",     "mb",
-     "gb", "tb", "kib", "mib",   "gib", "tib",  "utc",     "%",     "percent"});
+/// What counts as a unit even without brackets, as in "memory_mb". A format need not read them all.
+constexpr std::string_view unit_names =
+    " ns us ms millis milliseconds s sec secs second seconds m min mins minute minutes h hr hrs hour hours d "
+    "day "
+    "days week weeks months years b bytes k kb mb g gb tb kib mib gib tib utc % pct percent millicores mhz "
+    "ghz ";
 
 std::string simplified(std::string_view name) {
   std::string simple = lower_case(name);
@@ -25,26 +27,48 @@ std::string simplified(std::string_view name) {
   return simple;
 }
 
-/// The unit that follows `spelling` in the name, which may be an empty one.
-std::optional<std::string_view> unit_after(std::string_view spelling, std::string_view name) {
-  if (!name.starts_with(spelling)) return std::nullopt;
-  name.remove_prefix(spelling.size());
-  if (name.size() > 2 && name.starts_with("in")) name.remove_prefix(2);
-  const auto* unit = std::find(unit_names.begin(), unit_names.end(), name);
-  return unit == unit_names.end() ? std::nullopt : std::optional(*unit);
-}
+/// A column's title in a header.
+class Title {
+ public:
+  explicit Title(std::string_view text) : whole_(simplified(text)) {
+    const std::size_t open = text.find_first_of("([");
+    if (open == text.npos) return;
+    before_brackets_ = simplified(text.substr(0, open));
+    const std::string_view inside = text.substr(open + 1, text.find_first_of(")]", open) - open - 1);
+    const std::string_view unit = stripped(inside);
+    // Without its other letters, "µs" would pass for seconds.
+    const bool is_ascii = std::all_of(unit.begin(), unit.end(), [](unsigned char c) { return c < 0x80; });
+    in_brackets_ = is_ascii ? simplified(unit) : lower_case(unit);
+    if (!is_ascii) whole_.clear();
+  }
+
+  /// The unit that follows `spelling`, which may be an empty one.
+  [[nodiscard]] std::optional<std::string> unit_after(std::string_view spelling) const {
+    if (whole_.starts_with(spelling)) {
+      std::string rest = whole_.substr(spelling.size());
+      if (rest.size() > 2 && rest.starts_with("in")) rest.erase(0, 2);
+      if (rest.empty() || unit_names.find(' ' + rest + ' ') != unit_names.npos) return rest;
+    }
+    return before_brackets_ == spelling ? std::optional(in_brackets_) : std::nullopt;
+  }
+
+ private:
+  std::string whole_;
+  std::string before_brackets_;
+  std::string in_brackets_;
+};
 
 Layout layout_of_names(const std::vector<std::string>& names, char separator, const TableFormat& format) {
   Layout layout{.separator = separator, .width = names.size()};
-  std::vector<std::string> simple(names.size());
-  std::transform(names.begin(), names.end(), simple.begin(), simplified);
+  const std::vector<Title> titles(names.begin(), names.end());
   for (const std::string_view spellings : format.columns) {
     std::size_t& place = layout.places.emplace_back(Layout::absent);
     std::string& unit = layout.units.emplace_back();
     for (const std::string_view spelling : split(spellings, ' ')) {
-      for (std::size_t at = 0; at < simple.size() && place == Layout::absent; ++at) {
-        const auto named = unit_after(spelling, simple[at]);
-        if (!named) continue;
+      for (std::size_t at = 0; at < titles.size(); ++at) {
+        const auto named = titles[at].unit_after(spelling);
+        // A title that is a name as a whole has no unit: "CPU (cores)".
+        if (!named || (place != Layout::absent && (place != at || !named->empty()))) continue;
         place = at;
         unit = *named;
       }
@@ -122,6 +146,12 @@ std::optional<Layout> find_columns(std::span<const std::string> head, const Tabl
 }
 
 }  // namespace
+
+bool names_column(std::string_view title, std::string_view spellings) {
+  const std::vector<std::string_view> names = split(spellings, ' ');
+  return std::any_of(names.begin(), names.end(),
+                     [parts = Title(title)](auto name) { return parts.unit_after(name).has_value(); });
+}
 
 std::vector<std::string> head_of(Stream& text) {
   std::string_view rest = text.peek(head_size).substr(0, head_size);

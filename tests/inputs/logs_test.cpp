@@ -217,6 +217,54 @@ TEST_CASE("a spreadsheet's optional columns") {
                                            {"it has no run time", {1, 6}}});
 }
 
+TEST_CASE("a date and a time of day in two columns are joined") {
+  for (const std::string& saved : Texts{
+           "name,date,time,runtime\na,2027-03-01,23:30,1h\nb,2027-03-03,00:30,1m\n",
+           "name,Submit time,Submit date,runtime\na,11:30 PM,1.3.2027,1h\nb,0:30,3.3.2027,1m\n",
+           "name,date,start,end\na,2027-03-01,23:30,00:30\nb,2027-03-03,00:30,00:31\n",
+           R"(name,start date,start time,end date,end time
+a,2027-03-01,23:30,2027-03-02,0:30
+b,2027-03-03,0:30,2027-03-03,0:31)",
+           "name,date,submitted,start,end\na,2027-03-01,23:30,0:10,1:10\nb,2027-03-03,0:30,0:40,0:41\n",
+           "name,date,submitted,runtime\na,2027-03-01,2027-03-01 23:30,1h\nb,2027-03-03,2027-03-03 0:30,1m\n",
+           "name,id,date,runtime\na,1,2027-03-01 23:30,1h\nb,2,2027-03-03 0:30,1m\n"}) {
+    CAPTURE(saved);
+    CHECK(summary_of(saved) == "a 0 1x1 1024 3600/0\nb 90000 1x1 1024 60/0\n");
+  }
+  CHECK(jobs_of("date,time,runtime,due date,due time\n2027-03-01,8:00,1h,2027-03-02,9:00\n").at(0).deadline ==
+        Time{25h});
+  check_refused(read("date,time,runtime\n2027-03-01,90,1h\n"),
+                R"(line 2: "2027-03-01" in column "date" and "90" in column "time")");
+  check_refused(read("date,submitted,runtime\n2027-03-01,2027-03-09 8:00,1h\n"), "do not make one time");
+  check_refused(read("date,time,runtime\n2027-03-01,8:00,1h\n,9:00,1h\n"),
+                R"(line 3 has "9:00" in column "time")");
+  check_refused(read("created,submitted,runtime\n1,2,3\n"), R"("submitted" and "created", mean the same)");
+  check_refused(read("runtime,cores,CPUs\n1,2,3\n"), R"("cores" and "CPUs", mean the same)");
+}
+
+TEST_CASE("a unit is heeded, or refused by name") {
+  CHECK(summary_of("name,runtime (weeks),CPU (cores),memory_g\na,1,2,3\n") == "a 0 1x2 3072 604800/0\n");
+  CHECK(summary_of("JobID,Submit,Elapsed (min),NCPUS\n7,2027-03-01,2,4\n") == "7 0 1x4 4096 120/0\n");
+  for (const char* title :
+       {"cpu (%)", "cpu_pct", "memory (%)", "memory [4k pages]", "count (h)", "estimate (GB)",
+        "estimate (\u00b5s)", "arrival (CET)", "parallel (min)", "deadline (months)"})
+    check_refused(read(fmt::format("name,runtime,{}\na,1h,1\n", title)),
+                  fmt::format("of column \"{}\" is not understood", title));
+
+  const std::string header = "name,start,end,duration\n";
+  const std::string row = "a,2027-03-01 08:00,2027-03-01 09:30,";
+  check_refused(read(header + row + "90\n"), "call it \"duration (min)\"");
+  check_refused(read(header + row + "1.5\n"), "call it \"duration (h)\"");
+  check_refused(read(header + row + "5400000\n"), "call it \"duration (ms)\"");
+  CHECK(jobs_of(header + row + "5400\n" + row + "5390\n" + row + "90\nb,2027-03-01,running,5\n").size() == 4);
+  CHECK(summary_of("name,start,end,duration (s)\n" + row + "90\n") == "a 0 1x1 1024 90/0\n");
+
+  check_refused(read("submitted,runtime\n20270301,1h\n20270401,1h\n"), "could mean a date or seconds");
+  check_refused(read("submitted,runtime,due\n2027-03-01,1h,20270401\n"), "could mean a date or seconds");
+  CHECK(jobs_of("submitted (s),runtime\n20270301,1h\n20270401,1h\n").at(1).arrival == Time{100s});
+  CHECK(jobs_of("submitted,runtime\n20270300,1h\n20270301,1h\n").at(1).arrival == Time{1s});
+}
+
 TEST_CASE("numbers and dates") {
   for (const char* text :
        {"1234567.5", "1,234,567.5", "1.234.567,5", "1 234 567,5", "1'234'567.5", "+1.2345675E6"})
@@ -243,6 +291,15 @@ TEST_CASE("job files, alone or in a folder") {
   CHECK(jobs.at(0).deadline == Time{2h});
   CHECK(jobs.at(0).tasks[0].ceiling == 8_cores);
   CHECK(jobs.at(0).links == std::vector<Link>{{0, 0, {1'000'000'000}}});
+  dir.write("notes", "Two jobs.\n");
+  dir.write(".old.toml", "");
+  const Input input = must(read_input(dir.path()));
+  CHECK(input.skipped ==
+        Skipped{
+            {fmt::format("it is the whole of {}/notes, which holds no jobs", dir.path().native()), {1, 1}}});
+  CHECK(assumes(must(prepare(input, {}, 1)), "not read: \".old.toml\""));
+  dir.write("c.toml", "name = 'c'\n[[tasks]]\nimage = 'i'\n");
+  check_refused(read_input(dir.path()), "c.toml:2");
   dir.write("c.toml", "[[task]]\nimage = 'i'\ncores = 'many'\n");
   check_refused(read_input(dir.path()), "c.toml:3");
 }
@@ -314,9 +371,9 @@ TEST_CASE("every row of the published logs is accounted for") {
       {"bitbrains/rnd-2013-7-22vms-first7days.tar.gz", 22}};
   for (const auto& log : logs) {
     const Input input = must(read_input(traces / log.first));
-    CHECK_MESSAGE(
-        must(prepare(input, {.hosts = 100}, 1)).workload->jobs.size() + input.skipped_rows() == log.second,
-        log.first);
+    const Study study = must(prepare(input, {.hosts = 100}, 1));
+    CHECK_MESSAGE(study.workload->jobs.size() + input.skipped_rows() == log.second, log.first);
+    CHECK_MESSAGE(study.warnings.empty(), log.first);
   }
   CHECK(must(read_cluster_file(traces / "alibaba2018/machine_meta.csv.gz")).fleet.hosts.size() == 4034);
   CHECK(must(read_cluster_file(traces / "google2011/machine_events-part-00000-of-00001.csv.gz"))

@@ -35,6 +35,24 @@ TEST_CASE("with no choices, a logged task waits, stays and cannot grow, and each
     CHECK_MESSAGE(assumes(study, part), part);
 }
 
+TEST_CASE("the span is stated, and a stray time is warned of") {
+  const std::string log =
+      "name,start,end\nx,2027-03-01 08:00,2027-03-01 09:00\ny,2027-03-06 08:00,2027-03-06 10:00\n";
+  CHECK(assumes(study_of(log), "spans 5d02h, from 2027-03-01T08:00:00Z to 2027-03-06T10:00:00Z."));
+  CHECK(study_of(log).warnings.empty());
+  CHECK(assumes(study_of("arrival,runtime\n50,1h\n"), "spans 1h00m."));
+  CHECK(study_of("arrival,runtime\n0,1h\n10d,1h\n20d,1h\n30d,1h\n").warnings.empty());
+  const std::pair<std::string, const char*> strays[] = {
+      {log + "z,1970-01-01 00:00,1970-01-01 01:00\n", "only 1 job, up to job \"z\" at 1970-01-01T00:00:00Z"},
+      {log + "z,2072-03-01 08:00,2072-03-01 09:00\n", "only 1 job, from job \"z\" at 2072-03-01T08:00:00Z"},
+      {log + "z,2027-03-01 08:00,2028-03-01 09:00\n", "all that runs is job \"z\""},
+      {"0,60,1,1,1,Terminated,100,\n9000000,9000060,2,1,1,Terminated,100,\n", "from job \"2/1\" at 104d04h"}};
+  for (const auto& stray : strays) {
+    const std::string warning = study_of(stray.first).warnings.at(0);
+    CHECK_MESSAGE(contains(warning, stray.second), warning);
+  }
+}
+
 TEST_CASE("choices replace the assumptions") {
   std::string log = "arrival,runtime,cores\n";
   for (int job = 0; job < 2000; ++job) log += "0,100,2\n";
@@ -130,12 +148,19 @@ curve = { idle = "10W", cpu = "20W", cpu_squared = "40W", memory = "8W" }
   CHECK(read.sha256 == through("sha256sum <$1", file).substr(0, 64));
 
   const std::string bare = "[[hosts]]\ncores = 8\nmemory = '8GiB'\n";
+  const ClusterFile frugal = must(cluster(bare + "idle = 4\npeak = 9"));
+  CHECK(frugal.fleet.types[0].off == Watts{3});
+  CHECK(contains(frugal.assumptions.at(1), "draw 3 W when off"));
+  CHECK(must(cluster(bare + "specpower = '1,2,3,4,5,6,7,8,9,10,110'")).fleet.types[0].power.at(1) ==
+        Watts{110});
   const std::pair<std::string, const char*> faults[] = {
       {"", "there are none"},
       {bare, "power is missing"},
       {bare + "idle = 5", "peak: it is missing"},
       {bare + "specpower = '1 2 3'", "it has 3 values"},
       {bare + "specpower = '1 2 3 4 5 6 7 8 9 20 11'", "rise and fall"},
+      {bare + "specpower = '1,100 990 9 8 7 6 5 4 3 2 1'", "the comma in \"1,100\" could mark thousands"},
+      {bare + "specpower = '1 100 990 9 8 7 6 5 4 3 2 1'", "no marks for thousands"},
       {hosts(1, 8, "specpower = '1'"), "given twice"},
       {hosts(1, 8, "standby = 500"), "above the idle draw"},
       {hosts(1, 8, "bot_time = '1m'"), "did you mean \"boot_time\""},

@@ -40,7 +40,8 @@ TEST_CASE("a scenario is read in any order, and shared and not copied") {
   CHECK(study.workload->slot == 10s);
   CHECK(study.workload->move_penalty == 0.2);
   CHECK(study.fleet == Fleet{{published_host()}, {{}, {}}});
-  CHECK(study.assumptions.empty());
+  REQUIRE(study.assumptions.size() == 1);
+  CHECK(assumes(study, "The input spans"));
   CHECK(must(prepare(input, {.hosts = 5}, 2)).workload == study.workload);
   CHECK(input.sha256 == through("sha256sum <$1", scenario).substr(0, 64));
 }

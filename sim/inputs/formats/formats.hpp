@@ -23,6 +23,7 @@ inline constexpr std::string_view sacct_command =
     "sacct --allusers --allocations --parsable2 --starttime now-30days "
     "--format JobID,Submit,Start,End,State,NCPUS,NNodes,ReqMem,AllocTRES,Timelimit";
 
+inline constexpr std::string_view job_file_format = "wattle job file";
 Result<> read_job_text(Stream& text, std::string_view file, Log& log);
 Result<> read_history(Stream& text, Log& log);
 

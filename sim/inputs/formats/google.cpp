@@ -12,7 +12,7 @@ namespace {
 
 enum Column { time, job, index, event, scheduling_class, cpu, memory };
 constexpr auto columns = std::to_array<std::string_view>(
-    {"time timestamp", "jobid", "taskindex", "eventtype", "schedulingclass",
+    {"time timestamp timeus timestampus", "jobid", "taskindex", "eventtype", "schedulingclass",
      "cpurequest resourcerequestforcpucores", "memoryrequest resourcerequestforram"});
 constexpr auto orders = std::to_array<std::string_view>(
     {"time - jobid taskindex - eventtype - schedulingclass - cpurequest memoryrequest - -"});

@@ -37,6 +37,9 @@ constexpr auto orders =
 constexpr double per_cpu_flag = 1U << 31;
 
 bool is_header(const Row& row) {
+  // sacct names no units, so a table that does is someone's own.
+  for (std::size_t column = 0; column < columns.size(); ++column)
+    if (!row.unit(column).empty()) return false;
   return row.has(job) && (row.has(submit) || row.has(start)) &&
          (row.has(elapsed) || (row.has(start) && row.has(end))) &&
          (row.has(cpus) || row.has(granted) || row.has(asked));

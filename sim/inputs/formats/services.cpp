@@ -49,8 +49,8 @@ Result<> read(Table& table, Log& log) {
 namespace bitbrains {
 
 enum Column { time, cores, percent, memory };
-constexpr auto columns =
-    std::to_array<std::string_view>({"timestamp", "cpucores", "cpuusage%", "memorycapacityprovisionedkb"});
+constexpr auto columns = std::to_array<std::string_view>(
+    {"timestampms timestamp", "cpucores", "cpuusage%", "memorycapacityprovisionedkb"});
 
 bool is_header(const Row& row) { return row.has(time) && row.has(cores) && row.has(percent); }
 bool is_row(const Row& row) {
