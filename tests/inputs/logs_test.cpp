@@ -243,6 +243,9 @@ b,2027-03-03,0:30,2027-03-03,0:31)",
 }
 
 TEST_CASE("a unit is heeded, or refused by name") {
+  for (const char* units : {",min,,", ",[h],,", ",,cores,MB"})
+    check_refused(read(fmt::format("name,runtime,cores,memory\n{}\na,40,2,1\n", units)),
+                  "move units into the header");
   CHECK(summary_of("name,runtime (weeks),CPU (cores),memory_g\na,1,2,3\n") == "a 0 1x2 3072 604800/0\n");
   CHECK(summary_of("JobID,Submit,Elapsed (min),NCPUS\n7,2027-03-01,2,4\n") == "7 0 1x4 4096 120/0\n");
   for (const char* title :

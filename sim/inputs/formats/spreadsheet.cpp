@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "core/text.hpp"
 #include "sim/inputs/formats/formats.hpp"
 #include "sim/inputs/formats/spreadsheet_times.hpp"
@@ -48,6 +50,17 @@ bool reads_unit(std::size_t column, std::string_view unit) {
       return time_unit(unit) || is_among(unit, {"utc", "gmt", "hhmmss", "yyyymmdd"}) ||
              (column >= arrival && unit == "hhmm");
   }
+}
+
+// A row of units under the header, if merely skipped, would leave minutes to be read as seconds.
+std::optional<Column> column_with_unit(const Row& row) {
+  for (const Column column : {runtime, estimate, arrival, memory}) {
+    std::string word = lower_case(row.text(column));
+    std::erase_if(
+        word, [](char letter) { return std::string_view("()[] ").find(letter) != std::string_view::npos; });
+    if (row.unit(column).empty() && !word.empty() && reads_unit(column, word)) return column;
+  }
+  return std::nullopt;
 }
 
 bool is_row(const Row& row) {
@@ -143,6 +156,10 @@ class SheetReader {
   }
 
   Table::Verdict read_job(Row& row) {
+    if (const auto column = std::exchange(is_first_row_, false) ? column_with_unit(row) : std::nullopt) {
+      row.fault(*column, {"the unit of that column", "move units into the header, like \"runtime (min)\""});
+      return Table::used;
+    }
     const auto [submitted, started] = times_.beginning(row);
     if (!has_beginning(row))
       log_.assume("There is no column \"arrival\", so all jobs arrive together.");
@@ -172,6 +189,7 @@ class SheetReader {
   Table& table_;
   Log& log_;
   Times times_;
+  bool is_first_row_ = true;
 };
 
 }  // namespace
