@@ -22,11 +22,6 @@ bool has_no_switch(const PowerSwitch& power_switch) {
   return std::holds_alternative<std::monostate>(power_switch);
 }
 
-std::string lower_case(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
-
 // The same for two spellings of one switch, and empty for none.
 std::string identity_of(const PowerSwitch& power_switch) {
   if (const auto* bmc = std::get_if<IpmiSwitch>(&power_switch)) {
