@@ -5,7 +5,7 @@ add_subdirectory(study)
 
 wattle_library(cli
   SOURCES client.cpp config_warnings.cpp host_power_flags.cpp log_printer.cpp log_reader.cpp options.cpp output.cpp run_job.cpp
-          cancel.cpp check.cpp events.cpp explain.cpp host.cpp hosts.cpp jobs.cpp logs.cpp policy.cpp run.cpp
+          cancel.cpp check.cpp events.cpp explain.cpp host.cpp hosts.cpp jobs.cpp logs.cpp panic.cpp policy.cpp run.cpp
           status.cpp submit.cpp wait.cpp
           compare.cpp generate.cpp history.cpp progress_bar.cpp simulate.cpp what_if.cpp
   PUBLIC wattle_platform
@@ -14,5 +14,6 @@ wattle_library(cli
 add_subdirectory(audit)
 add_subdirectory(report)
 add_subdirectory(sensors)
+add_subdirectory(wake)
 
-wattle_program(wattle  SOURCES main.cpp LINK wattle_cli)
+wattle_program(wattle SOURCES main.cpp LINK wattle_cli)

@@ -15,6 +15,9 @@ void add_explain(Options wattle);
 void add_events(Options wattle);
 void add_hosts(Options wattle);
 void add_host(Options wattle);
+void add_wake(Options wattle);
+/// And `resume`.
+void add_panic(Options wattle);
 void add_policy(Options wattle);
 void add_check(Options wattle);
 void add_audit(Options wattle);

@@ -1,6 +1,10 @@
 #include "core/host.hpp"
 
+#include <arpa/inet.h>
+
 #include <algorithm>
+
+#include "core/text.hpp"
 
 namespace wattle {
 namespace {
@@ -29,6 +33,28 @@ std::string first_forbidden(const AllowList& allowed, const TaskSpec& task) {
   const auto& users = allowed.users;
   if (!users || std::find(users->begin(), users->end(), task.user) != users->end()) return {};
   return task.user.empty() ? "a task that names no user" : "the user " + task.user;
+}
+
+bool can_restore(const CheckpointFacts& target, const CheckpointFacts& source) {
+  if (target.platform != source.platform) return false;
+  if (target.cpu_flags == source.cpu_flags) return true;
+  const auto has = split(target.cpu_flags, ' ');
+  const auto needs = split(source.cpu_flags, ' ');
+  return std::all_of(needs.begin(), needs.end(), [&](std::string_view flag) {
+    return flag.empty() || std::find(has.begin(), has.end(), flag) != has.end();
+  });
+}
+
+bool Segment::holds(std::string_view address) const {
+  in_addr parsed{};
+  return ::inet_pton(AF_INET, std::string(address).c_str(), &parsed) == 1 &&
+         (ntohl(parsed.s_addr) & mask) == network;
+}
+
+bool reads_state(const PowerSwitch& power_switch) {
+  if (const auto* commands = std::get_if<CommandSwitch>(&power_switch)) return commands->reads_state;
+  return std::holds_alternative<IpmiSwitch>(power_switch) ||
+         std::holds_alternative<RedfishSwitch>(power_switch);
 }
 
 }  // namespace wattle

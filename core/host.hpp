@@ -33,6 +33,27 @@ std::string first_forbidden(const AllowList& allowed, const TaskSpec& task);
 /// The host label that names a host's networks, with commas between them.
 inline constexpr std::string_view network_label = "wattle.network";
 
+/// What a checkpoint needs of the host that restores it.
+struct CheckpointFacts {
+  std::string platform;   ///< Both hosts must have the same, such as "x86_64 runc cgroup2".
+  std::string cpu_flags;  ///< In order, with spaces between them.
+  std::string endpoint;   ///< "host:port", where other agents fetch its checkpoints.
+
+  bool operator==(const CheckpointFacts&) const = default;
+};
+
+/// A program picks its instructions when it starts, and a restore does not check that they still exist.
+bool can_restore(const CheckpointFacts& target, const CheckpointFacts& source);
+
+/// An IPv4 subnet that a machine can broadcast on.
+struct Segment {
+  std::uint32_t network = 0;  ///< In the machine's byte order, like `mask`.
+  std::uint32_t mask = 0;
+
+  [[nodiscard]] bool holds(std::string_view address) const;
+  bool operator==(const Segment&) const = default;
+};
+
 /// What an agent says about its host.
 struct HostFacts {
   std::string hardware_id;  ///< Differs between two machines booted from one disk image.
@@ -44,9 +65,10 @@ struct HostFacts {
   PowerCurve curve;  ///< Of the whole host, as configured or assumed.
   std::optional<FittedCurve> fitted;
   bool can_shut_down = false;  ///< Its own configuration names a way to do so.
-  // So far only a simulated host can do these two, and the wire does not carry them.
   bool can_sleep = false;
-  bool can_hand_over = false;
+  bool can_hand_over = false;                  ///< It can be either end of a move.
+  std::optional<CheckpointFacts> checkpoints;  ///< Without them, only tasks that may restart can move.
+  std::vector<Segment> segments;               ///< Where it can relay Wake-on-LAN.
   AllowList allowed;
 
   bool operator==(const HostFacts&) const = default;
@@ -70,7 +92,32 @@ struct WakeOnLanSwitch {
   bool operator==(const WakeOnLanSwitch&) const = default;
 };
 
+/// Its files are on the coordinator's machine, and are read at each use.
+struct RedfishSwitch {
+  std::string url;
+  std::string user;
+  std::string password_file;
+  std::string system;   ///< An id or a UUID, for a BMC with several.
+  std::string ca_file;  ///< In place of the system's authorities.
+  std::string pin;      ///< The certificate's fingerprint, in place of any authority.
+
+  bool operator==(const RedfishSwitch&) const = default;
+};
+
+/// A site's own commands. They stand in the coordinator's file, so that setting a switch cannot run a
+/// program.
+struct CommandSwitch {
+  std::string name;
+  std::string argument;      ///< Tells them which host is meant, such as a socket of a power strip.
+  bool reads_state = false;  ///< There is a command that says whether the host is on.
+
+  bool operator==(const CommandSwitch&) const = default;
+};
+
 /// How the coordinator switches a host on, if it can.
-using PowerSwitch = std::variant<std::monostate, IpmiSwitch, WakeOnLanSwitch>;
+using PowerSwitch = std::variant<std::monostate, IpmiSwitch, WakeOnLanSwitch, RedfishSwitch, CommandSwitch>;
+
+/// Whether it can also say that its host is off.
+bool reads_state(const PowerSwitch& power_switch);
 
 }  // namespace wattle

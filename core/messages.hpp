@@ -22,10 +22,43 @@ struct Stamp {
   bool operator==(const Stamp&) const = default;
 };
 
-/// What a moved task goes on from.
+/// The agent that holds a checkpoint.
+struct PeerAgent {
+  std::string endpoint;
+  std::string key;  ///< Its public key.
+
+  bool operator==(const PeerAgent&) const = default;
+};
+
+/// What a moved task goes on from: a checkpoint if its spec says so, and otherwise its beginning.
 struct Resumption {
   AttemptId from{};
   std::optional<CoreSeconds> work_left;  ///< What the owner's estimate has become.
+  Duration ran{};                        ///< Counts against its time limit.
+  std::optional<PeerAgent> source;       ///< Absent if the checkpoint is on this host, or there is none.
+};
+
+/// A task that will move here. It runs on undisturbed until this host has said that it can take it.
+struct Arrival {
+  AttemptId from{};
+  std::shared_ptr<const TaskSpec> spec;  ///< Never null.
+  std::optional<PeerAgent> source;       ///< If it comes with a checkpoint.
+};
+
+/// Lets one other agent fetch an attempt's checkpoint.
+struct Offer {
+  AttemptId attempt{};
+  std::string key;
+
+  bool operator==(const Offer&) const = default;
+};
+
+/// A target answers each `Arrival`. A source answers only if it cannot hand over, and the task then runs on.
+struct MoveAnswer {
+  AttemptId attempt{};  ///< The one that is to leave.
+  std::string refusal;  ///< Empty if the host is ready.
+
+  bool operator==(const MoveAnswer&) const = default;
 };
 
 struct Assignment {
@@ -42,11 +75,17 @@ struct Assignment {
   std::string owner;  ///< The submitter's name, for the host's history.
 };
 
+/// Whether its container comes from a checkpoint.
+inline bool restores(const Assignment& assignment) {
+  return assignment.resumes && assignment.spec->migrate == Migrate::checkpoint;
+}
+
 /// Single use. It expires, so a late copy can never switch off a host that was opened again.
 struct ShutdownRequest {
   std::uint64_t id = 0;
-  Time expires;        ///< On the agent's clock.
-  bool sleep = false;  ///< Suspend, and not off.
+  Time expires;          ///< On the agent's clock.
+  bool sleep = false;    ///< Suspend, and not off.
+  std::string wake_mac;  ///< The card that must be armed, if Wake-on-LAN is how the host comes back.
 
   bool operator==(const ShutdownRequest&) const = default;
 };
@@ -58,8 +97,14 @@ struct HostOrders {
   std::vector<AttemptId> hand_over;    ///< Save their progress, and end them as `moved`.
   std::vector<AttemptId> forget;       ///< Their outcome is stored, so their containers may go.
   std::vector<AttemptId> follow_logs;  ///< Someone is reading these now.
+  std::vector<Arrival> expect;
+  std::vector<Offer> offer;
+  std::vector<WakeOnLanSwitch> wake;  ///< Hosts on its segments to send the magic packet to.
   std::optional<ShutdownRequest> shutdown;
-  std::string scaling;  ///< Empty leaves the choice to the agent's configuration.
+  std::optional<ShutdownRequest>
+      rehearsal;           ///< Say what would object, and stay on. No `shutdown` has its id.
+  bool hands_off = false;  ///< Put every limit back, and change none.
+  std::string scaling;     ///< Empty leaves the choice to the agent's configuration.
   Duration slot = 30s;
   Duration heartbeat = 5s;  ///< Zero asks for reports only when something changes.
 };
@@ -139,7 +184,10 @@ struct HostReport {
   std::vector<AttemptStatus> attempts;
   std::optional<HostEnergy> energy;
   std::optional<ShutdownAnswer> shutdown;
+  std::optional<ShutdownAnswer> rehearsal;
   std::vector<Flow> flows;
+  std::vector<MoveAnswer> moves;
+  std::string relay_trouble;  ///< Why the latest magic packet did not leave.
 
   bool operator==(const HostReport&) const = default;
 };

@@ -20,9 +20,8 @@ wattle_library(platform
           config/agent_config.cpp config/coordinator_config.cpp config/docker_spellings.cpp config/job_file.cpp
           config/meter_config.cpp config/toml_reader.cpp config/values.cpp
           sql/database.cpp sql/group_writer.cpp
-          switches/ipmi.cpp switches/wake_arming.cpp switches/wake_on_lan.cpp
           transport/address.cpp transport/blobs.cpp transport/identity.cpp transport/keys.cpp
-          transport/proto_values.cpp transport/server.cpp transport/sockets.cpp transport/token.cpp
+          transport/proto_switches.cpp transport/proto_values.cpp transport/server.cpp transport/sockets.cpp transport/token.cpp
           transport/uplink.cpp transport/versioned_file.cpp transport/wire.cpp
   PUBLIC wattle_core Threads::Threads
   PRIVATE PkgConfig::sodium PkgConfig::toml PkgConfig::zmq SQLite::SQLite3 spdlog::spdlog wattle_wire_proto)
@@ -35,3 +34,5 @@ find_package(nlohmann_json REQUIRED)
 wattle_library(redfish
   SOURCES redfish/client.cpp redfish/power.cpp
   PUBLIC wattle_http nlohmann_json::nlohmann_json)
+
+add_subdirectory(switches)

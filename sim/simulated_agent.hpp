@@ -54,6 +54,10 @@ class SimulatedAgent {
   void perform(const agent::Prepare& prepare) { agent_.on_prepared(prepare.assignment.attempt); }
   void perform(const agent::Start& start);
   void perform(const agent::Stop& stop);
+  void perform(const agent::Expect& expect) { agent_.on_expected(expect.arrival.from, {}); }
+  void perform(const agent::Offers& /*offers*/) {}
+  void perform(const agent::Relay& /*relay*/) {}
+  void perform(const agent::HandsOff& /*hands_off*/) {}
   void perform(const agent::Resize& resize);
   void perform(const agent::FollowLogs& /*follow*/) {}
   void perform(const agent::CollectLogs& collect) { agent_.on_logs_collected(collect.attempt); }

@@ -26,16 +26,20 @@ HostFacts facts_of(const Fleet& fleet, std::size_t host) {
                   .curve = type.power.curve,
                   .can_shut_down = true,
                   .can_sleep = true,
-                  .can_hand_over = true};
+                  .can_hand_over = true,
+                  .checkpoints = CheckpointFacts{}};
   if (const std::string& networks = fleet.hosts[host].networks; !networks.empty())
     facts.labels.emplace(network_label, networks);
   return facts;
 }
 
 // A cluster whose hosts have all joined, passed their power tests, and then been off or on for long.
-Result<Coordinator> coordinator_for(const Fleet& fleet, bool warm, const RunSetup& setup) {
+Result<Coordinator> coordinator_for(const Fleet& fleet, const Workload& workload, const RunSetup& setup) {
   using namespace coordinator;
-  CoordinatorSetup own{.defaults = setup.settings, .seed = setup.seed, .keeps_records = false};
+  CoordinatorSetup own{.defaults = setup.settings,
+                       .seed = setup.seed,
+                       .keeps_records = false,
+                       .modelled_move_cost = workload.move_penalty};
   own.defaults.heartbeat = Duration::zero();
   own.defaults.scaling = "per-host";
   const bool always_on = setup.settings.idle == "stay-on";
@@ -54,7 +58,7 @@ Result<Coordinator> coordinator_for(const Fleet& fleet, bool warm, const RunSetu
                    .consent = true,
                    .proof = proof,
                    .hold = always_on ? Hold::on : Hold::none,
-                   .state = warm ? PowerState::on : PowerState::off,
+                   .state = workload.begins_warm ? PowerState::on : PowerState::off,
                    .since = Time{} - std::max(setup.settings.min_on, setup.settings.min_off)}});
   }
   return Coordinator::create(std::move(own), records, Time{});
@@ -235,7 +239,7 @@ RunResult Simulation::sum_up() {
 
 Result<RunResult> simulate(const Workload& workload, const Fleet& fleet, RunSetup setup) {
   if (fleet.hosts.empty()) return fail("cannot simulate", "the fleet has no hosts", "give it at least one");
-  auto coordinator = coordinator_for(fleet, workload.begins_warm, setup);
+  auto coordinator = coordinator_for(fleet, workload, setup);
   if (!coordinator) return fail(coordinator.error());
   return Simulation(workload, fleet, setup, std::move(*coordinator)).run();
 }

@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
 wattle_library(agent_daemon
-  SOURCES allow_list.cpp daemon.cpp footprint.cpp host.cpp labelled.cpp metering.cpp power.cpp service_watch.cpp
+  SOURCES allow_list.cpp daemon.cpp footprint.cpp host.cpp labelled.cpp metering.cpp service_watch.cpp
           start_up.cpp state_store.cpp supervisor.cpp systemd.cpp
           cgroups/limit_files.cpp cgroups/limit_keeper.cpp cgroups/limits.cpp cgroups/resize_log.cpp
           engine/runner.cpp engine/survey.cpp engine/task_containers.cpp
@@ -12,5 +12,6 @@ wattle_library(agent_daemon
 add_subdirectory(flows)
 add_subdirectory(history)
 add_subdirectory(metrics)
+add_subdirectory(power)
 
 wattle_program(wattle-agent SOURCES main.cpp LINK wattle_agent_daemon CLI11::CLI11)

@@ -42,8 +42,8 @@ Daemon::Daemon(DaemonParts parts)
       tasks_(engine_, config_, parts.state.owner),
       history_(config_, state_folder_, *mailbox_),
       metering_(config_, state_folder_, std::move(parts.sampler), agent_, *mailbox_),
-      supervisor_({agent_, engine_, tasks_, metering_, *mailbox_}, host_, std::move(parts.keeper),
-                  config_.scaling.advise),
+      supervisor_({agent_, engine_, tasks_, metering_, *mailbox_, config_, state_folder_}, host_,
+                  std::move(parts.keeper), config_.scaling.advise),
       last_word_(1, *mailbox_) {
   metering_.on_sample = [this](const Tally& tally) {
     supervisor_.on_sample(platform::now());
@@ -199,7 +199,7 @@ void Daemon::perform(const SendReport& send) {
   if (uplink_) uplink_->send(send.report, platform::now());
 }
 
-void Daemon::perform(CheckShutdown check) {
+void Daemon::perform(const CheckShutdown& check) {
   last_word_.run(
       [this] {
         // Containers last: the veto command takes time, and one may be started meanwhile.

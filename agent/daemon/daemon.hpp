@@ -52,13 +52,17 @@ class Daemon {
   void perform(Save save);
   void perform(const Prepare& prepare);
   void perform(Start start) { supervisor_.runner().start(start.attempt); }
-  void perform(Stop stop) { supervisor_.runner().stop(stop.attempt); }
+  void perform(Stop stop) { supervisor_.stop(stop); }
+  void perform(const Expect& expect) { supervisor_.expect(expect.arrival); }
+  void perform(const Offers& offers) { supervisor_.offer(offers.offers); }
+  void perform(const Relay& /*relay*/) { agent_.on_relayed("this agent cannot relay"); }
+  void perform(HandsOff /*hands_off*/) {}
   void perform(Remove remove) { supervisor_.runner().remove(remove.attempt); }
   void perform(const Resize& resize);
   void perform(FollowLogs follow);
   void perform(CollectLogs collect);
   void perform(const SendReport& send);
-  void perform(CheckShutdown check);
+  void perform(const CheckShutdown& check);
   void perform(ShutDown shut_down);
 
   platform::AgentConfig config_;

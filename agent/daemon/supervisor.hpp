@@ -27,6 +27,8 @@ class Supervisor {
     TaskContainers& tasks;
     Metering& metering;
     platform::Mailbox& mailbox;
+    const platform::AgentConfig& config;
+    const std::filesystem::path& state_folder;
   };
 
   Supervisor(Parts parts, Host host, LimitKeeper keeper, bool advises);
@@ -34,6 +36,10 @@ class Supervisor {
   Runner& runner() { return runner_; }
   Limits& limits() { return limits_; }
   ServiceWatch& services() { return services_; }
+
+  void stop(Stop stop) { runner_.stop(stop.attempt); }
+  void expect(const Arrival& arrival) { parts_.agent.on_expected(arrival.from, "this agent takes no moves"); }
+  void offer(const std::vector<Offer>& /*offers*/) {}
 
   /// Call it every second.
   void tick(Time now);

@@ -3,7 +3,7 @@ wattle_library(agent_logic
     agent.cpp
     labelled.cpp
     labels.cpp
-    orders.cpp
+    moves.cpp orders.cpp
     scaler.cpp
     scaling/factory.cpp
     scaling/guard.cpp

@@ -1,4 +1,5 @@
-// The life of attempts on one host. The rest of the class is in orders.cpp, labelled.cpp and shutdown.cpp.
+// The life of attempts on one host. The rest of the class is in orders.cpp, labelled.cpp, moves.cpp and
+// shutdown.cpp.
 
 #include "agent/logic/agent.hpp"
 
@@ -33,7 +34,9 @@ ContainerTerms terms_of(const Assignment& assignment, Cores host_cores, Time sta
 
 Time time_is_up(const AttemptRecord& record) {
   const auto& limit = record.assignment.spec->time_limit;
-  return limit && record.status.started ? *record.status.started + *limit : never;
+  if (!limit || !record.status.started) return never;
+  const std::optional<Resumption>& resumes = record.assignment.resumes;
+  return *record.status.started + *limit - (resumes ? resumes->ran : Duration::zero());
 }
 
 Outcome lost(std::string detail) { return {.ending = Ending::lost, .detail = std::move(detail)}; }
@@ -63,6 +66,7 @@ Agent::Agent(AgentSetup setup, std::unique_ptr<ScalingPolicy> policy, Time now)
 
 void Agent::stop(Attempt& attempt, Ending cause, Time now) {
   AttemptRecord& record = attempt.record;
+  attempt.stop_after_move |= record.stop_cause == Ending::moved && cause == Ending::stopped;
   if (has_ended(record.status) || record.stop_cause) return;
   record.stop_cause = cause;
   attempt.ask_again = now;
@@ -92,7 +96,9 @@ void Agent::on_sighting(AttemptId attempt, const ContainerSighting& sighting, Ti
   Attempt* found = lookup(attempt);
   if (found == nullptr || has_ended(found->record.status)) return;
   if (std::exchange(found->recovering, false)) return recover(*found, sighting, now);
-  if (found->record.status.phase != AttemptPhase::running) return;
+  // A container that is being handed over exits because of that.
+  if (found->record.status.phase != AttemptPhase::running || found->record.stop_cause == Ending::moved)
+    return;
   if (sighting.state == State::exited) {
     mark_ended(*found, sighting.outcome, sighting.ended.value_or(now), now);
   } else if (sighting.state == State::missing) {
@@ -106,17 +112,18 @@ void Agent::recover(Attempt& attempt, const ContainerSighting& sighting, Time no
   if (!record.status.started) record.status.started = sighting.started;
   attempts_due_ = at_once;
 
-  if (sighting.state == State::running)
+  if (sighting.state == State::running || record.stop_cause == Ending::moved)
     return mark_running(attempt, record.status.started.value_or(now), now);
   if (sighting.state == State::exited && sighting.ended) {
     return mark_ended(attempt, sighting.outcome, *sighting.ended, now);
   }
   // After a power cut an engine may show a container that ran as new, or as having exited with 0.
   const bool same_kernel = record.kernel_boot == setup_.kernel_boot;
-  const bool never_ran =
-      sighting.state != State::exited &&
-      (record.status.phase < AttemptPhase::starting ||
-       (record.status.phase == AttemptPhase::starting && sighting.state == State::created && same_kernel));
+  // A restore makes its container only when it starts it.
+  const bool untouched = sighting.state == State::created || restores(record.assignment);
+  const bool never_ran = sighting.state != State::exited &&
+                         (record.status.phase < AttemptPhase::starting ||
+                          (record.status.phase == AttemptPhase::starting && untouched && same_kernel));
   if (!never_ran) {
     return mark_ended(
         attempt,
@@ -193,12 +200,6 @@ void Agent::on_owner_limit(AttemptId attempt, Cores limit, Time now) {
   scaler_.owner_set_limit(attempt, limit, now);
 }
 
-void Agent::on_readiness(std::string not_ready) {
-  if (not_ready == not_ready_) return;
-  not_ready_ = std::move(not_ready);
-  report_due_ = at_once;
-}
-
 std::vector<Effect> Agent::advance(Time now) {
   effects_ = take_steps(now);
   return report_if_due(now);
@@ -267,7 +268,9 @@ bool Agent::drive(Attempt& attempt, Time now) {
   if (time_is_up(record) <= now) stop(attempt, Ending::timed_out, now);
 
   if (record.stop_cause && attempt.start_sent) {
-    ask_until_done(Stop{.attempt = id, .hand_over = record.stop_cause == Ending::moved});
+    // After a crash, only the record tells a container that was handed over from one that was killed.
+    const bool hand_over = record.stop_cause == Ending::moved;
+    if (saved || !hand_over) ask_until_done(Stop{.attempt = id, .hand_over = hand_over});
   } else if (record.stop_cause) {
     mark_ended(attempt, {.ending = *record.stop_cause}, now, now);
   } else if (record.status.phase == AttemptPhase::ready && record.assignment.may_start) {
@@ -291,7 +294,7 @@ void Agent::rescale(Time now) {
     AttemptStatus& status = lookup(resize.attempt)->record.status;
     status.limit = resize.limit;
     status.limit_reason = resize.reason;
-    ++status.consumed.resizes;
+    if (!hands_off_) ++status.consumed.resizes;
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -60,6 +61,9 @@ class Agent {
   void on_sighting(AttemptId attempt, const ContainerSighting& sighting, Time now);
   void on_logs_collected(AttemptId attempt);
   void on_removed(AttemptId attempt);
+  /// `refusal` is empty if the task can come.
+  void on_expected(AttemptId from, std::string refusal);
+  void on_hand_over_failed(AttemptId attempt, std::string why);
 
   /// Counters since the container started. Give fresh ones when `next_decision` is due, and the last
   /// before `on_ended`. `energy` goes on from the saved figure after a restart.
@@ -68,9 +72,14 @@ class Agent {
   // Both go out with the next report.
   void on_fitted_curve(const FittedCurve& fitted) { setup_.facts.fitted = fitted; }
   void on_flows(std::vector<Flow> flows) { flows_ = std::move(flows); }
+  // Each goes out at once if it is news.
+  void on_checkpoint_facts(const std::optional<CheckpointFacts>& facts);
+  void on_segments(const std::vector<Segment>& segments);
+  /// `trouble` is empty if the packet left.
+  void on_relayed(const std::string& trouble);
   void on_owner_limit(AttemptId attempt, Cores limit, Time now);
   /// Why the host can take no work, such as an engine that does not answer; empty once it can.
-  void on_readiness(std::string not_ready);
+  void on_readiness(const std::string& not_ready);
 
   /// Takes up a running container that it did not start, and keeps its request from tasks. The id that it
   /// returns is for `on_usage`, `on_owner_limit` and `Resize`.
@@ -107,7 +116,8 @@ class Agent {
     bool start_sent = false;
     bool followed = false;
     bool forgotten = false;
-    Time ask_again;  ///< When its Stop or Remove is due next.
+    bool stop_after_move = false;  ///< It was told to stop while it was being handed over.
+    Time ask_again;                ///< When its Stop or Remove is due next.
   };
 
   struct Guarantee {
@@ -135,9 +145,13 @@ class Agent {
   void rescale(Time now);
   void on_labelled_owner_limit(AttemptId id, Cores limit, Time now);
   [[nodiscard]] Cores cores_for_tasks() const;
+  void follow_moves(const HostOrders& orders, Time now);
+  void consider_rehearsal(const std::optional<ShutdownRequest>& request);
   void consider_shutdown(const std::optional<ShutdownRequest>& request, Time now);
-  [[nodiscard]] std::vector<std::string> own_objections(Time now) const;
+  [[nodiscard]] std::vector<std::string> own_objections(const ShutdownRequest& request, Time now) const;
   void answer_shutdown(std::vector<std::string> objections);
+  template <class Fact>
+  void learn(Fact& known, const Fact& fact);
   [[nodiscard]] HostReport report(Time now);
 
   AgentSetup setup_;
@@ -149,6 +163,12 @@ class Agent {
   std::optional<HostEnergy> energy_;
   std::vector<Flow> flows_;
   std::string not_ready_;
+  std::string relay_trouble_;
+  bool hands_off_ = false;
+
+  /// For each attempt that the orders name in a move; the answer is absent until there is one.
+  std::map<AttemptId, std::optional<std::string>> move_answers_;
+  std::vector<Offer> offers_;
 
   std::vector<Effect> effects_;
   std::set<AttemptId> unsaved_;
@@ -165,6 +185,8 @@ class Agent {
   std::optional<ShutdownRequest> request_;  ///< While it is set, the host takes no work.
   std::optional<ShutdownAnswer> answer_;
   bool shut_down_after_report_ = false;
+  std::optional<ShutdownRequest> rehearsal_;
+  std::optional<ShutdownAnswer> rehearsal_answer_;
 };
 
 }  // namespace wattle::agent

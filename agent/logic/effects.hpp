@@ -26,18 +26,40 @@ struct Save {
   std::vector<AttemptId> erase;
 };
 /// Check it against the allow-lists, pull its image and create its container at the request, unless that
-/// exists: `on_prepared`, or `on_ended` with `not_started`.
+/// exists. For one that resumes from a checkpoint, fetch that in place of creating anything. `on_prepared`,
+/// or `on_ended` with `not_started`.
 struct Prepare {
   Assignment assignment;
 };
-/// Start the container if it has never run: `on_started`, or `on_ended`.
+/// Start or restore the container if it has never run: `on_started`, or `on_ended`. Say `not_started` only if
+/// nothing of it ran or ever can, since another host may then take the task.
 struct Start {
   AttemptId attempt{};
 };
 /// Stop the container: `on_ended`. Repeated until that comes.
 struct Stop {
   AttemptId attempt{};
-  bool hand_over = false;  ///< Save its progress first, and say `Ending::moved` if that worked.
+  /// In the way that its spec names. `on_ended` says `moved` once it has stopped and any checkpoint is whole
+  /// on the disk, or how it ended by itself; `on_hand_over_failed` says that it runs on. Nothing else may end
+  /// such an attempt, and after a crash this comes again whatever became of the first.
+  bool hand_over = false;
+};
+/// Check it against the allow-lists, pull its image, and see that its checkpoint could be fetched and
+/// restored: `on_expected`.
+struct Expect {
+  Arrival arrival;
+};
+/// From now on, these are the checkpoints that may be fetched. No answer.
+struct Offers {
+  std::vector<Offer> offers;
+};
+/// Send the magic packet: `on_relayed`.
+struct Relay {
+  WakeOnLanSwitch target;
+};
+/// Put every limit back and leave `Resize` effects undone; or apply the latest of them, and go on. No answer.
+struct HandsOff {
+  bool wanted = true;
 };
 /// Send its output to the coordinator as it comes, until it ends. No answer.
 struct FollowLogs {
@@ -47,7 +69,7 @@ struct FollowLogs {
 struct CollectLogs {
   AttemptId attempt{};
 };
-/// Remove the container, if there is one: `on_removed`. Repeated until that comes.
+/// Remove the container and the checkpoint, if there are any: `on_removed`. Repeated until that comes.
 struct Remove {
   AttemptId attempt{};
 };
@@ -57,6 +79,8 @@ struct SendReport {
 /// Look afresh for what should keep the host on: `on_shutdown_checked`.
 struct CheckShutdown {
   std::uint64_t request = 0;
+  bool sleep = false;
+  std::string wake_mac;
 };
 /// Start the clean shutdown: `on_shutdown_failed` if it does not start.
 struct ShutDown {
@@ -64,6 +88,6 @@ struct ShutDown {
 };
 
 using Effect = std::variant<Save, Prepare, Start, Stop, Resize, FollowLogs, CollectLogs, Remove, SendReport,
-                            CheckShutdown, ShutDown>;
+                            CheckShutdown, ShutDown, Expect, Offers, Relay, HandsOff>;
 
 }  // namespace wattle::agent

@@ -31,14 +31,13 @@ void Agent::on_orders(const HostOrders& orders, Time now) {
       admit(assignment, stopped.contains(assignment.attempt), now);
   }
   consider_shutdown(orders.shutdown, now);
+  consider_rehearsal(orders.rehearsal);
 
   for (const AttemptId id : stopped) {
     if (Attempt* attempt = lookup(id)) stop(*attempt, Ending::stopped, now);
   }
-  for (const AttemptId id : orders.hand_over) {
-    Attempt* attempt = lookup(id, AttemptPhase::running);
-    if (attempt != nullptr && setup_.facts.can_hand_over) stop(*attempt, Ending::moved, now);
-  }
+  follow_moves(orders, now);
+  for (const WakeOnLanSwitch& target : orders.wake) effects_.emplace_back(Relay{target});
   for (const AttemptId id : orders.forget) {
     Attempt* attempt = lookup(id, AttemptPhase::ended);
     if (attempt == nullptr || std::exchange(attempt->forgotten, true)) continue;
@@ -56,6 +55,11 @@ void Agent::on_orders(const HostOrders& orders, Time now) {
 void Agent::adopt_settings(const HostOrders& orders, Time now) {
   if (std::exchange(setup_.slot, orders.slot) != orders.slot) scaler_.set_slot(orders.slot);
   if (std::exchange(setup_.heartbeat, orders.heartbeat) != orders.heartbeat) report_due_ = now;
+
+  if (std::exchange(hands_off_, orders.hands_off) != orders.hands_off) {
+    effects_.emplace_back(HandsOff{hands_off_});
+    report_due_ = now;
+  }
 
   const std::string& wanted = orders.scaling.empty() ? setup_.scaling : orders.scaling;
   if (wanted == policy_name_) return;
@@ -81,6 +85,20 @@ void Agent::admit(const Assignment& assignment, bool also_stopped, Time now) {
   if (!also_stopped) effects_.emplace_back(Prepare{assignment});
 }
 
+template <class Fact>
+void Agent::learn(Fact& known, const Fact& fact) {
+  if (fact == known) return;
+  known = fact;
+  report_due_ = at_once;
+}
+
+void Agent::on_readiness(const std::string& not_ready) { learn(not_ready_, not_ready); }
+void Agent::on_relayed(const std::string& trouble) { learn(relay_trouble_, trouble); }
+void Agent::on_segments(const std::vector<Segment>& segments) { learn(setup_.facts.segments, segments); }
+void Agent::on_checkpoint_facts(const std::optional<CheckpointFacts>& facts) {
+  learn(setup_.facts.checkpoints, facts);
+}
+
 HostReport Agent::report(Time now) {
   report_due_ = setup_.heartbeat == Duration::zero() ? never : now + setup_.heartbeat;
   HostReport report{
@@ -90,13 +108,24 @@ HostReport Agent::report(Time now) {
       .not_ready = not_ready_,
       .energy = energy_,
       .shutdown = answer_,
-      .flows = flows_};
+      .rehearsal = rehearsal_answer_,
+      .flows = flows_,
+      .relay_trouble = relay_trouble_};
+  for (const auto& [attempt, answer] : move_answers_) {
+    if (answer) report.moves.push_back({attempt, *answer});
+  }
   report.facts.capacity.cores = cores_for_tasks();
   report.attempts.reserve(attempts_.size());
   // A simulated host's attempts have left the cache by its next report; asking for all at once overlaps the
   // waits.
   for (const auto& entry : attempts_) prefetch(entry.second->record.status);
   for (const auto& entry : attempts_) report.attempts.push_back(entry.second->record.status);
+  if (!hands_off_) return report;
+  for (AttemptStatus& status : report.attempts) {
+    if (status.limit_reason == "owner") continue;
+    status.limit = status.request;
+    status.limit_reason.clear();
+  }
   return report;
 }
 

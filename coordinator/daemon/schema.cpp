@@ -61,11 +61,27 @@ CREATE INDEX events_by_job ON events (job, id) WHERE job IS NOT NULL;
 CREATE INDEX events_by_host ON events (host, id);
 )sql";
 
+constexpr std::string_view version_2 = R"sql(
+-- A task that has never begun to move has no row. Lists are numbers with spaces between them.
+CREATE TABLE task_moves (
+  job INTEGER NOT NULL, position INTEGER NOT NULL,
+  step INTEGER, source INTEGER, target INTEGER, from_attempt INTEGER, began INTEGER, stopped INTEGER,
+  done INTEGER NOT NULL, paused INTEGER NOT NULL, begun TEXT NOT NULL,
+  earlier TEXT NOT NULL, core_seconds_left REAL, ran INTEGER NOT NULL,
+  PRIMARY KEY (job, position)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE measured_moves (
+  position INTEGER PRIMARY KEY, way INTEGER NOT NULL, memory INTEGER NOT NULL, pause INTEGER NOT NULL
+) STRICT;
+)sql";
+
 }  // namespace
 
 const platform::Schema& store_schema() {
-  static const platform::Schema schema{
-      .name = "a coordinator's store", .application_id = 0x77617443 /* "watC" */, .migrations = {version_1}};
+  static const platform::Schema schema{.name = "a coordinator's store",
+                                       .application_id = 0x77617443 /* "watC" */,
+                                       .migrations = {version_1, version_2}};
   return schema;
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "coordinator/daemon/store.hpp"
 #include "platform/transport/blobs.hpp"
@@ -40,6 +41,19 @@ class Columns {
   void one(Time& field) { field = Time{Duration{row_.integer(next_++)}}; }
   void one(Duration& field) { field = Duration{row_.integer(next_++)}; }
   void one(Consumption& field) { read(field.cpu, field.energy, field.resizes); }
+  void one(Bytes& field) { field.value = row_.integer(next_++); }
+  template <class Item>
+  void one(std::vector<Item>& field) {
+    std::istringstream list{std::string(row_.text(next_++))};
+    for (std::int64_t value = 0; list >> value;) {
+      if constexpr (std::is_same_v<Item, Time>) {
+        field.emplace_back(Duration{value});
+      } else {
+        field.push_back(static_cast<Item>(value));
+      }
+    }
+    require(list.eof(), "a list cannot be read");
+  }
   template <class Tag>
   void one(Quantity<Tag, double>& field) {
     field.value = row_.real(next_++);
@@ -92,11 +106,28 @@ JobRecord job_from(Columns& row) {
   return job;
 }
 
+std::string tasks_where(std::string_view condition) {
+  return fmt::format(
+      "SELECT tasks.*, task_moves.* FROM tasks LEFT JOIN task_moves USING (job, position) WHERE {}",
+      condition);
+}
+
 TaskRecord task_from(Columns& row) {
   TaskRecord task;
   row.read(task.id.job, task.id.index, task.state, task.tries, task.stop_wanted, task.not_before,
            task.attempt, task.host, task.started, task.ended, task.outcome, task.consumed,
            task.consumed_before, task.energy_source, task.energy_scope);
+  std::optional<JobId> has_moved;
+  row.read(has_moved);
+  if (!has_moved) return task;
+  TaskMoves& moves = task.moves;
+  std::uint32_t position = 0;
+  std::optional<MoveStep> step;
+  MoveUnderWay move;
+  row.read(position, step, move.source, move.target, move.from, move.began, move.stopped, moves.done,
+           moves.paused, moves.begun, moves.earlier, moves.work_left, moves.ran);
+  move.step = step.value_or(MoveStep{});
+  if (step) moves.present = move;
   return task;
 }
 
@@ -149,12 +180,19 @@ Result<Records> read_records(Database& database) {
   read_hosts(sql, records.hosts);
   sql.each("SELECT * FROM jobs WHERE ended IS NULL", {},
            [&](Columns& row) { records.jobs.push_back(job_from(row)); });
-  sql.each(
-      "SELECT * FROM tasks WHERE job IN (SELECT id FROM jobs WHERE ended IS NULL)", {}, [&](Columns& row) {
-        const TaskRecord& task = records.tasks.emplace_back(task_from(row));
-        row.require(!task.host || number(*task.host) < records.hosts.size(), "a task's host is missing");
-        row.require(!is_on_host(task.state) || (task.host && task.attempt), "a running task has no host");
-      });
+  sql.each(tasks_where("job IN (SELECT id FROM jobs WHERE ended IS NULL)"), {}, [&](Columns& row) {
+    const TaskRecord& task = records.tasks.emplace_back(task_from(row));
+    row.require(!task.host || number(*task.host) < records.hosts.size(), "a task's host is missing");
+    row.require(!is_on_host(task.state) || (task.host && task.attempt), "a running task has no host");
+    const std::optional<MoveUnderWay>& move = task.moves.present;
+    row.require(!move || (is_on_host(task.state) &&
+                          number(std::max(move->source, move->target)) < records.hosts.size()),
+                "a moving task has no host");
+  });
+  sql.each("SELECT way, memory, pause FROM measured_moves ORDER BY position", {}, [&](Columns& row) {
+    MeasuredMove& move = records.moves.emplace_back();
+    row.read(move.way, move.memory, move.pause);
+  });
   return sql.yield(std::move(records));
 }
 
@@ -168,8 +206,7 @@ Result<std::vector<Job>> read_jobs(Database& database, JobId newest, std::size_t
   for (JobRecord& record : records) {
     if (tasks_read >= max_tasks_per_job) break;
     std::vector<TaskRecord> tasks;
-    sql.each("SELECT * FROM tasks WHERE job = ?", {record.id},
-             [&](Columns& row) { tasks.push_back(task_from(row)); });
+    sql.each(tasks_where("job = ?"), {record.id}, [&](Columns& row) { tasks.push_back(task_from(row)); });
     tasks_read += jobs.emplace_back(std::move(record), tasks).tasks.size();
   }
   return sql.yield(std::move(jobs));

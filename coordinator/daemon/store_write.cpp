@@ -49,6 +49,23 @@ void write_job(Statements& sql, const JobRecord& job) {
            micros(job.submitted), micros(job.deadline), job.cancelled, micros(job.ended)});
 }
 
+template <class Item>
+std::string listed(const std::vector<Item>& items, auto to_number) {
+  std::string text;
+  for (const Item& item : items) text += (text.empty() ? "" : " ") + std::to_string(to_number(item));
+  return text;
+}
+
+void write_moves(Statements& sql, TaskId task, const TaskMoves& moves) {
+  const MoveUnderWay move = moves.present.value_or(MoveUnderWay{});
+  sql.run("INSERT OR REPLACE INTO task_moves VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+          {task.job, task.index, moves.present ? SqlValue(move.step) : std::nullopt, move.source, move.target,
+           move.from, micros(move.began), micros(move.stopped), moves.done, moves.paused.count(),
+           listed(moves.begun, [](Time begun) { return micros(begun); }),
+           listed(moves.earlier, number<AttemptId>),
+           moves.work_left ? SqlValue(moves.work_left->value) : std::nullopt, moves.ran.count()});
+}
+
 void write_task(Statements& sql, const TaskRecord& task) {
   const Consumption& now = task.consumed;
   const Consumption& before = task.consumed_before;
@@ -57,6 +74,7 @@ void write_task(Statements& sql, const TaskRecord& task) {
            task.attempt, task.host, micros(task.started), micros(task.ended), MaybeBlob(task.outcome).sql(),
            now.cpu.value, joules(now), now.resizes, before.cpu.value, joules(before), before.resizes,
            task.energy_source, task.energy_scope});
+  if (!task.moves.begun.empty()) write_moves(sql, task.id, task.moves);
 }
 
 void write_power(Statements& sql, HostId host, const PowerRecord& power) {
@@ -98,6 +116,11 @@ Result<> write_records(Database& database, const Records& changes) {
   for (const JobRecord& job : changes.jobs) write_job(sql, job);
   for (const TaskRecord& task : changes.tasks) write_task(sql, task);
   for (const HostRecord& host : changes.hosts) write_host(sql, host);
+  for (std::size_t position = 0; position < changes.moves.size(); ++position) {
+    const MeasuredMove& move = changes.moves[position];
+    sql.run("INSERT OR REPLACE INTO measured_moves VALUES (?, ?, ?, ?)",
+            {position, move.way, move.memory.value, move.pause.count()});
+  }
   for (const Event& event : changes.events) {
     sql.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)",
             {micros(event.at), event.kind, event.actor, event.job, event.host, event.text});

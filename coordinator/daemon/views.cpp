@@ -6,6 +6,7 @@
 #include <array>
 
 #include "coordinator/logic/explain.hpp"
+#include "coordinator/logic/migration/handover.hpp"
 #include "core/text.hpp"
 
 namespace wattle::coordinator {
@@ -18,7 +19,8 @@ Json stamp(const std::optional<Time>& time) {
 Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
 
 std::string_view name_of(Ending ending) {
-  constexpr std::array names{"exited", "out_of_memory", "timed_out", "stopped", "not_started", "lost"};
+  constexpr std::array names{"exited",      "out_of_memory", "timed_out", "stopped",
+                             "not_started", "lost",          "moved"};
   return names.at(static_cast<std::size_t>(ending));
 }
 
@@ -51,6 +53,13 @@ std::string_view host_name(const Cluster& cluster, const Task& task) {
   return host && number(*host) < cluster.hosts.size() ? cluster.host(*host).name() : std::string_view();
 }
 
+Json move_details(const Cluster& cluster, const std::optional<MoveUnderWay>& move) {
+  if (!move) return {};
+  return {{"step", name_of(move->step)},
+          {"from", cluster.host(move->source).name()},
+          {"to", cluster.host(move->target).name()}};
+}
+
 Json task_details(const Coordinator& logic, const Job& job, const Task& task, bool is_owner, Time now) {
   const TaskRecord& record = task.record;
   const bool running = record.state == TaskState::running;
@@ -63,6 +72,9 @@ Json task_details(const Coordinator& logic, const Job& job, const Task& task, bo
       {"host", text_or_null(host_name(logic.cluster(), task))},
       {"attempt", record.attempt ? Json(number(*record.attempt)) : Json()},
       {"tries", record.tries},
+      {"move", move_details(logic.cluster(), record.moves.present)},
+      {"moves", record.moves.done},
+      {"paused_seconds", to_seconds(record.moves.paused)},
       {"image", is_owner ? Json(task.spec->image) : Json()},
       {"command", is_owner ? Json(task.spec->command) : Json()},
       {"cores", core_count(task.spec->cores)},
@@ -90,6 +102,23 @@ Json switch_details(const PowerSwitch& power_switch, bool in_full) {
   if (const auto* wol = std::get_if<WakeOnLanSwitch>(&power_switch)) {
     if (!in_full) return {{"kind", "wol"}};
     return {{"kind", "wol"}, {"mac", wol->mac}, {"address", wol->address}, {"port", wol->port}};
+  }
+  if (const auto* bmc = std::get_if<RedfishSwitch>(&power_switch)) {
+    if (!in_full) return {{"kind", "redfish"}};
+    return {{"kind", "redfish"},
+            {"url", bmc->url},
+            {"user", bmc->user},
+            {"password_file", bmc->password_file},
+            {"system", text_or_null(bmc->system)},
+            {"ca_file", text_or_null(bmc->ca_file)},
+            {"pin", text_or_null(bmc->pin)}};
+  }
+  if (const auto* commands = std::get_if<CommandSwitch>(&power_switch)) {
+    if (!in_full) return {{"kind", "command"}};
+    return {{"kind", "command"},
+            {"name", commands->name},
+            {"argument", commands->argument},
+            {"reads_state", commands->reads_state}};
   }
   return {};
 }
@@ -146,9 +175,11 @@ Json job_summary(const Coordinator& logic, const Job& job, Time now) {
   std::optional<Time> started;
   std::set<std::string_view> hosts;
   std::size_t done = 0;
+  std::size_t moves = 0;
   for (const Task& task : job.tasks) {
     if (task.record.started) started = std::min(started.value_or(never), *task.record.started);
     if (const auto name = host_name(logic.cluster(), task); !name.empty()) hosts.insert(name);
+    moves += task.record.moves.done;
     done += task.record.state == TaskState::done ? 1 : 0;
   }
   Json json{{"id", number(record.id)},
@@ -167,6 +198,7 @@ Json job_summary(const Coordinator& logic, const Job& job, Time now) {
             {"run_seconds", started ? Json(to_seconds(record.ended.value_or(now) - *started)) : Json()},
             {"tasks_total", job.tasks.size()},
             {"tasks_done", done},
+            {"moves", moves},
             {"hosts", hosts}};
   add_consumption(json, job.tasks);
   return json;

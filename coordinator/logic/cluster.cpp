@@ -8,7 +8,7 @@
 namespace wattle::coordinator {
 
 Cluster::Cluster(const Records& stored, Settings defaults, Time now)
-    : settings(std::move(defaults)), counters(stored.counters) {
+    : settings(std::move(defaults)), counters(stored.counters), measured_moves(stored.moves), started(now) {
   // The clock keeps a new or restored store from repeating the numbers that an earlier one handed out.
   const auto clock = static_cast<std::uint64_t>(now.time_since_epoch().count());
   counters.epoch = std::max(counters.epoch + 1, clock);
@@ -24,6 +24,13 @@ Cluster::Cluster(const Records& stored, Settings defaults, Time now)
     for (Task& loaded : add(Job(record, tasks_of[record.id])).tasks) {
       if (loaded.record.state == TaskState::queued) newly_queued.push_back(loaded.record.id);
       if (is_on_host(loaded.record.state)) claim_where_recorded(loaded);
+    }
+    for (Task& loaded : job(record.id).tasks) {
+      const std::optional<MoveUnderWay>& move = loaded.record.moves.present;
+      if (!move) continue;
+      index_move(loaded, true);
+      if (move->step != MoveStep::returning)
+        claim_second(loaded, loaded.destination().value_or(move->source));
     }
   }
   review_all_hosts();
@@ -112,21 +119,35 @@ void Cluster::claim_where_recorded(Task& task) {
   changed_orders(task);
 }
 
-void Cluster::claim_destination(Task& task, HostId target) {
-  task.moving_to = {.host = target, .claim = {.cores = task.spec->cores, .memory = task.spec->memory}};
-  host(target).claimed += task.moving_to->claim;
-  host(target).advised = false;
-  ++host(target).arriving;
+void Cluster::claim_second(Task& task, HostId other) {
+  task.second_claim = {.host = other, .claim = {.cores = task.spec->cores, .memory = task.spec->memory}};
+  host(other).claimed += task.second_claim->claim;
+  host(other).advised = false;
+  ++host(other).arriving;
   reclaim_traffic(task);
 }
 
-void Cluster::release_destination(Task& task, Time now) {
-  if (!task.moving_to) return;
-  const Destination destination = *std::exchange(task.moving_to, std::nullopt);
-  Host& target = host(destination.host);
-  target.claimed -= destination.claim;
+void Cluster::release_second(Task& task, Time now) {
+  if (!task.second_claim) return;
+  const SecondClaim second = *std::exchange(task.second_claim, std::nullopt);
+  Host& target = host(second.host);
+  target.claimed -= second.claim;
   --target.arriving;
   note_if_empty(target, now);
+}
+
+void Cluster::index_move(const Task& task, bool under_way) {
+  const TaskId id = task.record.id;
+  const MoveUnderWay& move = *task.record.moves.present;
+  const auto mark = [&](auto& tasks) {
+    if (under_way) {
+      tasks.insert(id);
+    } else {
+      tasks.erase(id);
+    }
+  };
+  mark(moving);
+  for (const HostId end : {move.source, move.target}) mark(host(end).moves);
 }
 
 // A link costs nothing only if its other end is sure to be on the same host.
@@ -135,7 +156,7 @@ BitsPerSecond Cluster::traffic_on(HostId host, const Task& task) const {
   BitsPerSecond sum;
   for (const Peer& peer : task.peers) {
     const Task& other = job.tasks[peer.task];
-    if (other.claimed_on && (other.claimed_on != host || other.moving_to)) sum += peer.traffic;
+    if (other.claimed_on && (other.claimed_on != host || other.second_claim)) sum += peer.traffic;
   }
   return sum;
 }
@@ -147,7 +168,7 @@ void Cluster::reclaim_traffic(Task& task) {
   };
   const auto reclaim_both = [&](Task& one) {
     if (one.claimed_on) reclaim(one, *one.claimed_on, one.claim);
-    if (one.moving_to) reclaim(one, one.moving_to->host, one.moving_to->claim);
+    if (one.second_claim) reclaim(one, one.second_claim->host, one.second_claim->claim);
   };
   reclaim_both(task);
   for (const Peer& peer : task.peers) reclaim_both(job(task.record.id.job).tasks[peer.task]);
@@ -182,6 +203,10 @@ void Cluster::changed_setting(std::string_view name, std::string value) {
   pending_.settings[std::string(name)] = std::move(value);
   for (const Host& each : hosts) orders_changed.insert(each.id());
   review_all_hosts();
+}
+
+void Cluster::changed_measured_moves() {
+  if (keeps_records) pending_.moves = measured_moves;
 }
 
 void Cluster::review_all_hosts() {

@@ -37,7 +37,13 @@ class Cluster {
   std::map<JobId, Job> jobs;
 
   std::size_t movable_tasks = 0;  ///< That hold room on a host, and may move.
-  bool has_seen_fits = false;     ///< Until then, placement does not look for any.
+  std::set<TaskId> moving;
+  std::vector<MeasuredMove> measured_moves;  ///< The latest, oldest first.
+  /// Where moves are modelled, they take no time and add this share to the work left.
+  std::optional<double> modelled_move_cost;
+  Time started;
+  std::vector<Segment> own_segments;
+  bool has_seen_fits = false;  ///< Until then, placement does not look for any.
   TrafficGraph traffic;
 
   // Work that one part leaves for another.
@@ -68,9 +74,11 @@ class Cluster {
   void release(Task& task, Time now);
   /// For a task whose own and whose peers' hosts are already in their records.
   void claim_where_recorded(Task& task);
-  /// Holds room on `target` too, until `release_destination`.
-  void claim_destination(Task& task, HostId target);
-  void release_destination(Task& task, Time now);
+  /// Holds room on another host too, until `release_second`.
+  void claim_second(Task& task, HostId other);
+  void release_second(Task& task, Time now);
+  /// For a task whose record has a move under way: enters it in the indexes, or takes it out.
+  void index_move(const Task& task, bool under_way);
   /// Brings the bandwidth that the task and its peers claim into line with where they are, or are going.
   void reclaim_traffic(Task& task);
 
@@ -82,6 +90,7 @@ class Cluster {
   void changed_orders(const Task& task);
   void changed_energy(const Host& host);
   void changed_setting(std::string_view name, std::string value);
+  void changed_measured_moves();
   void review_all_hosts();
 
   void log(Event event);

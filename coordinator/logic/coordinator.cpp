@@ -35,6 +35,7 @@ Coordinator::Coordinator(CoordinatorSetup setup, const Records& stored, Time now
       own_kernel_boot_(std::move(setup.own_kernel_boot)) {
   cluster_.random = Random{setup.seed};
   cluster_.keeps_records = setup.keeps_records;
+  cluster_.modelled_move_cost = setup.modelled_move_cost;
   // This is the first write, so no orders carry the new epoch before it is stored.
   cluster_.log(
       {.at = now,
@@ -142,6 +143,12 @@ void Coordinator::on_stored(WriteId through) {
   for (; !finished_jobs_.empty() && finished_jobs_.front().first <= through; finished_jobs_.pop_front()) {
     cluster_.erase(finished_jobs_.front().second);
   }
+}
+
+void Coordinator::on_own_segments(std::vector<Segment> segments) {
+  if (segments == cluster_.own_segments) return;
+  cluster_.own_segments = std::move(segments);
+  cluster_.review_all_hosts();
 }
 
 void Coordinator::on_switch_read(HostId host, const Result<bool>& is_on, Time now) {

@@ -19,6 +19,7 @@ struct CoordinatorSetup {
   std::uint64_t seed = 1;       ///< For policies that draw lots.
   /// A simulation in which nothing crashes can do without `Store` effects, events and tasks' environments.
   bool keeps_records = true;
+  std::optional<double> modelled_move_cost;  ///< As in `Cluster`.
 };
 
 /// The cluster's state machine. It does no I/O: call its other functions as things happen, then `advance`,
@@ -41,6 +42,8 @@ class Coordinator {
   /// `host` is whose key it came under. False if it is stale or a clone's, and so gets no answer.
   bool on_report(HostId host, const HostReport& report, Time now);
   void on_stored(WriteId through);
+  /// Where its own machine can broadcast. Magic packets for other segments go through agents.
+  void on_own_segments(std::vector<Segment> segments);
   void on_switch_read(HostId host, const Result<bool>& is_on, Time now);
   void on_switched_on(HostId host, const Result<>& result, Time now);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "coordinator/logic/migration/handover.hpp"
 #include "core/text.hpp"
 
 namespace wattle::coordinator {
@@ -33,8 +34,10 @@ std::string explain_on_host(const Cluster& cluster, const Job& job, const Task& 
   if (host.silence_noted)
     return fmt::format("{} is silent, so what became of it is unknown until it reports", host.name());
   if (task.record.stop_wanted) return fmt::format("{} is stopping it", host.name());
-  if (task.moving_to)
-    return fmt::format("it moves from {} to {}", host.name(), cluster.host(task.moving_to->host).name());
+  if (task.record.moves.present) return describe_move(cluster, task);
+  if (task.move_in_doubt_until != never)
+    return fmt::format("{} has stopped it for a move, and it goes on once the other hosts have reported",
+                       host.name());
   if (task.phase == AttemptPhase::finishing)
     return fmt::format("it has ended, and {} is sending its log", host.name());
   if (task.record.state == TaskState::running) {

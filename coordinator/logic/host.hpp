@@ -30,7 +30,8 @@ struct Host {
 
   Resources claimed;                   ///< By `tasks`.
   FlatSet<TaskId> tasks;               ///< Reserved, assigned or running here.
-  std::uint32_t arriving = 0;          ///< Tasks on their way here, which `claimed` includes.
+  std::uint32_t arriving = 0;          ///< Tasks that may come or return here, which `claimed` includes.
+  FlatSet<TaskId> moves;               ///< Those under way from or to here.
   std::multiset<std::uint32_t> ports;  ///< Those that `tasks` publish, as `port_key` spells them.
   Time idle_since;
   FlatMap<AttemptId, LiveAttempt> attempts;  ///< Of those `tasks` that are assigned or running.

@@ -13,10 +13,17 @@ struct Peer {
   BitsPerSecond traffic;
 };
 
-/// Room held on the host that a running task is being handed over to.
-struct Destination {
+/// Room held at the other end of a move: on the target, and then on the source in case the task must return.
+struct SecondClaim {
   HostId host{};
   Resources claim;
+};
+
+/// A host that failed as either end of a task's move.
+struct MoveRefusal {
+  HostId host{};
+  Time until;
+  std::string why;
 };
 
 struct Task {
@@ -30,8 +37,10 @@ struct Task {
   /// has heard of it, it can still go elsewhere.
   std::optional<HostId> claimed_on;
   Resources claim;
-  std::optional<Destination> moving_to;
-  std::optional<Resumption> resumes;  ///< If its latest attempt goes on from one that was moved.
+  std::optional<SecondClaim> second_claim;
+  std::vector<MoveRefusal> move_refusals;
+  Time move_in_doubt_until = never;
+  bool move_advised = false;
 
   AttemptPhase phase = AttemptPhase::preparing;
   Cores limit;
@@ -43,6 +52,11 @@ struct Task {
   [[nodiscard]] Consumption consumed() const;
   /// Whether its owner lets it move. One that publishes a port stays where its users find it.
   [[nodiscard]] bool may_move() const { return spec->migrate != Migrate::stay && spec->ports.empty(); }
+  /// The host that it has yet to leave for, if any.
+  [[nodiscard]] std::optional<HostId> destination() const {
+    const std::optional<MoveUnderWay>& move = record.moves.present;
+    return move && move->step <= MoveStep::saving ? std::optional(move->target) : std::nullopt;
+  }
 };
 
 struct Job {

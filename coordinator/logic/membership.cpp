@@ -180,8 +180,7 @@ Result<> HostCommands::test_power(HostId id) {
     return refuse("test", host, describe(*work, host, now_),
                   "the test switches it off, so it must be up and empty");
   }
-  power.test =
-      std::holds_alternative<IpmiSwitch>(power.power_switch) ? PowerTest::probing : PowerTest::cycling;
+  power.test = reads_state(power.power_switch) ? PowerTest::probing : PowerTest::cycling;
   power.test_failure.clear();
   power.proof.reset();
   host.objections.clear();

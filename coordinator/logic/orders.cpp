@@ -2,6 +2,8 @@
 
 #include <cctype>
 
+#include "coordinator/logic/migration/handover.hpp"
+
 namespace wattle::coordinator {
 namespace {
 
@@ -23,10 +25,15 @@ Bytes size_of(const Assignment& assignment) {
   return {static_cast<std::int64_t>(size)};
 }
 
-// A host that holds a linked task ready needs to hear of it again only when it may start.
+bool may_start(const Job& job, const Task& task) {
+  const std::optional<MoveUnderWay>& move = task.record.moves.present;
+  return move ? move->step != MoveStep::sending : job.may_start(task.group);
+}
+
+// A host that holds a task ready needs to hear of it again only when it may start.
 bool needs_telling(const Job& job, const Task& task) {
   if (task.record.state != TaskState::assigned) return false;
-  return task.phase != AttemptPhase::ready || job.may_start(task.group);
+  return task.phase != AttemptPhase::ready || may_start(job, task);
 }
 
 std::string hosts_variable(std::string_view task_name) {
@@ -63,8 +70,8 @@ Assignment assignment_of(const Cluster& cluster, const Host& host, const Job& jo
                         .kind = job.record.spec->kind,
                         .spec = {job.record.spec, task.spec},
                         .env = cluster.keeps_records ? environment_of(cluster, job, task) : Labels{},
-                        .may_start = !task.record.stop_wanted && job.may_start(task.group),
-                        .resumes = task.resumes,
+                        .may_start = !task.record.stop_wanted && may_start(job, task),
+                        .resumes = resumption_of(cluster, task),
                         .owner = job.record.owner.name};
   if (job.record.deadline) assignment.deadline = *job.record.deadline + host.clock_ahead;
   return assignment;
@@ -91,9 +98,9 @@ HostOrders orders_for(const Cluster& cluster, const Host& host, std::uint64_t ge
       assigned += size_of(orders.run.emplace_back(assignment_of(cluster, host, job, task)));
     }
     if (task.record.stop_wanted) orders.stop.push_back(*task.record.attempt);
-    if (task.moving_to) orders.hand_over.push_back(*task.record.attempt);
     if (now < task.logs_wanted_until) orders.follow_logs.push_back(*task.record.attempt);
   }
+  add_move_orders(cluster, host, orders);
   if (host.record.power.state != PowerState::on) orders.shutdown = host.record.power.request;
   return orders;
 }

@@ -21,6 +21,49 @@ constexpr bool is_on_host(TaskState state) {
   return state == TaskState::assigned || state == TaskState::running;
 }
 
+/// docs/migration.md says what each step waits for, and what can be undone at it.
+enum class MoveStep {
+  expecting,  ///< The target gets ready, while the task runs on.
+  saving,     ///< The source stops it.
+  sending,    ///< Its next attempt is on the target's orders, and may not start.
+  restoring,  ///< The handover: that attempt may start.
+  returning,  ///< The move has failed, and its next attempt is on the source.
+};
+
+struct MoveUnderWay {
+  MoveStep step = MoveStep::expecting;
+  HostId source{};
+  HostId target{};
+  AttemptId from{};  ///< The source keeps it, with its checkpoint, until another runs.
+  Time began;
+  Time stopped;  ///< When the source was told to stop it.
+
+  bool operator==(const MoveUnderWay&) const = default;
+};
+
+struct TaskMoves {
+  std::optional<MoveUnderWay> present;
+  std::uint32_t done = 0;
+  Duration paused{};        ///< By all its moves, failed ones too.
+  std::vector<Time> begun;  ///< Within the last day.
+
+  // Of its present try.
+  std::vector<AttemptId>
+      earlier;  ///< Those that were handed over, oldest first. Their logs come before its own.
+  std::optional<CoreSeconds> work_left;  ///< When its latest attempt began, if that is not its first.
+  Duration ran{};
+
+  bool operator==(const TaskMoves&) const = default;
+};
+
+struct MeasuredMove {
+  Migrate way = Migrate::checkpoint;
+  Bytes memory;
+  Duration pause{};
+
+  bool operator==(const MeasuredMove&) const = default;
+};
+
 struct TaskRecord {
   TaskId id;
   TaskState state = TaskState::queued;
@@ -39,6 +82,7 @@ struct TaskRecord {
   Consumption consumed_before;  ///< By earlier attempts; energy only of those with the same source.
   EnergySource energy_source = EnergySource::model;
   EnergyScope energy_scope = EnergyScope::host;
+  TaskMoves moves;
 
   bool operator==(const TaskRecord&) const = default;
 };
@@ -153,6 +197,8 @@ struct Records {
   std::vector<TaskRecord> tasks;
   std::vector<HostRecord> hosts;
   std::map<std::string, std::string> settings;
+  std::vector<MeasuredMove>
+      moves;  ///< The latest, oldest first. If there are any, they replace those stored.
   std::vector<Event> events;
 };
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "coordinator/logic/flows.hpp"
+#include "coordinator/logic/migration/handover.hpp"
 #include "coordinator/logic/tasks.hpp"
 #include "core/text.hpp"
 
@@ -82,8 +83,12 @@ void note_progress(Cluster& cluster, Host& host, Task& task, const AttemptStatus
     cluster.load_changed = true;
     cluster.changed(task);
     cluster.log(task, now, "task.started", "started");
+    Handover(cluster, task, now).on_attempt_started();
   }
   if (status.phase == AttemptPhase::ended) {
+    if (status.outcome && status.outcome->ending == Ending::moved &&
+        Handover(cluster, task, now).is_in_doubt())
+      return;
     const Time ended = status.ended ? *status.ended - host.clock_ahead : now;
     end_attempt(cluster, task, status.outcome.value_or(Outcome{.ending = Ending::lost}), ended, now);
   }
@@ -98,7 +103,11 @@ Task* adopt_if_known(Cluster& cluster, const Host& host, const AttemptStatus& st
     return nullptr;
   }
   Task& task = cluster.task(status.task);
-  if (task.record.state != TaskState::queued || task.record.attempt >= status.attempt) return nullptr;
+  // The successor of an attempt that was handed over counts once it has been allowed to start.
+  const bool succeeds = task.move_in_doubt_until != never && is_on_host(task.record.state) &&
+                        (status.started || status.phase == AttemptPhase::starting);
+  if ((task.record.state != TaskState::queued && !succeeds) || task.record.attempt >= status.attempt)
+    return nullptr;
   adopt_attempt(cluster, task, host.id(), status.attempt, now);
   return &task;
 }
@@ -138,7 +147,7 @@ void apply_attempts(Cluster& cluster, Host& host, const HostReport& report, Time
   for (const AttemptStatus& status : report.attempts) {
     const bool known = apply_attempt(cluster, host, status, now);
     if (status.phase == AttemptPhase::ended) {
-      host.to_forget.push_back(status.attempt);
+      if (!is_kept_for_move(cluster, status)) host.to_forget.push_back(status.attempt);
       host.superseded.erase(status.attempt);
     } else if (!known) {
       ++strays;
@@ -192,6 +201,13 @@ void apply_report(Cluster& cluster, Host& host, const HostReport& report, Time n
   host.generation = report.stamp.generation;
   apply_facts(cluster, host, report, now);
   apply_attempts(cluster, host, report, now);
+  for (const MoveAnswer& answer : report.moves) {
+    const auto is_meant = [&](TaskId id) {
+      return cluster.task(id).record.moves.present->from == answer.attempt;
+    };
+    const auto meant = std::find_if(host.moves.begin(), host.moves.end(), is_meant);
+    if (meant != host.moves.end()) Handover(cluster, cluster.task(*meant), now).on_answer(host.id(), answer);
+  }
   if (!report.flows.empty() || !cluster.traffic.empty()) apply_flows(cluster, host, report.flows, now);
   cluster.orders_changed.insert(host.id());
 }

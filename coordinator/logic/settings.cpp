@@ -95,6 +95,11 @@ constexpr std::array keys{
         "migration.overload", "the percent of a host's cores from which tasks leave it; 101 is never"),
     count<&Settings::underload_percent, 0, 100>("migration.underload",
                                                 "the percent of a host's cores up to which it is emptied"),
+    count<&Settings::max_moves_per_day, 0, 10'000>("migration.max_per_day",
+                                                   "the most times that one task begins to move in 24 hours"),
+    duration<&Settings::move_timeout, 1000, 24>(
+        "migration.timeout",
+        "how long a move's target may take to get ready, and again to fetch the checkpoint"),
     duration<&Settings::heartbeat, 100, 1>("hosts.heartbeat",
                                            "how often an agent reports when nothing changes"),
     duration<&Settings::silent_after, 1000, 24>(

@@ -18,6 +18,8 @@ struct Settings {
   std::string migration = "elastic";
   std::string idle = "off-after";
   Duration slot = 30s;
+  bool advises = false;
+  bool panic = false;
 
   /// How far `elastic` fills cores past θ, for a unit that has waited its slot and finds no host to wake.
   std::uint32_t last_resort_percent = 100;
@@ -25,6 +27,8 @@ struct Settings {
   /// Shares of a host's cores that are requested, in percent. Past 100 no host is ever overloaded.
   std::uint32_t overload_percent = 101;
   std::uint32_t underload_percent = 30;
+  std::uint32_t max_moves_per_day = 12;
+  Duration move_timeout = 30min;
 
   Duration heartbeat = 5s;  ///< A simulation with no faults sets zero: then no host is ever silent.
   Duration silent_after = 30s;

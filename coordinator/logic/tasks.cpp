@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "coordinator/logic/migration/handover.hpp"
 #include "core/text.hpp"
 
 namespace wattle::coordinator {
 namespace {
 
 constexpr Duration longest_pause = 5min;
-// The share that a move adds to the work left, as Shen, Gu et al. model it.
-constexpr double move_cost = 0.1;
 
 // Doubles with each try, so that a program that fails at once does not spin.
 Duration pause_before_retry(const TaskRecord& record) {
@@ -20,21 +19,13 @@ Duration pause_before_retry(const TaskRecord& record) {
   return std::min<Duration>(longest_pause, 1s * (1 << std::min(record.tries - 1, 10U)));
 }
 
-std::optional<CoreSeconds> work_left_after_move(const Task& task) {
-  if (!task.spec->runtime) return std::nullopt;
-  const CoreSeconds whole = task.spec->cores * *task.spec->runtime;
-  const CoreSeconds before = task.resumes ? task.resumes->work_left.value_or(whole) : whole;
-  const CoreSeconds left = before - task.record.consumed.cpu;
-  return left.value > 0 ? std::optional(left * (1 + move_cost)) : std::nullopt;
-}
-
 void begin_attempt(Task& task, HostId host, AttemptId attempt) {
   TaskRecord& record = task.record;
-  if (record.outcome && record.outcome->ending == Ending::moved) {
-    task.resumes = Resumption{.from = *record.attempt, .work_left = work_left_after_move(task)};
-  } else {
-    task.resumes.reset();
+  if (!record.moves.present) {
     ++record.tries;
+    record.moves.earlier.clear();
+    record.moves.work_left.reset();
+    record.moves.ran = {};
   }
   record.consumed_before = task.consumed();
   record.consumed = {};
@@ -46,6 +37,8 @@ void begin_attempt(Task& task, HostId host, AttemptId attempt) {
   task.phase = AttemptPhase::preparing;
   task.limit = task.spec->cores;
   task.limit_reason.clear();
+  task.move_in_doubt_until = never;
+  task.move_advised = false;
 }
 
 void finish(Cluster& cluster, Task& task, TaskState state, Time now) {
@@ -76,22 +69,6 @@ TaskState state_after(const Job& job, const Outcome& outcome) {
   return outcome.ending == Ending::lost ? TaskState::unknown : TaskState::failed;
 }
 
-// The target hears of the new attempt only once this is stored, so there are never two live copies.
-void resume_elsewhere(Cluster& cluster, Task& task, Time now) {
-  const std::optional<Destination> destination = task.moving_to;
-  cluster.release(task, now);
-  cluster.release_destination(task, now);
-  if (destination && cluster.host(destination->host).availability() == Availability::awake) {
-    cluster.claim(task, destination->host, destination->claim);
-    assign_task(cluster, task);
-  } else {
-    task.record.state = TaskState::queued;
-    cluster.newly_queued.push_back(task.record.id);
-    cluster.changed(task);
-  }
-  cluster.reclaim_traffic(task);
-}
-
 }  // namespace
 
 void assign_task(Cluster& cluster, Task& task) {
@@ -104,6 +81,8 @@ void assign_task(Cluster& cluster, Task& task) {
 }
 
 void adopt_attempt(Cluster& cluster, Task& task, HostId host, AttemptId attempt, Time now) {
+  if (is_on_host(task.record.state)) cluster.host(*task.record.host).attempts.erase(*task.record.attempt);
+  Handover(cluster, task, now).drop();
   cluster.release(task, now);
   begin_attempt(task, host, attempt);
   cluster.claim_where_recorded(task);
@@ -112,29 +91,21 @@ void adopt_attempt(Cluster& cluster, Task& task, HostId host, AttemptId attempt,
   cluster.log(task, now, "task.adopted", "was found on this host, so it is not started again");
 }
 
-void move_task(Cluster& cluster, Task& task, HostId target, std::string_view why, Time now) {
-  cluster.claim_destination(task, target);
-  cluster.changed_orders(task);
-  cluster.log(task, now, "task.moving", fmt::format("moves to {}: {}", cluster.host(target).name(), why));
-}
-
 void end_attempt(Cluster& cluster, Task& task, Outcome outcome, Time ended, Time now) {
+  if (Handover(cluster, task, now).on_attempt_ended(outcome, ended)) return;
   Job& job = cluster.job(task.record.id.job);
   TaskRecord& record = task.record;
   if (outcome.ending == Ending::stopped && !job.record.cancelled)
     outcome.detail = "a linked task did not start";
   const bool breaks_group = outcome.ending == Ending::not_started && !task.peers.empty();
   const TaskState state = state_after(job, outcome);
-  const bool moves = outcome.ending == Ending::moved && !record.stop_wanted;
-  const bool again = !moves && state != TaskState::done && !breaks_group && may_run_again(job, task);
+  const bool again = state != TaskState::done && !breaks_group && may_run_again(job, task);
 
   if (cluster.keeps_records)
     cluster.log(task, now, "task.ended", describe(outcome) + (again ? "; it will run again" : ""));
   cluster.host(*record.host).attempts.erase(*record.attempt);
   record.ended = ended;
   record.outcome = std::move(outcome);
-  if (moves) return resume_elsewhere(cluster, task, now);
-  cluster.release_destination(task, now);
   if (again) {
     cluster.release(task, now);
     record.state = TaskState::queued;

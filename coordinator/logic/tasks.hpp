@@ -9,13 +9,10 @@ namespace wattle::coordinator {
 /// Puts a task that holds a claim on that host's orders.
 void assign_task(Cluster& cluster, Task& task);
 
-/// Takes an attempt that a host already runs as this queued task's own, as after a store was restored.
+/// Takes an attempt that a host already runs as this task's own, as after a store was restored.
 void adopt_attempt(Cluster& cluster, Task& task, HostId host, AttemptId attempt, Time now);
 
-/// Holds room for a running task on `target`, and has its host hand it over.
-void move_task(Cluster& cluster, Task& task, HostId target, std::string_view why, Time now);
-
-/// Ends the task's attempt. One that was handed over goes on elsewhere. Any other is queued again if its job
+/// Ends the task's attempt. One that was moving goes on as its next. Any other is queued again if its job
 /// allows that, and is over if not.
 void end_attempt(Cluster& cluster, Task& task, Outcome outcome, Time ended, Time now);
 

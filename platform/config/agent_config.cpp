@@ -142,6 +142,11 @@ Result<AgentConfig> parse_agent_config(const TomlFile& file, const fs::path& fol
   config.history = root.boolean("history").value_or(true);
   config.power = read_power(root.table("power"), config.confined());
 
+  const TomlTable migration = root.table("migration");
+  config.migration = {.checkpoints = migration.boolean("checkpoints").value_or(true),
+                      .listen = migration.parsed("listen", parse_address).value_or(config.migration.listen),
+                      .advertise = migration.parsed("advertise", parse_address)};
+
   const TomlTable allow = root.table("allow");
   config.allow = {.mounts = read_absolute_paths(allow, "mounts"),
                   .devices = read_absolute_paths(allow, "devices"),

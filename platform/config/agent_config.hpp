@@ -47,6 +47,11 @@ struct AgentConfig {
     std::vector<std::string> ignore_containers;  ///< Names, with the shell's wildcards.
     std::string wake_interface;
   };
+  struct Migration {
+    bool checkpoints = true;           ///< Where the engine can make them.
+    Address listen{"0.0.0.0", 7421};   ///< For other agents, and only while one is to fetch a checkpoint.
+    std::optional<Address> advertise;  ///< By default, the host's address with that port.
+  };
   struct Allow {
     std::vector<std::filesystem::path> mounts;
     std::vector<std::filesystem::path> devices;
@@ -64,6 +69,7 @@ struct AgentConfig {
   bool ebpf = true;
   bool history = true;
   Power power;
+  Migration migration;
   Allow allow;
 
   [[nodiscard]] bool confined() const { return !host.cgroup_parent.empty(); }

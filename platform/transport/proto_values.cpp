@@ -7,6 +7,7 @@ using ProtoLabels = google::protobuf::RepeatedPtrField<pb::Label>;
 
 constexpr std::size_t longest_word = 1024;
 constexpr std::size_t longest_remark = 2000;
+constexpr std::size_t longest_cpu_flags = 8192;
 
 template <class Plain, class Proto>
 constexpr bool same(Plain plain, Proto proto) {
@@ -142,6 +143,31 @@ FittedCurve get(const pb::FittedCurve& in, Inspector& check) {
           .scope = check.up_to(EnergyScope::cpu, in.scope(), "scope of energy")};
 }
 
+void put(const PeerAgent& peer, pb::PeerAgent& out) {
+  out.set_endpoint(peer.endpoint);
+  out.set_key(peer.key);
+}
+
+// Of a message with an optional `source`.
+std::optional<PeerAgent> source_of(const auto& in, Inspector& check) {
+  if (!in.has_source()) return std::nullopt;
+  return PeerAgent{check.word(in.source().endpoint(), "address"), check.word(in.source().key(), "key")};
+}
+
+void put(const Resumption& resumes, pb::Resumption& out) {
+  out.set_from(number(resumes.from));
+  if (resumes.work_left) out.set_core_seconds_left(resumes.work_left->value);
+  out.set_ran_us(resumes.ran.count());
+  if (resumes.source) put(*resumes.source, *out.mutable_source());
+}
+
+Resumption get(const pb::Resumption& in, Inspector& check) {
+  Resumption resumes{
+      .from = AttemptId{in.from()}, .ran = check.span(in.ran_us()), .source = source_of(in, check)};
+  if (in.has_core_seconds_left()) resumes.work_left = CoreSeconds{check.counter(in.core_seconds_left())};
+  return resumes;
+}
+
 }  // namespace
 
 Time Inspector::time(std::int64_t value) {
@@ -202,6 +228,7 @@ void put(const Assignment& assignment, pb::Assignment& out) {
   if (assignment.deadline) out.set_deadline(ticks(*assignment.deadline));
   out.set_may_start(assignment.may_start);
   out.set_owner(assignment.owner);
+  if (assignment.resumes) put(*assignment.resumes, *out.mutable_resumes());
 }
 
 Assignment get(const pb::Assignment& in, Inspector& check) {
@@ -215,7 +242,19 @@ Assignment get(const pb::Assignment& in, Inspector& check) {
                         .may_start = in.may_start(),
                         .owner = remark(in.owner())};
   if (in.has_deadline()) assignment.deadline = check.deadline(in.deadline());
+  if (in.has_resumes()) assignment.resumes = get(in.resumes(), check);
   return assignment;
+}
+
+void put(const Arrival& arrival, pb::Arrival& out) {
+  out.set_from(number(arrival.from));
+  put(*arrival.spec, *out.mutable_spec());
+  if (arrival.source) put(*arrival.source, *out.mutable_source());
+}
+
+Arrival get(const pb::Arrival& in, Inspector& check) {
+  return {AttemptId{in.from()}, std::make_shared<const TaskSpec>(get(in.spec(), check)),
+          source_of(in, check)};
 }
 
 void put(const Outcome& outcome, pb::Outcome& out) {
@@ -281,20 +320,45 @@ void put(const HostFacts& facts, pb::HostFacts& out) {
     fitted.set_scope(static_cast<pb::EnergyScope>(facts.fitted->scope));
   }
   out.set_can_shut_down(facts.can_shut_down);
+  out.set_can_sleep(facts.can_sleep);
+  out.set_can_hand_over(facts.can_hand_over);
+  if (facts.checkpoints) {
+    pb::CheckpointFacts& checkpoints = *out.mutable_checkpoints();
+    checkpoints.set_platform(facts.checkpoints->platform);
+    checkpoints.set_cpu_flags(facts.checkpoints->cpu_flags);
+    checkpoints.set_endpoint(facts.checkpoints->endpoint);
+  }
+  for (const Segment& segment : facts.segments) {
+    pb::Segment& added = *out.add_segments();
+    added.set_network(segment.network);
+    added.set_mask(segment.mask);
+  }
   put(facts.allowed, *out.mutable_allowed());
 }
 
 HostFacts get(const pb::HostFacts& in, Inspector& check) {
-  return {.hardware_id = check.word(in.hardware_id(), "hardware id"),
-          .kernel_boot = check.word(in.kernel_boot(), "boot id"),
-          .address = check.word(in.address(), "address"),
-          .capacity = {check.cores(in.millicores()), check.memory(in.memory_bytes()),
-                       check.rate(in.bits_per_second())},
-          .labels = get(in.labels(), check),
-          .curve = get(in.curve(), check),
-          .fitted = in.has_fitted() ? std::optional(get(in.fitted(), check)) : std::nullopt,
-          .can_shut_down = in.can_shut_down(),
-          .allowed = get(in.allowed(), check)};
+  HostFacts facts{.hardware_id = check.word(in.hardware_id(), "hardware id"),
+                  .kernel_boot = check.word(in.kernel_boot(), "boot id"),
+                  .address = check.word(in.address(), "address"),
+                  .capacity = {check.cores(in.millicores()), check.memory(in.memory_bytes()),
+                               check.rate(in.bits_per_second())},
+                  .labels = get(in.labels(), check),
+                  .curve = get(in.curve(), check),
+                  .fitted = in.has_fitted() ? std::optional(get(in.fitted(), check)) : std::nullopt,
+                  .can_shut_down = in.can_shut_down(),
+                  .can_sleep = in.can_sleep(),
+                  .can_hand_over = in.can_hand_over(),
+                  .allowed = get(in.allowed(), check)};
+  if (in.has_checkpoints()) {
+    const pb::CheckpointFacts& checkpoints = in.checkpoints();
+    check.require(checkpoints.cpu_flags().size() <= longest_cpu_flags, "list of CPU flags");
+    facts.checkpoints = {check.word(checkpoints.platform(), "platform"),
+                         check.verbatim(checkpoints.cpu_flags()),
+                         check.word(checkpoints.endpoint(), "address")};
+  }
+  for (const pb::Segment& segment : in.segments())
+    facts.segments.push_back({segment.network(), segment.mask()});
+  return facts;
 }
 
 void put(const HostEnergy& energy, pb::HostEnergy& out) {
@@ -313,39 +377,6 @@ HostEnergy get(const pb::HostEnergy& in, Inspector& check) {
           .system = {check.counter(in.system_joules())},
           .idle = {check.counter(in.idle_joules())},
           .metered = check.span(in.metered_us())};
-}
-
-void put(const PowerSwitch& power_switch, pb::PowerSwitch& out) {
-  if (const auto* bmc = std::get_if<IpmiSwitch>(&power_switch)) {
-    pb::IpmiSwitch& ipmi = *out.mutable_ipmi();
-    ipmi.set_address(bmc->address);
-    ipmi.set_port(bmc->port);
-    ipmi.set_user(bmc->user);
-    ipmi.set_password_file(bmc->password_file);
-    ipmi.set_cipher_suite(bmc->cipher_suite);
-  } else if (const auto* target = std::get_if<WakeOnLanSwitch>(&power_switch)) {
-    pb::WakeOnLanSwitch& wake = *out.mutable_wake_on_lan();
-    wake.set_mac(target->mac);
-    wake.set_address(target->address);
-    wake.set_port(target->port);
-  } else {
-    out.mutable_none();
-  }
-}
-
-PowerSwitch get(const pb::PowerSwitch& in, Inspector& check) {
-  if (in.has_ipmi())
-    return IpmiSwitch{.address = check.verbatim(in.ipmi().address()),
-                      .port = check.port(in.ipmi().port()),
-                      .user = check.verbatim(in.ipmi().user()),
-                      .password_file = check.verbatim(in.ipmi().password_file()),
-                      .cipher_suite = in.ipmi().cipher_suite()};
-  if (in.has_wake_on_lan())
-    return WakeOnLanSwitch{.mac = check.verbatim(in.wake_on_lan().mac()),
-                           .address = check.verbatim(in.wake_on_lan().address()),
-                           .port = check.port(in.wake_on_lan().port())};
-  check.require(in.has_none(), "kind of power switch");
-  return std::monostate{};
 }
 
 }  // namespace wattle::platform

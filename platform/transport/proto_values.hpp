@@ -62,18 +62,22 @@ constexpr std::int64_t ticks(Time time) { return time.time_since_epoch().count()
 
 void put(const JobSpec& job, pb::JobSpec& out);
 void put(const Assignment& assignment, pb::Assignment& out);
+void put(const Arrival& arrival, pb::Arrival& out);
 void put(const Outcome& outcome, pb::Outcome& out);
 void put(const AttemptStatus& status, pb::AttemptStatus& out);
 void put(const HostFacts& facts, pb::HostFacts& out);
 void put(const HostEnergy& energy, pb::HostEnergy& out);
+void put(const WakeOnLanSwitch& target, pb::WakeOnLanSwitch& out);
 void put(const PowerSwitch& power_switch, pb::PowerSwitch& out);
 
 JobSpec get(const pb::JobSpec& in, Inspector& check);
 Assignment get(const pb::Assignment& in, Inspector& check);
+Arrival get(const pb::Arrival& in, Inspector& check);
 Outcome get(const pb::Outcome& in, Inspector& check);
 AttemptStatus get(const pb::AttemptStatus& in, Inspector& check);
 HostFacts get(const pb::HostFacts& in, Inspector& check);
 HostEnergy get(const pb::HostEnergy& in, Inspector& check);
+WakeOnLanSwitch get(const pb::WakeOnLanSwitch& in, Inspector& check);
 PowerSwitch get(const pb::PowerSwitch& in, Inspector& check);
 
 }  // namespace wattle::platform

@@ -35,6 +35,28 @@ std::vector<AttemptId> get(const ProtoIds& in) {
   return ids;
 }
 
+void put(const ShutdownRequest& request, pb::ShutdownRequest& out) {
+  out.set_id(request.id);
+  out.set_expires(ticks(request.expires));
+  out.set_sleep(request.sleep);
+  out.set_wake_mac(request.wake_mac);
+}
+
+ShutdownRequest get(const pb::ShutdownRequest& in, Inspector& check) {
+  return {in.id(), check.time(in.expires()), in.sleep(), check.word(in.wake_mac(), "MAC address")};
+}
+
+void put(const ShutdownAnswer& answer, pb::ShutdownAnswer& out) {
+  out.set_request(answer.request);
+  for (const std::string& objection : answer.objections) out.add_objections(remark(objection));
+}
+
+ShutdownAnswer get(const pb::ShutdownAnswer& in) {
+  ShutdownAnswer answer{.request = in.request()};
+  for (const std::string& objection : in.objections()) answer.objections.push_back(remark(objection));
+  return answer;
+}
+
 void enclose(const HostReport& report, pb::Envelope& envelope) {
   pb::HostReport& out = *envelope.mutable_report();
   put(report.stamp, *out.mutable_stamp());
@@ -51,17 +73,22 @@ void enclose(const HostReport& report, pb::Envelope& envelope) {
     added.set_port(flow.port);
     added.set_bits_per_second(flow.rate.value);
   }
-  if (!report.shutdown) return;
-  out.mutable_shutdown()->set_request(report.shutdown->request);
-  for (const std::string& objection : report.shutdown->objections)
-    out.mutable_shutdown()->add_objections(remark(objection));
+  for (const MoveAnswer& answer : report.moves) {
+    pb::MoveAnswer& added = *out.add_moves();
+    added.set_attempt(number(answer.attempt));
+    added.set_refusal(remark(answer.refusal));
+  }
+  if (report.shutdown) put(*report.shutdown, *out.mutable_shutdown());
+  if (report.rehearsal) put(*report.rehearsal, *out.mutable_rehearsal());
+  out.set_relay_trouble(remark(report.relay_trouble));
 }
 
 HostReport open(const pb::HostReport& in, Inspector& check) {
   HostReport report{.stamp = get(in.stamp()),
                     .sent = check.time(in.sent()),
                     .facts = platform::get(in.facts(), check),
-                    .not_ready = remark(in.not_ready())};
+                    .not_ready = remark(in.not_ready()),
+                    .relay_trouble = remark(in.relay_trouble())};
   for (const pb::AttemptStatus& status : in.attempts())
     report.attempts.push_back(platform::get(status, check));
   if (in.has_energy()) report.energy = platform::get(in.energy(), check);
@@ -71,10 +98,10 @@ HostReport open(const pb::HostReport& in, Inspector& check) {
                             .address = check.word(flow.address(), "address"),
                             .port = check.port(flow.port()),
                             .rate = check.rate(flow.bits_per_second())});
-  if (!in.has_shutdown()) return report;
-  report.shutdown = ShutdownAnswer{.request = in.shutdown().request()};
-  for (const std::string& objection : in.shutdown().objections())
-    report.shutdown->objections.push_back(remark(objection));
+  for (const pb::MoveAnswer& answer : in.moves())
+    report.moves.push_back({AttemptId{answer.attempt()}, remark(answer.refusal())});
+  if (in.has_shutdown()) report.shutdown = get(in.shutdown());
+  if (in.has_rehearsal()) report.rehearsal = get(in.rehearsal());
   return report;
 }
 
@@ -85,10 +112,17 @@ void enclose(const HostOrders& orders, pb::Envelope& envelope) {
   put(orders.stop, *out.mutable_stop());
   put(orders.forget, *out.mutable_forget());
   put(orders.follow_logs, *out.mutable_follow_logs());
-  if (orders.shutdown) {
-    out.mutable_shutdown()->set_id(orders.shutdown->id);
-    out.mutable_shutdown()->set_expires(ticks(orders.shutdown->expires));
+  put(orders.hand_over, *out.mutable_hand_over());
+  for (const Arrival& arrival : orders.expect) platform::put(arrival, *out.add_expect());
+  for (const Offer& offer : orders.offer) {
+    pb::Offer& added = *out.add_offer();
+    added.set_attempt(number(offer.attempt));
+    added.set_key(offer.key);
   }
+  for (const WakeOnLanSwitch& target : orders.wake) platform::put(target, *out.add_wake());
+  if (orders.shutdown) put(*orders.shutdown, *out.mutable_shutdown());
+  if (orders.rehearsal) put(*orders.rehearsal, *out.mutable_rehearsal());
+  out.set_hands_off(orders.hands_off);
   out.set_scaling(orders.scaling);
   out.set_slot_us(orders.slot.count());
   out.set_heartbeat_us(orders.heartbeat.count());
@@ -97,14 +131,21 @@ void enclose(const HostOrders& orders, pb::Envelope& envelope) {
 HostOrders open(const pb::HostOrders& in, Inspector& check) {
   HostOrders orders{.stamp = get(in.stamp()),
                     .stop = get(in.stop()),
+                    .hand_over = get(in.hand_over()),
                     .forget = get(in.forget()),
                     .follow_logs = get(in.follow_logs()),
+                    .hands_off = in.hands_off(),
                     .scaling = check.word(in.scaling(), "scaling policy"),
                     .slot = check.span(in.slot_us()),
                     .heartbeat = check.span(in.heartbeat_us())};
   check.require(orders.slot > Duration::zero(), "slot");
   for (const pb::Assignment& assignment : in.run()) orders.run.push_back(platform::get(assignment, check));
-  if (in.has_shutdown()) orders.shutdown = {in.shutdown().id(), check.time(in.shutdown().expires())};
+  for (const pb::Arrival& arrival : in.expect()) orders.expect.push_back(platform::get(arrival, check));
+  for (const pb::Offer& offer : in.offer())
+    orders.offer.push_back({AttemptId{offer.attempt()}, check.word(offer.key(), "key")});
+  for (const pb::WakeOnLanSwitch& target : in.wake()) orders.wake.push_back(platform::get(target, check));
+  if (in.has_shutdown()) orders.shutdown = get(in.shutdown(), check);
+  if (in.has_rehearsal()) orders.rehearsal = get(in.rehearsal(), check);
   return orders;
 }
 

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # A Debian guest with systemd, cgroup v2, Podman and Docker, for what a development machine cannot show.
 
-guest_packages=linux-image-cloud-amd64,systemd-sysv,udev,dbus,libpam-systemd,busybox,podman,crun,docker.io
+guest_packages=linux-image-cloud-amd64,systemd-sysv,udev,dbus,libpam-systemd,busybox,podman,crun,runc,criu,docker.io,tmux
 
 # The machine's own Debian sources, as lines of a sources.list.
 guest_sources() {

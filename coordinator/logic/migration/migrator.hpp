@@ -6,7 +6,8 @@
 
 namespace wattle::coordinator {
 
-/// Asks the migration policy for a plan at the end of each slot that may need one, and begins its moves.
+/// At the end of each slot that may need it, plans moves off drained hosts and asks the migration policy for
+/// more. It begins them, and follows those under way.
 class Migrator {
  public:
   explicit Migrator(std::unique_ptr<MigrationPolicy> policy) : policy_(std::move(policy)) {}
@@ -17,7 +18,7 @@ class Migrator {
   [[nodiscard]] Time next_wakeup() const { return due_; }
 
  private:
-  std::unique_ptr<MigrationPolicy> policy_;  ///< Null moves nothing.
+  std::unique_ptr<MigrationPolicy> policy_;  ///< Null moves nothing but for a drain.
   Time due_ = never;
 };
 

@@ -13,6 +13,24 @@
 
 namespace wattle::coordinator {
 
+/// Why a task may not leave its host. Time can lift those from `host_refused` on.
+enum class Immobility {
+  not_allowed,
+  publishes_ports,
+  no_checkpoints,
+  host_refused,
+  moved_too_often,
+  misses_deadline,
+  ends_sooner
+};
+
+/// For a running task.
+std::optional<Immobility> immobility(const Cluster& cluster, const Task& task, Time now);
+std::string describe(Immobility reason, const Task& task, Time now);
+
+/// An operator wants its tasks to leave, and it can hand them over.
+bool is_being_emptied(const Host& host);
+
 /// A running task whose owner allows moves, on a host that can hand it over.
 struct Movable {
   TaskId id;
@@ -53,6 +71,8 @@ class MovePlan {
   /// Takes back all but the first `count` moves.
   void keep_first(std::size_t count);
   [[nodiscard]] const std::vector<Move>& moves() const { return moves_; }
+  /// Whether a later round might allow more, though no load has changed.
+  [[nodiscard]] bool met_a_passing_obstacle() const { return met_a_passing_obstacle_; }
 
  private:
   struct Change {
@@ -63,7 +83,7 @@ class MovePlan {
   using Traffic = std::vector<std::pair<HostId, BitsPerSecond>>;
 
   [[nodiscard]] bool is_movable(const Task& task) const;
-  [[nodiscard]] std::optional<HostId> destination(const Task& task) const;
+  [[nodiscard]] std::optional<HostId> other_host(const Task& task) const;
   [[nodiscard]] Traffic added_traffic(const Task& task, HostId to) const;
   [[nodiscard]] std::optional<Misfit> link_misfit(const Task& task, const Host& target) const;
   void book(const Move& move, double sign);
@@ -74,6 +94,7 @@ class MovePlan {
   std::vector<Change> changes_;  ///< Indexed by HostId.
   std::vector<Move> moves_;
   std::map<TaskId, HostId> planned_;
+  mutable bool met_a_passing_obstacle_ = false;
 };
 
 }  // namespace wattle::coordinator

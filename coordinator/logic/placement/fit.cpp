@@ -52,6 +52,7 @@ std::string Misfits::describe() const {
       {"lacks free cores", "lack free cores"},
       {"lacks free memory", "lack free memory"},
       {"lacks free bandwidth", "lack free bandwidth"},
+      {"cannot restore its checkpoint", "cannot restore its checkpoint"},
       {"keeps its last cores for scaling", "keep their last cores for scaling"},
   }};
   std::vector<std::string> parts;

@@ -26,6 +26,7 @@ enum class Misfit {
   cores,
   memory,
   bandwidth,
+  checkpoint,
   threshold,
 };
 

@@ -17,7 +17,7 @@ std::optional<HostId> host_of(const Cluster& cluster, TaskId id) {
   const Job* job = cluster.find_job(id.job);
   if (job == nullptr) return std::nullopt;
   const Task& task = job->tasks[id.index];
-  return task.moving_to ? task.moving_to->host : task.claimed_on;
+  return task.destination() ? task.destination() : task.claimed_on;
 }
 
 void add_declared(const Job& job, const Task& task, std::vector<Partner>& partners) {

@@ -43,7 +43,7 @@ class PowerCycle {
   Time follow_wake(std::vector<Effect>& effects);
   template <class Call>
   Time call_switch(std::vector<Effect>& effects);
-  [[nodiscard]] bool has_bmc() const { return std::holds_alternative<IpmiSwitch>(power_.power_switch); }
+  [[nodiscard]] bool has_bmc() const { return reads_state(power_.power_switch); }
 
   Cluster& cluster_;
   Host& host_;

@@ -1,0 +1,1 @@
+target_sources(wattle_agent_daemon PRIVATE ../power.cpp)

@@ -1,0 +1,50 @@
+#include <fmt/format.h>
+
+#include "cli/client.hpp"
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+
+namespace wattle::cli {
+namespace {
+
+std::string names(const Json& hosts) {
+  std::vector<std::string> words;
+  for (const Json& host : hosts) words.push_back(cell(host));
+  return fmt::format("{}", fmt::join(words, ", "));
+}
+
+std::string render_panic(const Json& panic) {
+  std::string text =
+      "Nothing moves or goes off, and CPU limits go back to their owners' values. Jobs run on.\n";
+  if (!panic.at("waking").empty()) text += fmt::format("Being switched on: {}\n", names(panic.at("waking")));
+  if (!panic.at("silent").empty())
+    text += fmt::format("Silent, so their limits stay until they report: {}\n", names(panic.at("silent")));
+  if (!panic.at("stored").get<bool>())
+    text += "The store takes no writes. If the coordinator restarts before it does, run this again.\n";
+  return text + "`wattle resume` ends this.\n";
+}
+
+std::string render_resume(const Json& resumed) {
+  return resumed.at("was_in_panic").get<bool>()
+             ? "wattle acts again.\n"
+             : "There is no panic to end. `wattle host resume NAME` ends a drain or a hold.\n";
+}
+
+Status panic(const Globals& globals) {
+  auto answer = Client(globals).call("panic");
+  if (!answer)
+    answer.error().error.cure += "; with no coordinator, `wattle wake --all` switches the hosts on";
+  return show(globals, answer, render_panic);
+}
+
+}  // namespace
+
+void add_panic(Options wattle) {
+  wattle.subcommand("panic", "Freeze the automation, restore all CPU limits and wake all hosts")
+      .on_run(panic);
+  wattle.subcommand("resume", "End a panic").on_run([](const Globals& globals) {
+    return show(globals, Client(globals).call("resume"), render_resume);
+  });
+}
+
+}  // namespace wattle::cli

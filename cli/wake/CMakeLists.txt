@@ -1,0 +1,1 @@
+target_sources(wattle_cli PRIVATE wake.cpp)
