@@ -51,6 +51,10 @@ Result<Identity> load_identity(const std::filesystem::path& folder,
   return store(path_of(folder, false), fresh).map([&] { return fresh; });
 }
 
+Result<KeyPair> own_keys(const std::filesystem::path& folder) {
+  return read(folder, true).map([](const Identity& identity) { return identity.keys; });
+}
+
 Result<> store_as_enrolled(const std::filesystem::path& folder, const Identity& identity) {
   return store(path_of(folder, true), identity).map([&] {
     std::error_code harmless_if_it_stays;

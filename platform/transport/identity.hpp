@@ -22,6 +22,9 @@ bool has_stored_identity(const std::filesystem::path& folder);
 Result<Identity> load_identity(const std::filesystem::path& folder,
                                const std::optional<std::filesystem::path>& token_file);
 
+/// The keys by which the coordinator, and so other agents, know this host. Ask only after orders have come.
+Result<KeyPair> own_keys(const std::filesystem::path& folder);
+
 /// Call this before the first report, which ends the life of the token.
 Result<> store_as_enrolled(const std::filesystem::path& folder, const Identity& identity);
 
