@@ -59,24 +59,49 @@ AgentConfig::Host read_host(const TomlTable& table) {
   return host;
 }
 
-AgentConfig::Power read_power(const TomlTable& table, bool confined) {
+Duration read_span(const TomlTable& table, std::string_view key, Duration usual) {
+  const Duration span = table.duration(key).value_or(usual);
+  if (span < 100ms || span > 24h) table.fault(key, "this is out of range", "write one from 100ms to 24h");
+  return span;
+}
+
+// `key` is "shutdown" or "suspend", and each has its `KEY_command`.
+AgentConfig::Power::Shutdown read_method(const TomlTable& table, const std::string& key, bool confined) {
   using Shutdown = AgentConfig::Power::Shutdown;
+  static constexpr std::array<std::string_view, 2> names{"logind", "command"};
+  Shutdown method = Shutdown::none;
+  if (const auto chosen = table.choice(key, names))
+    method = *chosen == 0 ? Shutdown::logind : Shutdown::command;
+
+  const std::string command = key + "_command";
+  if (method == Shutdown::command)
+    table.require(command, fmt::format(R"(["/usr/local/bin/{}-host"])", key));
+  else if (table.has(command) && (method == Shutdown::logind || !table.has(key)))
+    table.fault(command, "it would never run", fmt::format("set {} = \"command\", or leave it out", key));
+  if (method == Shutdown::logind && confined)
+    table.fault(key, "an agent confined by cgroup_parent must not switch off the whole machine",
+                fmt::format("use {} = \"command\", or remove cgroup_parent", key));
+  return method;
+}
+
+AgentConfig::Power read_power(const TomlTable& table, bool confined) {
   AgentConfig::Power power;
-  static constexpr std::array<std::string_view, 2> methods{"logind", "command"};
-  if (const auto method = table.choice("shutdown", methods))
-    power.shutdown = *method == 0 ? Shutdown::logind : Shutdown::command;
   power.shutdown_command = read_command(table, "shutdown_command");
+  power.shutdown = read_method(table, "shutdown", confined);
+  power.suspend_command = read_command(table, "suspend_command");
+  power.suspend = read_method(table, "suspend", confined);
+  power.suspend_timeout = read_span(table, "suspend_timeout", power.suspend_timeout);
   power.veto_command = read_command(table, "veto_command");
   power.ignore_containers = table.list("ignore_containers").value_or(Strings{});
+  power.ignore_processes = table.list("ignore_processes").value_or(Strings{});
   power.wake_interface = table.text("wake_interface").value_or("");
+  power.check_wake_arming = table.boolean("check_wake_arming").value_or(true);
 
-  if (power.shutdown == Shutdown::command)
-    table.require("shutdown_command", R"(["/usr/local/bin/switch-off"])");
-  else if (table.has("shutdown_command") && (power.shutdown == Shutdown::logind || !table.has("shutdown")))
-    table.fault("shutdown_command", "it would never run", "set shutdown = \"command\", or leave it out");
-  if (power.shutdown == Shutdown::logind && confined)
-    table.fault("shutdown", "an agent confined by cgroup_parent must not switch off the whole machine",
-                "use shutdown = \"command\", or remove cgroup_parent");
+  if (table.has("suspend") && !table.has("shutdown"))
+    table.fault("suspend", "a host sleeps only after its power test, which switches it off",
+                "set shutdown as well");
+  if (!power.check_wake_arming && !power.wake_interface.empty())
+    table.fault("wake_interface", "it would never be checked", "leave out this, or check_wake_arming");
   return power;
 }
 
@@ -113,6 +138,15 @@ std::vector<fs::path> read_absolute_paths(const TomlTable& table, std::string_vi
   return paths;
 }
 
+AgentConfig::Readiness read_readiness(const TomlTable& table) {
+  const AgentConfig::Readiness usual;
+  return {.mounts = read_absolute_paths(table, "mounts"),
+          .devices = read_absolute_paths(table, "devices"),
+          .command = read_command(table, "command"),
+          .interval = read_span(table, "interval", usual.interval),
+          .timeout = read_span(table, "timeout", usual.timeout)};
+}
+
 }  // namespace
 
 Result<AgentConfig> parse_agent_config(const TomlFile& file, const fs::path& folder) {
@@ -141,6 +175,7 @@ Result<AgentConfig> parse_agent_config(const TomlFile& file, const fs::path& fol
   config.ebpf = root.boolean("ebpf").value_or(true);
   config.history = root.boolean("history").value_or(true);
   config.power = read_power(root.table("power"), config.confined());
+  config.readiness = read_readiness(root.table("readiness"));
 
   const TomlTable migration = root.table("migration");
   config.migration = {.checkpoints = migration.boolean("checkpoints").value_or(true),

@@ -46,6 +46,18 @@ struct AgentConfig {
     std::vector<std::string> veto_command;
     std::vector<std::string> ignore_containers;  ///< Names, with the shell's wildcards.
     std::string wake_interface;
+    bool check_wake_arming = true;              ///< Of the card that the coordinator names.
+    std::vector<std::string> ignore_processes;  ///< "name" or "user:name", with the shell's wildcards.
+    Shutdown suspend = Shutdown::none;
+    std::vector<std::string> suspend_command;
+    Duration suspend_timeout = 2min;
+  };
+  struct Readiness {
+    std::vector<std::filesystem::path> mounts;
+    std::vector<std::filesystem::path> devices;
+    std::vector<std::string> command;
+    Duration interval = 30s;
+    Duration timeout = 10s;  ///< For each check.
   };
   struct Migration {
     bool checkpoints = true;           ///< Where the engine can make them.
@@ -69,6 +81,7 @@ struct AgentConfig {
   bool ebpf = true;
   bool history = true;
   Power power;
+  Readiness readiness;
   Migration migration;
   Allow allow;
 
