@@ -20,7 +20,9 @@ wattle_library(platform
           config/agent_config.cpp config/coordinator_config.cpp config/docker_spellings.cpp config/job_file.cpp
           config/meter_config.cpp config/toml_reader.cpp config/values.cpp
           sql/database.cpp sql/group_writer.cpp
-          transport/address.cpp transport/blobs.cpp transport/identity.cpp transport/keys.cpp
+          transport/address.cpp transport/blobs.cpp transport/checkpoint_conversation.cpp transport/checkpoint_fetch.cpp
+          transport/checkpoint_protocol.cpp transport/checkpoint_server.cpp transport/connection.cpp
+          transport/identity.cpp transport/keys.cpp
           transport/proto_switches.cpp transport/proto_values.cpp transport/server.cpp transport/sockets.cpp transport/token.cpp
           transport/uplink.cpp transport/versioned_file.cpp transport/wire.cpp
   PUBLIC wattle_core Threads::Threads

@@ -58,9 +58,9 @@ struct CheckpointRequest {
 /// The offer's description, which proves that a `fetch` could reach the source.
 Result<std::string> probe(const CheckpointRequest& request, const std::stop_token& stop = {});
 
-/// Copies the checkpoint to `file` (mode 0600, in a folder that exists), and returns its size. The file appears
-/// only when it is whole and on the disk; if it is there already, nothing is fetched. A failure leaves nothing
-/// behind. A stop or a crash leaves a part, from which the next call goes on.
+/// Copies the checkpoint to `file` (mode 0600, in a folder that exists), and returns its size. The file
+/// appears only when it is whole and on the disk; if it is there already, nothing is fetched. A failure
+/// leaves nothing behind. A stop or a crash leaves a part, from which the next call goes on.
 Result<Bytes> fetch(const CheckpointRequest& request, const std::filesystem::path& file,
                     const std::stop_token& stop = {});
 
