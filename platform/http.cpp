@@ -78,6 +78,15 @@ Result<HttpReply> UnixHttpClient::send(const std::filesystem::path& socket, cons
   sent.body = request.json;
   sent.set_header("Host", "localhost");  // The default, the socket's path, is no valid host name.
   if (!request.json.empty()) sent.set_header("Content-Type", "application/json");
+  if (request.upload) {
+    client.set_write_timeout(request.patience);
+    sent.set_header("Content-Type", "application/x-tar");
+    sent.content_length_ = static_cast<std::size_t>(request.upload_size.value);
+    sent.content_provider_ = [&](std::size_t, std::size_t, httplib::DataSink& sink) {
+      const std::string_view bytes = request.upload();
+      return !bytes.empty() && sink.write(bytes.data(), bytes.size());
+    };
+  }
   sent.response_handler = [&](const httplib::Response& response) {
     reply.status = response.status;
     for (const auto& header : response.headers) reply.headers[lower_case(header.first)] = header.second;
@@ -95,7 +104,7 @@ Result<HttpReply> UnixHttpClient::send(const std::filesystem::path& socket, cons
   auto error = httplib::Error::Unknown;
   // A 304 has no body, but the library waits for one until the server hangs up.
   if (impl_->send(client, sent, error) || hung_up || reply.status == 304) return reply;
-  return fail(what, why_no_reply(error, socket));
+  return fail(what, why_no_reply(request.upload ? httplib::Error::Write : error, socket));
 }
 
 void UnixHttpClient::close() {

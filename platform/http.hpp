@@ -20,6 +20,9 @@ struct HttpRequest {
   Duration patience = 60s;  ///< The longest silence.
   /// Takes a successful reply's body as it comes, in place of `HttpReply::body`. False hangs up.
   std::function<bool(std::string_view)> stream;
+  /// A tar archive as the body, in place of `json`. Each call gives its next bytes, or none to hang up.
+  std::function<std::string_view()> upload;
+  Bytes upload_size;
 };
 
 struct HttpReply {

@@ -7,6 +7,7 @@ wattle_library(agent_daemon
           cgroups/limit_files.cpp cgroups/limit_keeper.cpp cgroups/limits.cpp cgroups/resize_log.cpp
           engine/runner.cpp engine/survey.cpp engine/task_containers.cpp
           logs/log_shipper.cpp logs/log_trimmer.cpp
+          moves/move_files.cpp moves/source.cpp moves/target.cpp
   PUBLIC wattle_agent_host wattle_agent_logic
   PRIVATE PkgConfig::cgroup PkgConfig::systemd)
 add_subdirectory(flows)

@@ -40,8 +40,9 @@ Supervisor::Supervisor(Parts parts, Host host, LimitKeeper keeper, bool advises)
                [this](AttemptId attempt) { is_labelled(attempt) ? labelled_.pin(attempt) : pin(attempt); }}),
       services_(parts.agent, sampler_.mounts()),
       labelled_(parts.agent, sampler_, limits_, services_),
+      moves_(parts.engine, parts.tasks, parts.config, parts.state_folder),
       runner_(
-          parts.tasks, parts.mailbox,
+          parts.tasks, moves_, parts.mailbox,
           {.prepared = [this](AttemptId attempt) { parts_.agent.on_prepared(attempt); },
            .started =
                [this](AttemptId attempt, const TaskContainer& found) {
@@ -55,7 +56,11 @@ Supervisor::Supervisor(Parts parts, Host host, LimitKeeper keeper, bool advises)
                  log::warning("{} did not start: {}", container_name(attempt), outcome.detail);
                  parts_.agent.on_ended(attempt, outcome, platform::now());
                },
-           .removed = [this](AttemptId attempt) { parts_.agent.on_removed(attempt); }}),
+           .removed = [this](AttemptId attempt) { parts_.agent.on_removed(attempt); },
+           .expected = [this](AttemptId from,
+                              const std::string& refusal) { parts_.agent.on_expected(from, refusal); },
+           .handed_over = [this](AttemptId attempt,
+                                 const HandOver& result) { on_handed_over(attempt, result); }}),
       surveyor_(1, parts.mailbox),
       events_([this](const std::stop_token& stop) {
         do {
@@ -67,6 +72,13 @@ Supervisor::Supervisor(Parts parts, Host host, LimitKeeper keeper, bool advises)
   parts_.metering.on_ended = [this](const SampledContainer& ended) {
     if (ended.who->attempt && tracked_.contains(*ended.who->attempt)) runner_.look(*ended.who->attempt);
   };
+  moves_.files().discard_all([&](AttemptId attempt) { return parts_.agent.find(attempt) == nullptr; });
+}
+
+void Supervisor::stop(Stop stop) {
+  const AttemptRecord* record = parts_.agent.find(stop.attempt);
+  if (stop.hand_over && record != nullptr) return runner_.hand_over(record->assignment);
+  runner_.stop(stop.attempt);
 }
 
 void Supervisor::tick(Time now) {
@@ -96,6 +108,21 @@ const SampledContainer* Supervisor::sampled(AttemptId attempt) const {
 }
 
 void Supervisor::on_sighted(AttemptId attempt, const TaskContainer& found) {
+  const ContainerSighting sighting = book_usage(attempt, found);
+  parts_.agent.on_sighting(attempt, sighting, platform::now());
+  if (sighting.state == ContainerSighting::State::running) track(attempt, found.id);
+}
+
+void Supervisor::on_handed_over(AttemptId attempt, const HandOver& result) {
+  if (result.refusal.empty())
+    return parts_.agent.on_ended(attempt, book_usage(attempt, result.container).outcome, platform::now());
+  log::warning("{} stays here: {}", container_name(attempt), result.refusal);
+  parts_.agent.on_hand_over_failed(attempt, result.refusal);
+  runner_.look(attempt);
+}
+
+// It also lets go of a container that has ended.
+ContainerSighting Supervisor::book_usage(AttemptId attempt, const TaskContainer& found) {
   const bool running = found.sighting.state == ContainerSighting::State::running;
   const AttemptRecord* record = parts_.agent.find(attempt);
   sampler_.attend(platform::now());
@@ -111,8 +138,7 @@ void Supervisor::on_sighted(AttemptId attempt, const TaskContainer& found) {
     sampler_.release(found.id);
   }
   if (!running) untrack(attempt);
-  parts_.agent.on_sighting(attempt, sighting, platform::now());
-  if (running) track(attempt, found.id);
+  return sighting;
 }
 
 void Supervisor::track(AttemptId attempt, const std::string& id) {

@@ -37,8 +37,8 @@ class Supervisor {
   Limits& limits() { return limits_; }
   ServiceWatch& services() { return services_; }
 
-  void stop(Stop stop) { runner_.stop(stop.attempt); }
-  void expect(const Arrival& arrival) { parts_.agent.on_expected(arrival.from, "this agent takes no moves"); }
+  void stop(Stop stop);
+  void expect(const Arrival& arrival) { runner_.expect(arrival); }
   void offer(const std::vector<Offer>& /*offers*/) {}
 
   /// Call it every second.
@@ -52,6 +52,8 @@ class Supervisor {
 
  private:
   void on_sighted(AttemptId attempt, const TaskContainer& found);
+  ContainerSighting book_usage(AttemptId attempt, const TaskContainer& found);
+  void on_handed_over(AttemptId attempt, const HandOver& result);
   void track(AttemptId attempt, const std::string& id);
   void untrack(AttemptId attempt);
   void note_missing_cgroup(const std::string& id, const std::string& name);
@@ -86,6 +88,7 @@ class Supervisor {
   Limits limits_;
   ServiceWatch services_;
   LabelledContainers labelled_;
+  Moves moves_;
   Runner runner_;
   platform::Workers surveyor_;
   std::jthread events_;

@@ -45,7 +45,10 @@ struct Running : Connected {
 
   Lines heard;
   platform::Mailbox mailbox;
+  TempDir folder;
+  Moves moves{engine, tasks, {}, folder.path()};
   Runner runner{tasks,
+                moves,
                 mailbox,
                 {.prepared = [this](AttemptId id) { note(id, "prepared"); },
                  .started = [this](AttemptId id, const TaskContainer&) { note(id, "started"); },
@@ -191,7 +194,7 @@ TEST_CASE_FIXTURE(Connected,
   platform::Mailbox mailbox;
   const StderrCapture log;
   Metering metering({}, machine.root.path(), std::move(machine.sampler), agent, mailbox);
-  Supervisor supervisor({agent, engine, tasks, metering, mailbox}, Host{},
+  Supervisor supervisor({agent, engine, tasks, metering, mailbox, {}, machine.root.path()}, Host{},
                         must(LimitKeeper::open(machine.root.path(), *files)), false);
   Time time = platform::now();
   int ticks_since = 0;

@@ -22,14 +22,15 @@ void mention(const EngineError& failure) {
 
 }  // namespace
 
-Runner::Runner(TaskContainers& containers, platform::Mailbox& mailbox, Listener listener)
-    : containers_(containers), mailbox_(mailbox), listener_(std::move(listener)) {}
+Runner::Runner(TaskContainers& containers, Moves& moves, platform::Mailbox& mailbox, Listener listener)
+    : containers_(containers), moves_(moves), mailbox_(mailbox), listener_(std::move(listener)) {}
 
 void Runner::prepare(const Assignment& assignment) { add(assignment.attempt, {Kind::create, assignment}); }
 
 void Runner::add(AttemptId attempt, Step step) {
   Lane& lane = lanes_[attempt];
-  const auto waiting = lane.steps.begin() + (lane.busy ? 1 : 0);
+  // A second hand-over would stop a task that the first has just said runs on.
+  const auto waiting = lane.steps.begin() + (lane.busy && step.kind != Kind::hand_over ? 1 : 0);
   if (std::any_of(waiting, lane.steps.end(), [&](const Step& other) { return other.kind == step.kind; }))
     return;
   lane.steps.push_back(std::move(step));
@@ -41,16 +42,22 @@ void Runner::retry() {
     if (!lane.busy) begin(attempt, lane);
 }
 
+platform::Workers& Runner::workers_for(Kind kind) {
+  auto* workers = &quick_;
+  if (kind == Kind::pull) workers = &pulls_;
+  if (kind == Kind::stop) workers = &stops_;
+  if (kind == Kind::expect) workers = &arrivals_;
+  if (kind == Kind::hand_over) workers = &paused_;
+  if (!*workers) workers->emplace(kind == Kind::pull ? 2 : 4, mailbox_);
+  return **workers;
+}
+
 void Runner::begin(AttemptId attempt, Lane& lane) {
   lane.busy = true;
   Step& step = lane.steps.front();
   ++step.tries;
-  auto* workers = &quick_;
-  if (step.kind == Kind::pull) workers = &pulls_;
-  if (step.kind == Kind::stop) workers = &stops_;
-  if (!*workers) workers->emplace(step.kind == Kind::pull ? 2 : 4, mailbox_);
-  (*workers)->run([this, attempt, step] { return perform(attempt, step); },
-                  [this, attempt](const Answer& answer) { finish(attempt, answer); });
+  workers_for(step.kind).run([this, attempt, step] { return perform(attempt, step); },
+                             [this, attempt](const Answer& answer) { finish(attempt, answer); });
 }
 
 void Runner::finish(AttemptId attempt, const Answer& answer) {
@@ -72,6 +79,8 @@ Runner::Answer Runner::perform(AttemptId attempt, const Step& step) {
     case Kind::start: return start_once(attempt, step);
     case Kind::look: return sight(attempt, containers_.look(attempt));
     case Kind::stop: return sight(attempt, containers_.stop(attempt));
+    case Kind::expect: return expected(step.arrival);
+    case Kind::hand_over: return handed_over(step);
     case Kind::remove_if_unused: {
       const auto found = containers_.look(attempt);
       if (!found || found->sighting.state != State::created) return done;
@@ -79,7 +88,7 @@ Runner::Answer Runner::perform(AttemptId attempt, const Step& step) {
     }
     case Kind::remove: break;
   }
-  if (const auto removed = containers_.remove(attempt); !removed) {
+  if (const auto removed = moves_.remove(attempt); !removed) {
     mention(removed.error());
     return done;
   }
@@ -122,6 +131,26 @@ Runner::Answer Runner::start_once(AttemptId attempt, const Step& step) {
     } else {
       listener_.ended(attempt, found.sighting.outcome);
     }
+    return true;
+  };
+}
+
+Runner::Answer Runner::expected(const Arrival& arrival) {
+  const Result<> ready = moves_.expect(arrival);
+  return [this, from = arrival.from, refusal = ready ? "" : describe(ready.error())] {
+    listener_.expected(from, refusal);
+    return true;
+  };
+}
+
+Runner::Answer Runner::handed_over(const Step& step) {
+  const auto result = moves_.hand_over(step.assignment);
+  if (!result) {
+    if (step.tries == 1) mention(result.error());
+    return again;
+  }
+  return [this, attempt = step.assignment.attempt, result = *result] {
+    listener_.handed_over(attempt, result);
     return true;
   };
 }

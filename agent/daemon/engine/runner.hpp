@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "agent/daemon/engine/task_containers.hpp"
+#include "agent/daemon/moves/moves.hpp"
 #include "platform/workers.hpp"
 
 namespace wattle::agent {
@@ -22,15 +23,19 @@ class Runner {
     std::function<void(AttemptId, const TaskContainer&)> sighted;
     std::function<void(AttemptId, const Outcome&)> ended;
     std::function<void(AttemptId)> removed;
+    std::function<void(AttemptId, const std::string& refusal)> expected;
+    std::function<void(AttemptId, const HandOver&)> handed_over;
   };
 
-  Runner(TaskContainers& containers, platform::Mailbox& mailbox, Listener listener);
+  Runner(TaskContainers& containers, Moves& moves, platform::Mailbox& mailbox, Listener listener);
 
   void prepare(const Assignment& assignment);
   void start(AttemptId attempt) { add(attempt, {Kind::start}); }
   void stop(AttemptId attempt) { add(attempt, {Kind::stop}); }
   void look(AttemptId attempt) { add(attempt, {Kind::look}); }
   void remove(AttemptId attempt) { add(attempt, {Kind::remove}); }
+  void expect(const Arrival& arrival) { add(arrival.from, {.kind = Kind::expect, .arrival = arrival}); }
+  void hand_over(const Assignment& assignment) { add(assignment.attempt, {Kind::hand_over, assignment}); }
   /// For a container that a crash left without a record. It goes only if it has never run.
   void remove_if_unused(AttemptId attempt) { add(attempt, {Kind::remove_if_unused}); }
 
@@ -38,10 +43,11 @@ class Runner {
   void retry();
 
  private:
-  enum class Kind { create, pull, start, stop, look, remove, remove_if_unused };
+  enum class Kind { create, pull, start, stop, look, remove, remove_if_unused, expect, hand_over };
   struct Step {
     Kind kind;
     Assignment assignment;
+    Arrival arrival;
     int tries = 0;
   };
   struct Lane {
@@ -52,6 +58,7 @@ class Runner {
   using Answer = std::function<bool()>;
 
   void add(AttemptId attempt, Step step);
+  platform::Workers& workers_for(Kind kind);
   void begin(AttemptId attempt, Lane& lane);
   void finish(AttemptId attempt, const Answer& answer);
 
@@ -59,9 +66,12 @@ class Runner {
   Answer perform(AttemptId attempt, const Step& step);
   Answer create(AttemptId attempt, const Step& step);
   Answer start_once(AttemptId attempt, const Step& step);
+  Answer expected(const Arrival& arrival);
+  Answer handed_over(const Step& step);
   Answer sight(AttemptId attempt, const EngineResult<TaskContainer>& found);
 
   TaskContainers& containers_;
+  Moves& moves_;
   platform::Mailbox& mailbox_;
   Listener listener_;
   std::map<AttemptId, Lane> lanes_;
@@ -70,6 +80,8 @@ class Runner {
   std::optional<platform::Workers> quick_;
   std::optional<platform::Workers> stops_;
   std::optional<platform::Workers> pulls_;
+  std::optional<platform::Workers> arrivals_;
+  std::optional<platform::Workers> paused_;  ///< For the steps during which a moving task stands still.
 };
 
 }  // namespace wattle::agent

@@ -14,6 +14,7 @@ using platform::url_escape;
 // Giving up on a call that changes something leaves its result unknown, so those get a long time.
 constexpr Duration change_patience = 10min;
 constexpr Duration stream_patience = 24h;
+constexpr std::string_view libpod = "/v4.0.0/libpod";
 constexpr std::size_t most_line_length = 1 << 20;
 
 tl::unexpected<EngineError> failure(int status, Error error) {
@@ -61,6 +62,7 @@ Result<std::string> version_prefix(platform::UnixHttpClient& http, const std::fi
 }
 
 std::string path_of(const std::string& container) { return "/containers/" + url_escape(container); }
+std::string libpod_path_of(const std::string& container) { return std::string(libpod) + path_of(container); }
 
 }  // namespace
 
@@ -93,10 +95,10 @@ EngineResult<Engine::Endpoint> Engine::endpoint() {
       0, {"no container engine answers", causes, "start Docker or podman.socket, or set [engine] socket"});
 }
 
-EngineResult<std::string> Engine::call(const std::string& what, platform::HttpRequest request) {
+EngineResult<platform::HttpReply> Engine::exchange(const std::string& what, platform::HttpRequest request) {
   const auto at = endpoint();
   if (!at) return tl::unexpected(at.error());
-  request.target = at->version_prefix + request.target;
+  if (!request.target.starts_with(libpod)) request.target = at->version_prefix + request.target;
   auto reply = http_.send(at->socket, request);
   if (!reply || reply->status == 400) {
     // The engine may have been replaced by one that speaks other versions.
@@ -105,7 +107,13 @@ EngineResult<std::string> Engine::call(const std::string& what, platform::HttpRe
   }
   if (!reply) return failure(0, {what, describe(reply.error())});
   if (reply->status >= 400) return failure(reply->status, {what, engine_json::error_message(reply->body)});
-  return std::move(reply->body);
+  return std::move(*reply);
+}
+
+EngineResult<std::string> Engine::call(const std::string& what, platform::HttpRequest request) {
+  return exchange(what, std::move(request)).map([](platform::HttpReply reply) {
+    return std::move(reply.body);
+  });
 }
 
 EngineResult<std::vector<ListedContainer>> Engine::list(const std::vector<std::string>& ids) {
@@ -130,6 +138,11 @@ EngineResult<> Engine::create(const ContainerRequest& request) {
                                            .patience = change_patience}));
 }
 
+EngineResult<ImageDetails> Engine::image(const std::string& name) {
+  return call("cannot inspect the image " + name, {.target = "/images/" + url_escape(name) + "/json"})
+      .and_then([](const std::string& body) { return understood(engine_json::image(body)); });
+}
+
 EngineResult<> Engine::pull(const std::string& image) {
   const std::string what = "cannot pull " + image;
   std::optional<std::string> reported;
@@ -150,17 +163,61 @@ EngineResult<> Engine::start(const std::string& container) {
            {.method = "POST", .target = path_of(container) + "/start", .patience = change_patience}));
 }
 
-EngineResult<> Engine::stop(const std::string& container, Duration grace) {
-  return outcome_of(
-      call("cannot stop " + container, {.method = "POST",
-                                        .target = fmt::format("{}/stop?t={}", path_of(container), grace / 1s),
-                                        .patience = grace + change_patience}));
+EngineResult<bool> Engine::stop(const std::string& container, Duration grace) {
+  return exchange("cannot stop " + container,
+                  {.method = "POST",
+                   .target = fmt::format("{}/stop?t={}", path_of(container), grace / 1s),
+                   .patience = grace + change_patience})
+      .map([](const platform::HttpReply& reply) { return reply.status != 304; });
 }
 
 EngineResult<> Engine::remove(const std::string& container) {
   return outcome_of(
       call("cannot remove " + container,
            {.method = "DELETE", .target = path_of(container) + "?force=1&v=1", .patience = change_patience}));
+}
+
+EngineResult<> Engine::remove_unless_running(const std::string& container) {
+  return outcome_of(
+      call("cannot remove " + container,
+           {.method = "DELETE", .target = path_of(container) + "?v=1", .patience = change_patience}));
+}
+
+EngineResult<PodmanInfo> Engine::podman_info() {
+  return call("cannot ask Podman about itself", {.target = std::string(libpod) + "/info"})
+      .and_then([](const std::string& body) { return understood(engine_json::podman_info(body)); });
+}
+
+EngineResult<CheckpointState> Engine::checkpoint_state(const std::string& container) {
+  return call("cannot inspect " + container, {.target = libpod_path_of(container) + "/json"})
+      .and_then([](const std::string& body) { return understood(engine_json::checkpoint_state(body)); });
+}
+
+// Nothing comes until the whole memory has been written twice.
+EngineResult<> Engine::checkpoint(const std::string& container, const StreamReader& reader) {
+  return outcome_of(call("cannot make a checkpoint",
+                         {.method = "POST",
+                          .target = libpod_path_of(container) + "/checkpoint?export=true&fileLocks=true",
+                          .patience = stream_patience,
+                          .stream = reader}));
+}
+
+EngineResult<> Engine::restore_in_place(const std::string& container) {
+  return outcome_of(
+      call("cannot restore it", {.method = "POST",
+                                 .target = libpod_path_of(container) + "/restore?fileLocks=true",
+                                 .patience = stream_patience}));
+}
+
+// With a name, it also gets a new id and a new address.
+EngineResult<> Engine::restore(const std::string& name, Bytes size, std::function<std::string_view()> next) {
+  const std::string query =
+      "/restore?import=true&fileLocks=true&ignoreStaticIP=true&ignoreStaticMAC=true&name=";
+  return outcome_of(call("cannot restore it", {.method = "POST",
+                                               .target = libpod_path_of("import") + query + url_escape(name),
+                                               .patience = stream_patience,
+                                               .upload = std::move(next),
+                                               .upload_size = size}));
 }
 
 EngineResult<> Engine::logs(const std::string& container, bool follow, const StreamReader& reader) {

@@ -42,6 +42,31 @@ struct ContainerDetails {
   std::optional<Time> started;
   std::optional<Time> ended;
   std::string cgroup_parent;
+  std::string image_id;
+  bool fresh = false;  ///< Its state is that of one that has never run, whatever `started` says.
+};
+
+struct ImageDetails {
+  std::string id;
+  std::string user;
+};
+
+struct PodmanInfo {
+  bool rootless = false;
+  std::string architecture;
+  std::string cgroup_version;
+  std::string runtime;          ///< "runc" or "crun".
+  std::string runtime_version;  ///< What it says of itself, with its features.
+  bool seccomp = false;
+  std::string capabilities;  ///< Those that a container gets, with commas between them.
+  std::string volume_folder;
+};
+
+/// What only Podman's own API tells of a container.
+struct CheckpointState {
+  bool checkpointed = false;
+  std::filesystem::path folder;    ///< Holds CRIU's logs.
+  std::filesystem::path pid_file;  ///< Written by the runtime once the program runs.
 };
 
 struct ContainerRequest {
@@ -68,11 +93,26 @@ class Engine {
   EngineResult<ContainerDetails> inspect(const std::string& container);
   /// `not_found` means the image. After any other error the container may exist all the same.
   EngineResult<> create(const ContainerRequest& request);
+  EngineResult<ImageDetails> image(const std::string& name);
   EngineResult<> pull(const std::string& image);
   /// Both engines run a container that has exited once more, so inspect it first.
   EngineResult<> start(const std::string& container);
-  EngineResult<> stop(const std::string& container, Duration grace);
+  /// False if it had ended already.
+  EngineResult<bool> stop(const std::string& container, Duration grace);
   EngineResult<> remove(const std::string& container);
+  EngineResult<> remove_unless_running(const std::string& container);
+
+  // Only Podman has these, and Docker answers `not_found`. It finishes a checkpoint or a restore whose caller
+  // has gone, and meanwhile keeps every other call about that container waiting.
+  /// It takes seconds.
+  EngineResult<PodmanInfo> podman_info();
+  EngineResult<CheckpointState> checkpoint_state(const std::string& container);
+  /// Ends the container, and gives its archive to the reader. It may have ended after an error too.
+  EngineResult<> checkpoint(const std::string& container, const StreamReader& reader);
+  /// From the images that its checkpoint left with the engine.
+  EngineResult<> restore_in_place(const std::string& container);
+  /// Makes a new container, and then restores it. `next` gives the archive, piece by piece.
+  EngineResult<> restore(const std::string& name, Bytes size, std::function<std::string_view()> next);
 
   /// All the output that the engine holds, as log frames. With `follow`, until the container ends.
   EngineResult<> logs(const std::string& container, bool follow, const StreamReader& reader);
@@ -88,6 +128,7 @@ class Engine {
     std::string version_prefix;
   };
   EngineResult<Endpoint> endpoint();
+  EngineResult<platform::HttpReply> exchange(const std::string& what, platform::HttpRequest request);
   EngineResult<std::string> call(const std::string& what, platform::HttpRequest request);
 
   platform::UnixHttpClient http_;

@@ -49,6 +49,11 @@ std::string name_in(const json& value) {
   return name.starts_with('/') ? name.substr(1) : name;
 }
 
+std::string image_id_in(const json& value) {
+  const std::string id = text_of(value);
+  return id.substr(id.find(':') + 1);  // Some replies put "sha256:" first.
+}
+
 // "Never" is the year 1.
 std::optional<Time> time_of(const json& value) {
   const auto time = parse_time(text_of(value));
@@ -81,7 +86,7 @@ json host_config(const ContainerRequest& request) {
   const Quota quota = Quota::of(task.cores);
   json host{{"CpuQuota", *quota.microseconds},
             {"CpuPeriod", quota.period},
-            {"CpuShares", std::clamp<std::int64_t>(task.cores.value * 1024 / one_core.value, 2, 262'144)},
+            {"CpuShares", cpu_shares(task.cores)},
             {"Memory", task.memory.value},
             {"MemorySwap", task.memory.value},
             {"LogConfig", {{"Type", "json-file"}, {"Config", {{"max-size", most_log_size}}}}}};
@@ -144,7 +149,45 @@ Result<ContainerDetails> details(std::string_view text) {
                           .out_of_memory = member(state, "OOMKilled") == true,
                           .started = time_of(member(state, "StartedAt")),
                           .ended = time_of(member(state, "FinishedAt")),
-                          .cgroup_parent = text_of(member(member(reply, "HostConfig"), "CgroupParent"))};
+                          .cgroup_parent = text_of(member(member(reply, "HostConfig"), "CgroupParent")),
+                          .image_id = image_id_in(member(reply, "Image")),
+                          .fresh = is_among(status, {"created", "configured"})};
+}
+
+Result<ImageDetails> image(std::string_view text) {
+  const json reply = parse(text);
+  ImageDetails image{image_id_in(member(reply, "Id")), text_of(member(member(reply, "Config"), "User"))};
+  if (image.id.empty()) return fail("the engine's account of an image cannot be read");
+  return image;
+}
+
+Result<PodmanInfo> podman_info(std::string_view text) {
+  const json reply = parse(text);
+  const json& host = member(reply, "host");
+  if (!host.is_object()) return fail("Podman's account of itself cannot be read");
+  const json& runtime = member(host, "ociRuntime");
+  const json& security = member(host, "security");
+  return PodmanInfo{.rootless = member(security, "rootless") == true,
+                    .architecture = text_of(member(host, "arch")),
+                    .cgroup_version = text_of(member(host, "cgroupVersion")),
+                    .runtime = std::filesystem::path(text_of(member(runtime, "name"))).filename(),
+                    .runtime_version = text_of(member(runtime, "version")),
+                    .seccomp = member(security, "seccompEnabled") == true,
+                    .capabilities = text_of(member(security, "capabilities")),
+                    .volume_folder = text_of(member(member(reply, "store"), "volumePath"))};
+}
+
+Result<CheckpointState> checkpoint_state(std::string_view text) {
+  const json reply = parse(text);
+  const json& state = member(reply, "State");
+  if (!state.is_object()) return fail("the engine's account of a container cannot be read");
+  return CheckpointState{.checkpointed = member(state, "Checkpointed") == true,
+                         .folder = text_of(member(reply, "StaticDir")),
+                         .pid_file = text_of(member(reply, "PidFile"))};
+}
+
+std::int64_t cpu_shares(Cores request) {
+  return std::clamp<std::int64_t>(request.value * 1024 / one_core.value, 2, 262'144);
 }
 
 std::string create_body(const ContainerRequest& request) {

@@ -18,6 +18,11 @@ Result<std::string> version_prefix_up_to(const std::string& newest);
 
 Result<std::vector<ListedContainer>> listing(std::string_view text);
 Result<ContainerDetails> details(std::string_view text);
+Result<ImageDetails> image(std::string_view text);
+Result<PodmanInfo> podman_info(std::string_view text);
+Result<CheckpointState> checkpoint_state(std::string_view text);
+/// The weight that guarantees a request.
+std::int64_t cpu_shares(Cores request);
 std::string create_body(const ContainerRequest& request);
 
 /// The engine's words in the body of an error.
