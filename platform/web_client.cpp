@@ -114,6 +114,8 @@ WebClient::~WebClient() = default;
 
 const WebService& WebClient::service() const { return impl_->service; }
 
+void WebClient::hang_up() { impl_->client.reset(); }
+
 Result<HttpReply> WebClient::send(const WebRequest& request) {
   if (!is_request_target(request.target))
     return fail(in_quotes(request.target) + " is not a path on " + origin_of(service().url));

@@ -29,6 +29,8 @@ class WebClient {
 
   /// An error means that no whole reply came.
   Result<HttpReply> send(const WebRequest& request);
+  /// Closes the connection. The next request opens another, and reads the CA file again.
+  void hang_up();
   [[nodiscard]] const WebService& service() const;
 
  private:

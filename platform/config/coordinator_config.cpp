@@ -36,6 +36,8 @@ Result<CoordinatorConfig> read_coordinator_config(const TomlFile& file) {
   if (config.log_quota < 32_MiB)
     logs.fault("quota", "one task's log would not fit", "give at least \"32MiB\"");
 
+  config.switches = read_site_switches(root);
+
   if (auto checked = file.finish(); !checked) return fail(checked.error());
   return config;
 }

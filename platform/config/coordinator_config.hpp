@@ -6,9 +6,12 @@
 
 #include "platform/config/toml_reader.hpp"
 #include "platform/control.hpp"
+#include "platform/switches/site_commands.hpp"
 #include "platform/transport/address.hpp"
 
 namespace wattle::platform {
+
+inline constexpr std::string_view default_coordinator_config = "/etc/wattle/coordinator.toml";
 
 /// What a coordinator needs before it can open its store. All else is a policy setting, and stored.
 struct CoordinatorConfig {
@@ -20,6 +23,7 @@ struct CoordinatorConfig {
   std::string submit_group;
   Bytes log_quota = 1_GiB;
   std::optional<Address> metrics;  ///< Where to serve /metrics; by default nowhere.
+  SiteSwitches switches;
 };
 
 Result<CoordinatorConfig> read_coordinator_config(const TomlFile& file);

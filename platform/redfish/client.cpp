@@ -13,6 +13,8 @@ namespace {
 constexpr const char* root_path = "/redfish/v1/";
 // Each try with a wrong password brings a locked account nearer.
 constexpr Duration pause_after_refusal = 30min;
+// But a host that is off waits for the next.
+constexpr Duration pause_after_rare_refusal = 5min;
 // A login that got no answer may have taken a session all the same.
 constexpr Duration pause_after_silence = 5min;
 constexpr std::size_t most_links = 128;
@@ -73,6 +75,8 @@ Error Client::explain(const HttpReply& reply, const std::string& what) const {
     error.cure = "it needs a licence for this; IPMI on the host itself does not";
   else if (is_among(id, {"SessionLimitExceeded", "RAC0218"}))
     error.cure = "close other sessions on it, or wait until they expire";
+  else if (is_among(id, {"InvalidOperationForSystemState", "SYS518"}) || reply.status == 503)
+    error.cure = "try again in a moment";
   else if (reply.status == 401 || reply.status == 403)
     error.cure = "check the user, its role and the password file";
   return error;
@@ -80,7 +84,8 @@ Error Client::explain(const HttpReply& reply, const std::string& what) const {
 
 Error Client::refused(const HttpReply& reply, const std::string& password) {
   Error error = explain(reply, "the login");
-  if (reply.status < 500) refusal_ = {error, password, now() + pause_after_refusal};
+  const Duration pause = login_ == Login::session ? pause_after_refusal : pause_after_rare_refusal;
+  if (reply.status < 500) refusal_ = {error, password, now() + pause};
   return error;
 }
 
@@ -115,6 +120,8 @@ Result<> Client::log_in() {
   const auto password = read_password(web_.service().password_file);
   if (!password) return fail(password.error());
   if (refusal_ && refusal_->password == *password && now() < refusal_->until) return fail(refusal_->error);
+  logged_in_ = login_ == Login::each_request;
+  if (logged_in_) return {};
 
   const auto root = send({.target = root_path});
   if (!root) return fail(root.error());
@@ -151,6 +158,16 @@ Answer<Json> Client::get(const std::string& path) {
   Json resource = parse(*reply);
   if (resource.is_object()) return resource;
   return failed({fmt::format("{} gives no JSON for {}", name(), shortened(path, 100))});
+}
+
+Answer<void> Client::post(const std::string& path, const Json& body, const std::string& purpose) {
+  const auto reply =
+      log_in().and_then([&] { return send({.method = "POST", .target = path, .json = body.dump()}); });
+  if (!reply) return failed(reply.error());
+  // Only the status counts: iLO puts even success inside "error".
+  if (succeeded(*reply)) return {};
+  return tl::unexpected(
+      Failure{.error = explain(*reply, purpose), .conflict = reply->status == 400 || reply->status == 409});
 }
 
 Answer<std::vector<std::string>> Client::members(const char* collection) {
