@@ -4,25 +4,29 @@
 
 #include <array>
 #include <csignal>
+#include <cstdlib>
 #include <deque>
 #include <utility>
 
 #include "coordinator/daemon/front_desk.hpp"
 #include "coordinator/daemon/host_links.hpp"
+#include "coordinator/daemon/inventory_keeper.hpp"
 #include "coordinator/daemon/metrics/endpoint.hpp"
 #include "coordinator/daemon/schema.hpp"
 #include "coordinator/daemon/store.hpp"
-#include "coordinator/daemon/switches.hpp"
 #include "platform/clock.hpp"
 #include "platform/files.hpp"
 #include "platform/log.hpp"
 #include "platform/signals.hpp"
 #include "platform/sql/group_writer.hpp"
+#include "platform/switches/segments.hpp"
 
 namespace wattle::coordinator {
 namespace {
 
 namespace log = platform::log;
+
+constexpr Duration survey_period = 10s;
 
 platform::Address advertised_address(const platform::CoordinatorConfig& config, std::uint16_t port) {
   if (config.advertise) return *config.advertise;
@@ -34,16 +38,19 @@ platform::Address advertised_address(const platform::CoordinatorConfig& config, 
 
 class Loop {
  public:
-  Loop(Services& services, HostLinks& links, FrontDesk& desk, platform::Database database)
+  Loop(Services& services, HostLinks& links, FrontDesk& desk, InventoryKeeper& inventory,
+       platform::Database database)
       : services_(services),
         links_(links),
         desk_(desk),
-        switches_(services.mailbox),
+        inventory_(inventory),
+        surveyor_(1, services.mailbox),
         writer_(std::move(database), services.mailbox,
                 {.confirmed = [this](WriteId id) { on_stored(id); },
                  .failed = [this](const Error& error) { on_store_failed(error); }}) {}
 
   void run(const platform::Signals& signals) {
+    on_segments(platform::local_segments());
     while (!signals.take()) {
       services_.mailbox.deliver();
       const Time now = platform::now();
@@ -52,12 +59,14 @@ class Loop {
       for (Effect& effect : services_.logic.advance(now))
         std::visit([this](auto& each) { perform(each); }, effect);
       acknowledge();
+      inventory_.advance(now);
+      survey_segments(now);
 
       std::vector<platform::Watch> watches = desk_.watches();
       for (const platform::Watch& watch : links_.watches()) watches.push_back(watch);
       watches.push_back({.fd = services_.mailbox.fd()});
       watches.push_back({.fd = signals.fd()});
-      platform::poll(watches, services_.logic.next_wakeup());
+      platform::poll(watches, std::min(services_.logic.next_wakeup(), next_survey_));
     }
   }
 
@@ -65,6 +74,7 @@ class Loop {
   void perform(Store& store) {
     for (const HostRecord& host : store.changes.hosts) {
       links_.learn_keys(host);
+      inventory_.note(host);
       services_.energy->note(host, platform::now());
     }
     for (const Event& event : store.changes.events) {
@@ -77,14 +87,32 @@ class Loop {
   }
   void perform(const SendOrders& orders) { links_.send(orders); }
   void perform(const SwitchOn& call) {
-    switches_.run(call, [this, host = call.host](const Result<>& result) {
+    services_.switches->run(call, name_of_host(call.host), [this, host = call.host](const Result<>& result) {
       services_.logic.on_switched_on(host, result, platform::now());
     });
   }
   void perform(const ReadSwitch& call) {
-    switches_.run(call, [this, host = call.host](const Result<bool>& is_on) {
-      services_.logic.on_switch_read(host, is_on, platform::now());
-    });
+    services_.switches->run(call, name_of_host(call.host),
+                            [this, host = call.host](const Result<bool>& is_on) {
+                              services_.logic.on_switch_read(host, is_on, platform::now());
+                            });
+  }
+
+  [[nodiscard]] std::string name_of_host(HostId id) const {
+    return services_.logic.cluster().host(id).name();
+  }
+
+  // Off the loop, since a machine with many containers has thousands of interfaces.
+  void survey_segments(Time now) {
+    if (now < next_survey_) return;
+    next_survey_ = never;
+    surveyor_.run(platform::local_segments,
+                  [this](const std::vector<Segment>& found) { on_segments(found); });
+  }
+
+  void on_segments(const std::vector<Segment>& found) {
+    next_survey_ = platform::now() + survey_period;
+    if (std::exchange(segments_, found) != found) services_.logic.on_own_segments(found);
   }
 
   void acknowledge() {
@@ -110,7 +138,10 @@ class Loop {
   Services& services_;
   HostLinks& links_;
   FrontDesk& desk_;
-  Switches switches_;
+  InventoryKeeper& inventory_;
+  platform::Workers surveyor_;
+  std::optional<std::vector<Segment>> segments_;
+  Time next_survey_;
   platform::GroupWriter writer_;
   WriteId stored_through_{};
   std::deque<std::pair<WriteId, std::function<void()>>> waiting_;
@@ -146,18 +177,21 @@ Result<> serve(const platform::CoordinatorConfig& config, Services& services, pl
   const auto metrics = serve_metrics(config, services);
   if (!metrics) return fail(metrics.error());
   open_energy_history(config, services);
+  services.switches.emplace(config.switches, services.mailbox)
+      .guard_against_lost_commands(services.logic, platform::now());
+  InventoryKeeper inventory(config.state_dir / platform::inventory_file_name, config.switches,
+                            services.mailbox);
+  for (const Host& host : services.logic.cluster().hosts) inventory.note(host.record);
 
   FrontDesk desk(services, std::move(*control), std::move(*access));
   log::info("agents reach this coordinator at {}, and the command line at {}",
             platform::to_text(services.advertised), config.socket.string());
-  Loop(services, links, desk, std::move(database)).run(signals);
+  Loop(services, links, desk, inventory, std::move(database)).run(signals);
   log::info("stopped; agents keep their tasks running");
   return {};
 }
 
-}  // namespace
-
-Result<> run_daemon(const platform::CoordinatorConfig& config) {
+Result<> open_and_serve(const platform::CoordinatorConfig& config) {
   const auto signals = platform::Signals::catching({SIGTERM, SIGINT});
   if (!signals) return fail(signals.error());
   const auto lock = platform::lock_state_folder(config.state_dir);
@@ -178,6 +212,15 @@ Result<> run_daemon(const platform::CoordinatorConfig& config) {
   Services services{
       .logic = std::move(*logic), .history = std::move(*history), .keys = *keys, .logs = std::move(*logs)};
   return serve(config, services, std::move(*database), *signals);
+}
+
+}  // namespace
+
+Result<> run_daemon(const platform::CoordinatorConfig& config) {
+  auto served = open_and_serve(config);
+  // All is closed by now, but a call to a BMC that hangs may still be out.
+  if (served) std::quick_exit(0);
+  return served;
 }
 
 }  // namespace wattle::coordinator

@@ -3,8 +3,6 @@
 #include "coordinator/daemon/request.hpp"
 #include "core/text.hpp"
 #include "platform/clock.hpp"
-#include "platform/switches/ipmi.hpp"
-#include "platform/switches/wake_on_lan.hpp"
 #include "platform/transport/token.hpp"
 
 namespace wattle::coordinator {
@@ -24,36 +22,43 @@ const Host* named_host(const Request& request) {
   return nullptr;
 }
 
-template <class Switch>
-Result<PowerSwitch> validated(Switch power_switch) {
-  if (auto valid = platform::validate(power_switch); !valid) return fail(valid.error());
-  return power_switch;
-}
-
-Result<PowerSwitch> switch_from(const Json& json) {
-  if (json.is_null()) return PowerSwitch{};
-  if (json.at("kind") == "wol") {
-    return validated(
-        WakeOnLanSwitch{.mac = json.at("mac"), .address = json.at("address"), .port = json.at("port")});
+PowerSwitch switch_from(const Json& json) {
+  if (json.is_null()) return {};
+  const auto kind = json.at("kind").get<std::string>();
+  if (kind == "wol")
+    return WakeOnLanSwitch{.mac = json.at("mac"), .address = json.at("address"), .port = json.at("port")};
+  if (kind == "command") return CommandSwitch{.name = json.at("name"), .argument = json.at("argument")};
+  if (kind == "redfish") {
+    return RedfishSwitch{.url = json.at("url"),
+                         .user = json.at("user"),
+                         .password_file = json.at("password_file"),
+                         .system = json.at("system"),
+                         .ca_file = json.at("ca_file"),
+                         .pin = json.at("pin")};
   }
-  return validated(IpmiSwitch{.address = json.at("address"),
-                              .port = json.at("port"),
-                              .user = json.at("user"),
-                              .password_file = json.at("password_file"),
-                              .cipher_suite = json.at("cipher_suite")});
+  return IpmiSwitch{.address = json.at("address"),
+                    .port = json.at("port"),
+                    .user = json.at("user"),
+                    .password_file = json.at("password_file"),
+                    .cipher_suite = json.at("cipher_suite")};
 }
 
 Result<PowerChange> power_change_from(const Request& request) {
   const Json& body = request.body;
+  const Cluster& cluster = request.services.logic.cluster();
+  const Switches& switches = *request.services.switches;
+  const auto name = body.at("host").get<std::string>();
   PowerChange change;
   if (body.contains("allowed")) change.consent = body.at("allowed").get<bool>();
   if (body.contains("switch")) {
-    auto power_switch = switch_from(body.at("switch"));
+    auto power_switch = platform::checked(switch_from(body.at("switch")), switches.site());
     if (!power_switch) return fail(power_switch.error());
     change.power_switch = std::move(*power_switch);
+  } else if (const Host* host = cluster.find_host(name); host != nullptr && change.consent == true) {
+    const auto backed = switches.check_backed(host->record.power.power_switch);
+    if (!backed) return fail(backed.error());
   }
-  const auto is_free =
-      check_switch_is_free(request.services.logic.cluster(), body.at("host").get<std::string>(), change);
+  const auto is_free = check_switch_is_free(cluster, name, change);
   if (!is_free) return fail(is_free.error());
   return change;
 }
@@ -64,6 +69,8 @@ HostCommands commands_for(const Request& request) {
 
 void answer_with_host(const Request& request, HostId id, const Result<>& result) {
   if (!result) return request.refuse(result.error());
+  // Whoever gives a command may just have mended the BMC.
+  request.services.switches->forget(id);
   request.answer_once_stored([&logic = request.services.logic, id, user = request.user] {
     return host_details(logic, logic.cluster().host(id), user, platform::now());
   });

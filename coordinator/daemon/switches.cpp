@@ -1,38 +1,41 @@
 #include "coordinator/daemon/switches.hpp"
 
-#include "platform/switches/wake_on_lan.hpp"
+#include "platform/log.hpp"
 
 namespace wattle::coordinator {
-namespace {
 
-// Twice the hosts that boot at once by default, so that some dead BMCs leave room for the live ones.
-constexpr std::size_t calls_at_once = 16;
-
-}  // namespace
-
-Switches::Switches(platform::Mailbox& mailbox) : workers_(calls_at_once, mailbox) {}
-
-std::shared_ptr<platform::Bmc> Switches::bmc_of(HostId host, const IpmiSwitch& settings) {
-  std::shared_ptr<platform::Bmc>& bmc = bmcs_[host];
-  if (!bmc || bmc->settings() != settings) bmc = std::make_shared<platform::Bmc>(settings);
-  return bmc;
+std::shared_ptr<platform::Switch> Switches::device_of(HostId host, const std::string& name,
+                                                      const PowerSwitch& settings) {
+  Known& known = known_[host];
+  if (!known.device || known.settings != settings)
+    known = {settings, platform::make_switch(name, settings, site_)};
+  return known.device;
 }
 
-void Switches::run(const SwitchOn& call, std::function<void(Result<>)> done) {
-  if (const auto* settings = std::get_if<IpmiSwitch>(&call.power_switch)) {
-    workers_.run([bmc = bmc_of(call.host, *settings)] { return bmc->power_on(); }, std::move(done));
-  } else if (const auto* target = std::get_if<WakeOnLanSwitch>(&call.power_switch)) {
-    workers_.run([target = *target] { return platform::send_magic_packet(target); }, std::move(done));
-  } else {
-    workers_.run([]() -> Result<> { return fail("the host has no switch"); }, std::move(done));
-  }
+void Switches::run(const SwitchOn& call, const std::string& name, std::function<void(Result<>)> done) {
+  calls_.run([device = device_of(call.host, name, call.power_switch)] { return device->power_on(); },
+             std::move(done));
 }
 
-void Switches::run(const ReadSwitch& call, std::function<void(Result<bool>)> done) {
-  if (const auto* settings = std::get_if<IpmiSwitch>(&call.power_switch)) {
-    workers_.run([bmc = bmc_of(call.host, *settings)] { return bmc->is_on(); }, std::move(done));
-  } else {
-    workers_.run([]() -> Result<bool> { return fail("the host has no BMC"); }, std::move(done));
+void Switches::run(const ReadSwitch& call, const std::string& name, std::function<void(Result<bool>)> done) {
+  calls_.run([device = device_of(call.host, name, call.power_switch)] { return device->is_on(); },
+             std::move(done));
+}
+
+Result<> Switches::check_backed(const PowerSwitch& settings) const {
+  const auto* chosen = std::get_if<CommandSwitch>(&settings);
+  if (chosen == nullptr) return {};
+  return platform::commands_of(*chosen, site_).map([](const platform::SiteCommands&) {});
+}
+
+// The switch and its proof stay, so that mending the file and giving consent again is all it takes.
+void Switches::guard_against_lost_commands(Coordinator& logic, Time now) const {
+  for (const Host& host : logic.cluster().hosts) {
+    const auto backed = check_backed(host.record.power.power_switch);
+    if (host.record.removed || backed) continue;
+    platform::log::warning("{} may no longer be switched off: {}", host.name(), describe(backed.error()));
+    // Only a new switch can be refused.
+    std::ignore = logic.hosts("wattle", now).change_power(host.id(), {.consent = false});
   }
 }
 

@@ -4,26 +4,43 @@
 #include <map>
 #include <memory>
 
-#include "coordinator/logic/effects.hpp"
-#include "platform/switches/ipmi.hpp"
-#include "platform/workers.hpp"
+#include "coordinator/logic/coordinator.hpp"
+#include "platform/switches/calls.hpp"
+#include "platform/switches/switch.hpp"
 
 namespace wattle::coordinator {
 
 /// Carries out the state machine's calls to power switches, off the loop's thread.
 class Switches {
  public:
-  explicit Switches(platform::Mailbox& mailbox);
+  Switches(platform::SiteSwitches site, platform::Mailbox& mailbox)
+      : site_(std::move(site)), calls_(mailbox) {}
 
   // `done` runs on the loop's thread.
-  void run(const SwitchOn& call, std::function<void(Result<>)> done);
-  void run(const ReadSwitch& call, std::function<void(Result<bool>)> done);
+  void run(const SwitchOn& call, const std::string& name, std::function<void(Result<>)> done);
+  void run(const ReadSwitch& call, const std::string& name, std::function<void(Result<bool>)> done);
+
+  /// The next call starts afresh, even with a password that was refused a moment ago.
+  void forget(HostId host) { known_.erase(host); }
+
+  [[nodiscard]] const platform::SiteSwitches& site() const { return site_; }
+  /// Fails if the coordinator's file no longer has what the switch needs.
+  [[nodiscard]] Result<> check_backed(const PowerSwitch& settings) const;
+  /// Keeps each host on whose switch fails that check.
+  void guard_against_lost_commands(Coordinator& logic, Time now) const;
 
  private:
-  std::shared_ptr<platform::Bmc> bmc_of(HostId host, const IpmiSwitch& settings);
+  struct Known {
+    PowerSwitch settings;
+    std::shared_ptr<platform::Switch> device;  ///< It remembers a cipher suite, or a refused password.
+  };
 
-  std::map<HostId, std::shared_ptr<platform::Bmc>> bmcs_;  ///< Each remembers its cipher suite.
-  platform::Workers workers_;
+  std::shared_ptr<platform::Switch> device_of(HostId host, const std::string& name,
+                                              const PowerSwitch& settings);
+
+  platform::SiteSwitches site_;
+  std::map<HostId, Known> known_;
+  platform::SwitchCalls calls_;
 };
 
 }  // namespace wattle::coordinator
