@@ -46,6 +46,12 @@ Result<Warnings> check_coordinator(const Source& source) {
   });
 }
 
+Result<Warnings> check_inventory(const Source& source) {
+  return platform::read_inventory(source.toml, source.name).map([](const auto& sound) {
+    return warnings_about(sound);
+  });
+}
+
 struct Kind {
   std::string_view name;
   std::string_view title;
@@ -53,8 +59,8 @@ struct Kind {
   Result<Warnings> (*check)(const Source&);
 };
 
-const std::array<Kind, 3>& kinds() {
-  static const std::array<Kind, 3> table{{
+const std::array<Kind, 4>& kinds() {
+  static const std::array<Kind, 4> table{{
       {"job", "job file", {"task", "link", "name", "kind", "deadline", "on_full"}, check_job},
       {"agent",
        "agent configuration",
@@ -62,8 +68,9 @@ const std::array<Kind, 3>& kinds() {
        check_agent},
       {"coordinator",
        "coordinator configuration",
-       {"listen", "advertise", "socket", "access", "logs"},
+       {"listen", "advertise", "socket", "access", "logs", "switch"},
        check_coordinator},
+      {"inventory", "inventory", {"version", "host", "switch"}, check_inventory},
   }};
   return table;
 }
@@ -99,7 +106,7 @@ Status check(const Globals& globals, const Arguments& arguments) {
   const auto* named = std::find_if(kinds().begin(), kinds().end(),
                                    [&](const Kind& kind) { return kind.name == arguments.kind; });
   if (named == kinds().end() && !arguments.kind.empty())
-    return bad_input({"--as takes job, agent or coordinator"});
+    return bad_input({"--as takes job, agent, coordinator or inventory"});
 
   int exit_code = 0;
   Json results = Json::array();
@@ -133,7 +140,8 @@ void add_check(Options wattle) {
       wattle.subcommand("check", "Find every fault in job files and configurations; needs no coordinator");
   auto& arguments = command.state<Arguments>();
   command.arguments("FILE", arguments.files, "TOML files, or - for standard input");
-  command.value("--as", arguments.kind, "KIND", "job, agent or coordinator; by default its keys tell");
+  command.value("--as", arguments.kind, "KIND",
+                "job, agent, coordinator or inventory; by default its keys tell");
   command.on_run([&](const Globals& globals) { return check(globals, arguments); });
 }
 

@@ -6,6 +6,7 @@
 
 #include "models/weights.hpp"
 #include "platform/files.hpp"
+#include "platform/switches/switch.hpp"
 #include "platform/transport/token.hpp"
 
 namespace wattle::cli {
@@ -27,7 +28,7 @@ Result<models::Weights> read_weights(const std::filesystem::path& file) {
   return models::load_weights(*bytes);
 }
 
-// A bare name is left alone: the agent's PATH may not be this one.
+// A bare name is left alone: the daemon's PATH may not be this one.
 Result<> can_run(const std::vector<std::string>& command) {
   if (command.empty() || !command.front().starts_with('/') || access(command.front().c_str(), X_OK) == 0)
     return {};
@@ -55,6 +56,17 @@ std::vector<std::string> warnings_about(const platform::CoordinatorConfig& confi
   Warnings warn;
   warn.unless("access.operator_group", has_group(config.operator_group));
   warn.unless("access.submit_group", has_group(config.submit_group));
+  for (const auto& [name, commands] : config.switches) {
+    warn.unless("switch " + name, can_run(commands.on));
+    warn.unless("switch " + name, can_run(commands.status));
+  }
+  return warn.lines;
+}
+
+std::vector<std::string> warnings_about(const platform::Inventory& inventory) {
+  Warnings warn{warnings_about(platform::CoordinatorConfig{.switches = inventory.site})};
+  for (const platform::Inventory::Host& host : inventory.hosts)
+    warn.unless("host " + host.name, platform::checked(host.power_switch, inventory.site));
   return warn.lines;
 }
 

@@ -8,10 +8,12 @@
 
 #include "platform/config/agent_config.hpp"
 #include "platform/config/coordinator_config.hpp"
+#include "platform/switches/inventory.hpp"
 
 namespace wattle::cli {
 
 std::vector<std::string> warnings_about(const platform::AgentConfig& config);
 std::vector<std::string> warnings_about(const platform::CoordinatorConfig& config);
+std::vector<std::string> warnings_about(const platform::Inventory& inventory);
 
 }  // namespace wattle::cli

@@ -122,12 +122,16 @@ void add_host(Options wattle) {
   declare(set_command, set).power.declare(set_command);
   set_command.example(
       "  wattle host set node1 --ipmi node1-bmc --ipmi-user wattle \\\n"
-      "      --ipmi-password-file /etc/wattle/bmc-password --allow-power-off");
+      "      --ipmi-password-file /etc/wattle/bmc-password --allow-power-off\n"
+      "  wattle host set node2 --redfish https://node2-bmc --redfish-user wattle \\\n"
+      "      --redfish-password-file /etc/wattle/bmc-password --redfish-ca-file /etc/wattle/bmc-ca.pem\n"
+      "  wattle host set node3 --switch strip --switch-argument 3");
 
   declare(host.subcommand("test-power", "Take an empty host off and on again, to prove that it can be woken"),
           test_power);
-  declare_simple(host, "drain", "Give a host no new work");
-  declare_simple(host, "resume", "End a drain or a hold, or reopen a host that failed to go off");
+  declare_simple(host, "drain", "Give a host no new work, and move away the tasks that may move");
+  declare_simple(host, "resume",
+                 "End a drain or a hold, or reopen a host that failed to go off or kept failing jobs");
   declare_simple(host, "wake", "Switch a host on, and hold it on until it is resumed", "on");
   declare_simple(host, "off", "Switch a host off once it is empty, and hold it off until it is resumed",
                  "off");

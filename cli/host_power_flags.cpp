@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 
-#include "core/host.hpp"
 #include "platform/transport/address.hpp"
 
 namespace wattle::cli {
@@ -18,19 +19,23 @@ Fallible<platform::Address> address_from(const std::string& text, std::uint16_t 
   return std::move(*address);
 }
 
+// The coordinator has another working folder.
+std::string full_path(const std::string& path) {
+  return path.empty() ? "" : std::filesystem::absolute(path).lexically_normal().string();
+}
+
 Fallible<Json> ipmi_switch(const PowerFlags& flags) {
   if (flags.ipmi.empty() || flags.ipmi_user.empty() || flags.ipmi_password_file.empty()) {
     return bad_input({"a BMC needs --ipmi, --ipmi-user and --ipmi-password-file together"});
   }
   const auto address = address_from(flags.ipmi, IpmiSwitch{}.port);
   if (!address) return failed(address.error());
-  return Json{
-      {"kind", "ipmi"},
-      {"address", address->host},
-      {"port", address->port},
-      {"user", flags.ipmi_user},
-      {"password_file", std::filesystem::absolute(flags.ipmi_password_file).lexically_normal().string()},
-      {"cipher_suite", flags.ipmi_cipher_suite}};
+  return Json{{"kind", "ipmi"},
+              {"address", address->host},
+              {"port", address->port},
+              {"user", flags.ipmi_user},
+              {"password_file", full_path(flags.ipmi_password_file)},
+              {"cipher_suite", flags.ipmi_cipher_suite}};
 }
 
 Fallible<Json> wol_switch(const PowerFlags& flags) {
@@ -41,16 +46,46 @@ Fallible<Json> wol_switch(const PowerFlags& flags) {
   return Json{{"kind", "wol"}, {"mac", flags.wol}, {"address", address->host}, {"port", address->port}};
 }
 
+Fallible<Json> redfish_switch(const PowerFlags& flags) {
+  const RedfishSwitch& bmc = flags.redfish;
+  if (bmc.url.empty() || bmc.user.empty() || bmc.password_file.empty())
+    return bad_input({"a BMC needs --redfish, --redfish-user and --redfish-password-file together"});
+  return Json{{"kind", "redfish"},    {"url", bmc.url},
+              {"user", bmc.user},     {"password_file", full_path(bmc.password_file)},
+              {"system", bmc.system}, {"ca_file", full_path(bmc.ca_file)},
+              {"pin", bmc.pin}};
+}
+
+Fallible<Json> command_switch(const PowerFlags& flags) {
+  if (flags.commands.name.empty()) return bad_input({"--switch-argument needs --switch"});
+  return Json{{"kind", "command"}, {"name", flags.commands.name}, {"argument", flags.commands.argument}};
+}
+
+struct Choice {
+  bool given = false;
+  Fallible<Json> (*describe)(const PowerFlags&) = nullptr;
+};
+
 }  // namespace
 
 void PowerFlags::declare(Options command) {
-  command.value("--ipmi", ipmi, "ADDRESS[:PORT]", "Switch it on through this BMC");
+  command.value("--ipmi", ipmi, "ADDRESS[:PORT]", "Switch it on through this BMC, with IPMI");
   command.value("--ipmi-user", ipmi_user, "NAME", "A BMC user with operator rights");
   command.value("--ipmi-password-file", ipmi_password_file, "FILE",
                 "Its password; the coordinator reads it at each use");
   command.value("--ipmi-cipher-suite", ipmi_cipher_suite, "3 or 17; by default 17 is tried, then 3");
+  command.value("--redfish", redfish.url, "URL", "Switch it on through this BMC, with Redfish");
+  command.value("--redfish-user", redfish.user, "NAME", "A BMC user with operator rights");
+  command.value("--redfish-password-file", redfish.password_file, "FILE",
+                "Its password; the coordinator reads it at each use");
+  command.value("--redfish-system", redfish.system, "ID", "This host's id or UUID, if the BMC has several");
+  command.value("--redfish-ca-file", redfish.ca_file, "FILE", "Trust only the authorities in this PEM file");
+  command.value("--redfish-pin", redfish.pin, "SHA256", "Trust only the certificate with this fingerprint");
   command.value("--wol", wol, "MAC", "Switch it on with a magic packet to this network card");
   command.value("--wol-address", wol_address, "ADDRESS[:PORT]", "An IPv4 address on that card's subnet");
+  command.value("--switch", commands.name, "NAME",
+                "Switch it on with this [[switch]] of the coordinator's file");
+  command.value("--switch-argument", commands.argument, "TEXT", "What its commands know this host by");
   command.flag("--no-switch", no_switch, "Forget its switch");
   command.flag("--allow-power-off", allow, "Consent: once its power test has passed, it goes off when empty");
   command.flag("--forbid-power-off", forbid, "Withdraw that consent");
@@ -59,17 +94,20 @@ void PowerFlags::declare(Options command) {
 Fallible<Json> PowerFlags::fields() const {
   const bool by_ipmi =
       !ipmi.empty() || !ipmi_user.empty() || !ipmi_password_file.empty() || ipmi_cipher_suite != 0;
-  const bool by_wol = !wol.empty() || !wol_address.empty();
-  if ((by_ipmi && by_wol) || (no_switch && (by_ipmi || by_wol))) {
-    return bad_input({"a host has one switch", "", "give only one of --ipmi, --wol and --no-switch"});
+  const std::array choices{Choice{by_ipmi, ipmi_switch}, Choice{redfish != RedfishSwitch{}, redfish_switch},
+                           Choice{!wol.empty() || !wol_address.empty(), wol_switch},
+                           Choice{commands != CommandSwitch{}, command_switch},
+                           Choice{no_switch, [](const PowerFlags&) { return Fallible<Json>(Json()); }}};
+  if (std::ranges::count_if(choices, &Choice::given) > 1) {
+    return bad_input(
+        {"a host has one switch", "", "give only one of --ipmi, --redfish, --wol, --switch and --no-switch"});
   }
   if (allow && forbid) return bad_input({"--allow-power-off and --forbid-power-off contradict each other"});
 
   Json fields = Json::object();
   if (allow || forbid) fields["allowed"] = allow;
-  if (no_switch) fields["switch"] = nullptr;
-  if (by_ipmi || by_wol) {
-    const auto power_switch = by_ipmi ? ipmi_switch(*this) : wol_switch(*this);
+  if (const auto* choice = std::ranges::find_if(choices, &Choice::given); choice != choices.end()) {
+    const auto power_switch = choice->describe(*this);
     if (!power_switch) return power_switch;
     fields["switch"] = *power_switch;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/client.hpp"
+#include "core/host.hpp"
 
 namespace wattle::cli {
 
@@ -16,6 +17,8 @@ struct PowerFlags {
   std::uint32_t ipmi_cipher_suite = 0;
   std::string wol;
   std::string wol_address;
+  RedfishSwitch redfish;
+  CommandSwitch commands;
   bool no_switch = false;
   bool allow = false;
   bool forbid = false;

@@ -1,1 +1,2 @@
-target_sources(wattle_cli PRIVATE wake.cpp)
+target_sources(wattle_cli PRIVATE wake.cpp waking.cpp)
+target_link_libraries(wattle_cli PRIVATE wattle_switches)
