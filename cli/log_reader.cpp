@@ -32,6 +32,11 @@ LogPrinter printer_for(const std::string& name, bool one_of_many, bool as_json, 
           write_to_stream};
 }
 
+void say_evicted(const std::string& task, std::string_view when = {}) {
+  fmt::print(stderr, "wattle: if {} wrote anything{}, it has since made way for newer logs ([logs] quota)\n",
+             task, when);
+}
+
 }  // namespace
 
 LogReader::LogReader(Client& client, std::uint64_t job, const std::vector<Json>& tasks, bool as_json,
@@ -64,10 +69,12 @@ Fallible<bool> LogReader::catch_up(Cursor& cursor) {
     if (!piece) return failed(piece.error());
     if (const std::uint64_t attempt = piece->at("attempt");
         std::exchange(cursor.attempt, attempt) != attempt) {
-      cursor.printer.finish();
+      // A checkpoint can fall in the middle of a line.
+      if (!piece->value("same_program", false)) cursor.printer.finish();
       cursor.decoder = {};
       cursor.offset = 0;
     }
+    if (piece->value("earlier_evicted", false)) say_evicted(cursor.name, " before it moved");
     const auto frames = cursor.decoder.feed(client_.payload());
     if (!frames) return failed({frames.error()});
     for (const platform::LogFrame& frame : *frames) cursor.printer.print(frame);
@@ -77,11 +84,7 @@ Fallible<bool> LogReader::catch_up(Cursor& cursor) {
 
     cursor.finished = piece->at("finished");
     if (cursor.finished) cursor.printer.finish();
-    if (cursor.finished && piece->at("evicted").get<bool>()) {
-      fmt::print(stderr,
-                 "wattle: if {} wrote anything, it has since made way for newer logs ([logs] quota)\n",
-                 cursor.name);
-    }
+    if (cursor.finished && piece->at("evicted").get<bool>()) say_evicted(cursor.name);
     return news;
   }
 }

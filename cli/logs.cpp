@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/commands.hpp"
 #include "cli/log_reader.hpp"
 #include "cli/output.hpp"
@@ -29,6 +31,14 @@ std::vector<Json> tasks_named(const Json& job, const std::string& name) {
   return tasks;
 }
 
+// One that is moving has run, though its latest attempt has not started.
+bool has_run(const Json& job) {
+  const Json& tasks = job.at("tasks");
+  return !job.at("started").is_null() || std::any_of(tasks.begin(), tasks.end(), [](const Json& task) {
+    return !task.value("move", Json()).is_null() || task.value("cpu_seconds", 0.0) > 0;
+  });
+}
+
 Status logs(const Globals& globals, const Arguments& arguments) {
   const auto id = parse_job_id(arguments.job);
   if (!id) return failed(id.error());
@@ -41,7 +51,7 @@ Status logs(const Globals& globals, const Arguments& arguments) {
                       fmt::format("`wattle status {}` lists them", *id)});
   }
 
-  if (job->at("started").is_null() && (!arguments.follow || job->at("finished").get<bool>())) {
+  if (!has_run(*job) && (!arguments.follow || job->at("finished").get<bool>())) {
     fmt::print(stderr, "wattle: job {} has not run: {}\n", *id, cell(job->at("reason")));
   }
   if (arguments.follow) client.outlast_outages();

@@ -104,26 +104,39 @@ void cancel(const Request& request) {
   });
 }
 
+// Those whose logs make up the task's present try, in the order of their ids.
+std::vector<AttemptId> attempts_of(const TaskRecord& task) {
+  std::vector<AttemptId> attempts = task.moves.earlier;
+  if (attempts.empty() || task.attempt > attempts.back())
+    attempts.push_back(task.attempt.value_or(AttemptId{}));
+  return attempts;
+}
+
 // The reader names the attempt and the offset that it has reached; a later attempt starts from 0.
 void logs(const Request& request) {
   with_own_job(request, [&](const Job& job) {
     const auto index = request.body.at("task").get<std::uint32_t>();
     if (index >= job.tasks.size()) return request.reject({fmt::format("the job has no task {}", index)});
-    const TaskRecord& task = job.tasks[index].record;
+    const Task& task = job.tasks[index];
     const AttemptId asked{request.body.value("attempt", std::uint64_t{0})};
-    const AttemptId attempt = task.attempt.value_or(AttemptId{});
-    const std::uint64_t offset = asked == attempt ? request.body.value("offset", std::uint64_t{0}) : 0;
-    request.services.logic.want_logs(task.id, request.now);
+    const std::uint64_t offset = request.body.value("offset", std::uint64_t{0});
+    std::vector<AttemptId> attempts = attempts_of(task.record);
+    request.services.logic.want_logs(task.record.id, request.now);
 
     // An attempt ends only after its log has arrived, so a read that follows its end misses nothing.
-    Json result{{"attempt", number(attempt)}, {"finished", is_over(task.state)}};
+    Json result{{"finished", is_over(task.record.state)},
+                {"same_program", task.spec->migrate == Migrate::checkpoint && asked >= attempts.front()}};
     request.services.log_worker.run(
-        [&store = request.services.logs, attempt, offset] { return store.read(attempt, offset); },
+        [&store = request.services.logs, attempts = std::move(attempts), asked, offset] {
+          return store.read_on(attempts, asked, offset);
+        },
         [send = request.send, result = std::move(result),
-         ran = task.started.has_value()](const Result<LogStore::Piece>& piece) mutable {
+         ran = task.record.started.has_value()](const Result<LogStore::Piece>& piece) mutable {
           if (!piece) return send(Request::error_line(piece.error(), false), {});
+          result["attempt"] = number(piece->attempt);
           result["more"] = piece->more;
           result["evicted"] = ran && piece->evicted;
+          result["earlier_evicted"] = piece->earlier_evicted;
           send({{"result", result}}, piece->bytes);
         });
   });

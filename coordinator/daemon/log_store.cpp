@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <charconv>
 
@@ -104,6 +105,23 @@ Result<LogStore::Piece> LogStore::read(AttemptId attempt, std::uint64_t offset) 
   piece.bytes.resize(size);
   piece.more = size > 0 && offset + size < known->second;
   return piece;
+}
+
+Result<LogStore::Piece> LogStore::read_on(std::span<const AttemptId> attempts, AttemptId reached,
+                                          std::uint64_t offset) const {
+  const auto last = attempts.end() - 1;
+  bool earlier_evicted = false;
+  for (auto attempt = std::lower_bound(attempts.begin(), last, reached);; ++attempt) {
+    auto piece = read(*attempt, *attempt == reached ? offset : 0);
+    if (!piece) return piece;
+    if (attempt == last || !piece->bytes.empty()) {
+      piece->attempt = *attempt;
+      piece->more |= attempt != last;
+      piece->earlier_evicted = earlier_evicted;
+      return piece;
+    }
+    earlier_evicted |= piece->evicted;
+  }
 }
 
 }  // namespace wattle::coordinator

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <span>
 #include <string>
 
 #include "core/error.hpp"
@@ -22,8 +23,14 @@ class LogStore {
     std::string bytes;
     bool more = false;
     bool evicted = false;  ///< There is no file, and the quota may be why.
+    AttemptId attempt{};
+    bool earlier_evicted = false;  ///< `evicted`, of an attempt that was passed over.
   };
   [[nodiscard]] Result<Piece> read(AttemptId attempt, std::uint64_t offset) const;
+  /// What follows that place in the logs of several attempts, which are in order and not none. All but the
+  /// last must have ended. From an attempt that is not among them, it goes on with the next that is.
+  [[nodiscard]] Result<Piece> read_on(std::span<const AttemptId> attempts, AttemptId reached,
+                                      std::uint64_t offset) const;
 
  private:
   LogStore(std::filesystem::path folder, Bytes quota) : folder_(std::move(folder)), quota_(quota) {}
