@@ -16,9 +16,10 @@
 #   lab_start LAB NAME COMMAND...      runs a process in the background, with its output in LAB/NAME.log
 #   lab_pid LAB NAME                   prints its id, or fails if it does not run
 #   lab_stop LAB NAME [SIGNAL]         ends it, and waits for that
-#   lab_teardown LAB                   ends and removes all of the above, and the folder
+#   lab_teardown LAB                   ends and removes all of the above, any labs LAB/NAME.lab, and the folder
 
 lab_script=$(realpath "${BASH_SOURCE[0]}")
+lab_built_image=${lab_script%/*}/image.tar # For a machine without a compiler, such as the guest of scripts/test-guest.
 lab_image=localhost/wattle-demo
 lab_bmc_user=wattle
 
@@ -43,11 +44,16 @@ lab_need() { # PROGRAM:PACKAGE...
 
 lab_check_bmc() { lab_need ipmi_sim:openipmi ipmitool:ipmitool; }
 
+lab_check_image() {
+  lab_need busybox:busybox-static cc:gcc || return
+  ! ldd "$(command -v busybox)" &>/dev/null ||
+    lab_fail "busybox is not a static program" "run apt-get install busybox-static"
+}
+
 lab_check() {
   ((EUID == 0)) || lab_fail "containers with CPU limits need root" "run this with sudo" || return
-  lab_need podman:podman runc:runc busybox:busybox-static cc:gcc || return
-  ! ldd "$(command -v busybox)" &>/dev/null ||
-    lab_fail "busybox is not a static program" "run apt-get install busybox-static" || return
+  lab_need podman:podman runc:runc || return
+  [[ -e $lab_built_image ]] || lab_check_image || return
   local privileged="use a real or virtual machine, or a container started with --privileged"
   unshare --mount --pid --net --fork true 2>/dev/null ||
     lab_fail "containers cannot run here, since namespaces cannot be made" "$privileged" || return
@@ -151,8 +157,9 @@ network_config_dir = "$1/networks"
 CONF
 }
 
-lab_image_build() { # LAB
-  local root=$1/engine/image applet
+# Makes FOLDER, and FOLDER.tar of it.
+lab_image_tar() { # FOLDER
+  local root=$1 applet
   install -d -m 755 "$root" "$root/bin" && install -d -m 1777 "$root/tmp" || return
   install -m 755 "$(command -v busybox)" "$root/bin/busybox" || return
   for applet in sh cat cp date dd echo env false grep head hostname id ls mkdir nc printf rm seq sleep tail test \
@@ -160,11 +167,16 @@ lab_image_build() { # LAB
     ln -s busybox "$root/bin/$applet"
   done
   cc -O1 -static -pthread -s -o "$root/bin/burn" "${lab_script%/*}/burn.c" && chmod 755 "$root/bin/burn" || return
-  tar -C "$root" -cf "$root.tar" . || return
+  tar -C "$root" -cf "$root.tar" .
+}
+
+lab_image_build() { # LAB
+  local archive=$lab_built_image
+  [[ -e $archive ]] || { archive=$1/engine/image.tar && lab_image_tar "$1/engine/image"; } || return
   # An import leaves a note in a cache under /var/lib that no setting moves, so it gets a /var/lib of its own.
   # shellcheck disable=SC2016
   unshare --mount bash -c '[[ $2 == /var/lib/* ]] || mount -t tmpfs none /var/lib && exec "$0" "$@"' \
-    "$lab_script" lab_podman "$1" import --quiet --change 'ENV PATH=/bin' "$root.tar" "$lab_image" >/dev/null
+    "$lab_script" lab_podman "$1" import --quiet --change 'ENV PATH=/bin' "$archive" "$lab_image" >/dev/null
 }
 
 lab_engine_start() { # LAB
@@ -297,6 +309,7 @@ lab_teardown() { # LAB
     name=$(basename "$file" .pid)
     [[ $name == engine ]] || lab_stop "$1" "$name" || status=1
   done
+  for file in "$1"/*.lab; do lab_teardown "$file" || status=1; done
   lab_stop "$1" engine || status=1
   if [[ -d $1/engine ]]; then lab_engine_remove "$1" || status=1; fi
   lab_until 30 lab_cgroups_remove "$1" || status=1

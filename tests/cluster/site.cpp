@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <cstdlib>
 #include <thread>
 
 #include "platform/clock.hpp"
@@ -13,8 +14,8 @@ namespace {
 
 constexpr Duration patience = 3min;
 
-platform::Exit run_program(const Words& argv) {
-  return must(platform::run({.argv = argv, .deadline = patience, .most_output = 32_MiB}));
+platform::Exit run_program(const Words& argv, Duration deadline = patience) {
+  return must(platform::run({.argv = argv, .deadline = deadline, .most_output = 32_MiB}));
 }
 
 std::string output_of(const platform::Exit& exit) {
@@ -22,7 +23,20 @@ std::string output_of(const platform::Exit& exit) {
   return exit.out.substr(0, exit.out.find_last_not_of('\n') + 1);
 }
 
-std::string lab_script() { return source_dir() / "scripts/lib/lab.sh"; }
+// The guest of scripts/test-guest has them all in one folder.
+std::string located(const std::filesystem::path& file) {
+  const char* payload = std::getenv("WATTLE_TEST_PAYLOAD");
+  return payload != nullptr ? payload / file.filename() : file;
+}
+
+std::string lab_script() { return located(source_dir() / "scripts/lib/lab.sh"); }
+std::string program(std::string_view name) { return located(build_dir() / "bin" / name); }
+
+bool lab_passes(const char* check) {
+  const auto able = run_program({lab_script(), check});
+  if (!able.succeeded()) skip_aloud(able.err);
+  return able.succeeded();
+}
 
 }  // namespace
 
@@ -32,14 +46,14 @@ Words operator+(Words first, const Words& second) {
 }
 
 std::unique_ptr<Site> Site::open() {
-  for (const char* check : {"lab_check", "lab_check_bmc"}) {
-    if (const auto able = run_program({lab_script(), check}); !able.succeeded()) {
-      skip_aloud(able.err);
-      return nullptr;
-    }
-  }
+  auto site = lab_passes("lab_check_bmc") ? open_bare() : nullptr;
+  if (site) site->engine_socket_ = site->lab("lab_engine_start");
+  return site;
+}
+
+std::unique_ptr<Site> Site::open_bare() {
+  if (!lab_passes("lab_check")) return nullptr;
   std::unique_ptr<Site> site(new Site);
-  site->engine_socket_ = site->lab("lab_engine_start");
   std::filesystem::create_directory(site->shared());
   return site;
 }
@@ -50,6 +64,12 @@ Site::~Site() {
   CHECK((done && done->succeeded()));
 }
 
+SiteEngine Site::start_engine(const std::string& name) const {
+  const std::string inner_lab = folder / (name + ".lab");
+  return {output_of(run_program({lab_script(), "lab_engine_start", inner_lab})),
+          {lab_script(), "lab_podman", inner_lab}};
+}
+
 std::string Site::lab(const std::string& function, const Words& arguments) const {
   return output_of(run_program(Words{lab_script(), function, folder.path()} + arguments));
 }
@@ -57,7 +77,7 @@ std::string Site::lab(const std::string& function, const Words& arguments) const
 void Site::start_coordinator(const std::string& address) {
   const bool first_time = listen_.empty();
   lab("lab_start",
-      {"coordinator", build_dir() / "bin/wattle-coordinator", "--config",
+      {"coordinator", program("wattle-coordinator"), "--config",
        folder.write("coordinator.toml", coordinator_config), "--state-dir", folder / "coordinator",
        "--socket", folder / "wattle.sock", "--listen", first_time ? address + ":0" : listen_});
   until("the coordinator answers", [&] { return wattle({"status"}).succeeded(); });
@@ -68,8 +88,12 @@ void Site::start_coordinator(const std::string& address) {
 }
 
 void Site::configure_agent(const std::string& name, const std::string& more) const {
-  folder.write(name + ".toml",
-               fmt::format(R"(
+  configure_agent(name, {.socket = engine_socket_}, more);
+}
+
+void Site::configure_agent(const std::string& name, const SiteEngine& engine, const std::string& more) const {
+  const std::string parent = engine.cgroup_parent.empty() ? lab("lab_cgroup", {name}) : engine.cgroup_parent;
+  folder.write(name + ".toml", fmt::format(R"(
 state_dir = "{0}"
 [cluster]
 token_file = "{0}.token"
@@ -83,11 +107,11 @@ network = "none"
 [allow]
 mounts = ['{3}']
 {4})",
-                           name, lab("lab_cgroup", {name}), engine_socket_, shared().string(), more));
+                                           name, parent, engine.socket, shared().string(), more));
 }
 
 Words Site::agent_command(const std::string& name) const {
-  return {build_dir() / "bin/wattle-agent", "--config", folder / (name + ".toml")};
+  return {program("wattle-agent"), "--config", folder / (name + ".toml")};
 }
 
 void Site::invite(const std::string& name, const Words& flags) const {
@@ -101,8 +125,8 @@ void Site::add_host(const std::string& name) const {
   until("the host is on", [&] { return field({"explain", name}, "/state") == "on"; });
 }
 
-platform::Exit Site::wattle(const Words& arguments) const {
-  return run_program(Words{build_dir() / "bin/wattle", "--socket", folder / "wattle.sock"} + arguments);
+platform::Exit Site::wattle(const Words& arguments, Duration deadline) const {
+  return run_program(Words{program("wattle"), "--socket", folder / "wattle.sock"} + arguments, deadline);
 }
 
 std::string Site::ok(const Words& arguments) const { return output_of(wattle(arguments)); }
@@ -121,7 +145,7 @@ Words Site::run(const std::string& script, const Words& flags) const {
 void Site::until(std::string_view what, const std::function<bool()>& holds) const {
   for (const Time deadline = platform::now() + patience; !holds(); std::this_thread::sleep_for(100ms)) {
     if (platform::now() < deadline) continue;
-    std::string logs;
+    std::string logs = "--- events\n" + wattle({"events"}).out;
     for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
       const std::string name = entry.path().filename();
       if (name.ends_with(".log")) logs += fmt::format("--- {}\n{}", name, read(name));

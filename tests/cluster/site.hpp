@@ -17,27 +17,40 @@ using Words = std::vector<std::string>;
 
 Words operator+(Words first, const Words& second);
 
+/// Where a host's containers run.
+struct SiteEngine {
+  std::string socket;
+  Words command;              ///< Runs `podman` or `docker` on it.
+  std::string cgroup_parent;  ///< By default, one of the site's for each host.
+};
+
 class Site {
  public:
   /// Null, after `skip_aloud`, where containers cannot run.
   static std::unique_ptr<Site> open();
+  /// The same without the Podman that its hosts share, and without BMCs: give each host an engine.
+  static std::unique_ptr<Site> open_bare();
   Site(const Site&) = delete;
   ~Site();
 
   /// Calls a function of scripts/lib/lab.sh on this site's folder, and returns what it prints.
   std::string lab(const std::string& function, const Words& arguments = {}) const;
 
+  /// A Podman with a store of its own. Keep the name short, since a socket's path must be.
+  [[nodiscard]] SiteEngine start_engine(const std::string& name) const;
+
   /// Listens where it did before, if it has run before.
   void start_coordinator(const std::string& address = "127.0.0.1");
   /// Writes the agent's configuration; `more` may add tables. Its tasks may mount `shared()`.
   void configure_agent(const std::string& name, const std::string& more = "") const;
+  void configure_agent(const std::string& name, const SiteEngine& engine, const std::string& more) const;
   [[nodiscard]] Words agent_command(const std::string& name) const;
   void invite(const std::string& name, const Words& flags = {}) const;
   void start_agent(const std::string& name) const { lab("lab_start", Words{name} + agent_command(name)); }
   /// All three, and then waits until it takes work.
   void add_host(const std::string& name) const;
 
-  platform::Exit wattle(const Words& arguments) const;
+  platform::Exit wattle(const Words& arguments, Duration deadline = 3min) const;
   /// The output of a command that must succeed, without its last line break.
   std::string ok(const Words& arguments) const;
   /// One value of a command's JSON, by JSON pointer. A string comes without its quotes.
