@@ -3,9 +3,12 @@
 #include "cli/client.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "platform/clock.hpp"
 
 namespace wattle::cli {
 namespace {
+
+constexpr Duration store_patience = 3s;
 
 std::string names(const Json& hosts) {
   std::vector<std::string> words;
@@ -31,9 +34,17 @@ std::string render_resume(const Json& resumed) {
 }
 
 Status panic(const Globals& globals) {
-  auto answer = Client(globals).call("panic");
-  if (!answer)
-    answer.error().error.cure += "; with no coordinator, `wattle wake --all` switches the hosts on";
+  Client client(globals);
+  auto answer = client.call("panic");
+  if (!answer) {
+    std::string& cure = answer.error().error.cure;
+    cure += std::string(cure.empty() ? "" : "; ") +
+            "with no coordinator, `wattle wake --all` switches the hosts on";
+  }
+  const Time given_up = platform::now() + store_patience;
+  for (Pace pace; answer && !answer->at("stored").get<bool>() && platform::now() < given_up; pace.pause()) {
+    if (const auto again = client.call("panic")) (*answer)["stored"] = again->at("stored");
+  }
   return show(globals, answer, render_panic);
 }
 

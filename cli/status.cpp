@@ -21,6 +21,13 @@ std::string render_cluster(const Json& cluster) {
   report::Table table({{}, {}});
   table.add({"coordinator",
              fmt::format("{}, version {}", cell(cluster.at("address")), cell(cluster.at("version")))});
+  const std::string mode = cluster.value("mode", "act");
+  if (mode == "panic") table.add({"mode", "panic, until `wattle resume`"});
+  if (mode == "advise") table.add({"mode", "advice only, until `wattle policy set mode act`"});
+  if (const Json cap = cluster.value("cap_watts", Json()); !cap.is_null()) {
+    table.add({"power cap", fmt::format("{:.0f} W, of which the hosts could now draw {:.0f} W",
+                                        cap.get<double>(), cluster.at("committed_watts").get<double>())});
+  }
   table.add({"hosts", counts(cluster.at("hosts"))});
   table.add({"unfinished jobs", counts(cluster.at("unfinished_jobs"))});
   for (const Json& fault : cluster.at("faults")) table.add({"fault", cell(fault)});
@@ -38,6 +45,7 @@ std::string render_job(const Json& job) {
   if (!job.at("deadline").is_null()) {
     facts.add({"deadline", local_time(job.at("deadline")) + (job.at("late").get<bool>() ? ", missed" : "")});
   }
+  if (const int moves = job.value("moves", 0); moves > 0) facts.add({"moves", std::to_string(moves)});
   facts.add({"energy", energy_of(job)});
 
   report::Table tasks({{"TASK"},

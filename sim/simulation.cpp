@@ -57,6 +57,7 @@ Result<Coordinator> coordinator_for(const Fleet& fleet, const Workload& workload
          .power = {.power_switch = IpmiSwitch{},
                    .consent = true,
                    .proof = proof,
+                   .sleep_proof = proof,
                    .hold = always_on ? Hold::on : Hold::none,
                    .state = workload.begins_warm ? PowerState::on : PowerState::off,
                    .since = Time{} - std::max(setup.settings.min_on, setup.settings.min_off)}});

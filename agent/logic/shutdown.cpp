@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "agent/logic/agent.hpp"
@@ -15,6 +16,9 @@ void Agent::consider_shutdown(const std::optional<ShutdownRequest>& request, Tim
     shut_down_after_report_ = false;
     return;
   }
+  // A panic brings the expiry forward.
+  if (request_ && request_->id == request->id)
+    request_->expires = std::min(request_->expires, request->expires);
   if (request->id <= last_request_) return;
   last_request_ = request->id;
   request_ = request;
@@ -47,7 +51,7 @@ void Agent::on_shutdown_failed(const Error& error) {
 
 std::vector<std::string> Agent::own_objections(const ShutdownRequest& request, Time now) const {
   std::vector<std::string> objections;
-  if (!setup_.facts.can_shut_down)
+  if (!request.sleep && !setup_.facts.can_shut_down)
     objections.emplace_back("its agent's configuration names no way to shut down");
   if (request.sleep && !setup_.facts.can_sleep) objections.emplace_back("its agent cannot suspend it");
   if (!attempts_.empty())

@@ -2,6 +2,7 @@
 
 #include "coordinator/daemon/request.hpp"
 #include "coordinator/logic/explain.hpp"
+#include "coordinator/logic/power/cap.hpp"
 #include "core/version.hpp"
 
 namespace wattle::coordinator {
@@ -23,11 +24,17 @@ void status(const Request& request) {
     if (host.record.removed) continue;
     ++hosts[shown_state(host)];
     if (!host.record.power.fault.empty() || host.silence_noted || !host.impostor.empty() ||
-        !host.not_ready.empty()) {
+        host.record.closure || !host.not_ready.empty()) {
       faults.push_back(host.name() + ": " + explain(services.logic, host, request.now));
     }
   }
+  const Settings& settings = cluster.settings;
   request.answer({{"version", version()},
+                  {"mode", settings.panic     ? "panic"
+                           : settings.advises ? "advise"
+                                              : "act"},
+                  {"cap_watts", settings.power_cap ? Json(settings.power_cap->value) : Json()},
+                  {"committed_watts", committed_power(cluster).value},
                   {"address", platform::to_text(services.advertised)},
                   {"hosts", hosts},
                   {"unfinished_jobs", jobs},
@@ -67,12 +74,37 @@ void set_policy(const Request& request) {
   request.answer_once_stored([key, value = *value] { return Json{{"key", key}, {"value", value}}; });
 }
 
+// It answers at once, since the store may never confirm. Asking again tells whether it has.
+void panic(const Request& request) {
+  Coordinator& logic = request.services.logic;
+  logic.panic(request.user.owner.name, request.now);
+  Json waking = Json::array();
+  Json silent = Json::array();
+  for (const Host& host : logic.cluster().hosts) {
+    if (host.record.removed || !host.record.facts) continue;
+    if (host.record.power.state != PowerState::on) {
+      waking.push_back(host.name());
+    } else if (!host.reporting) {
+      silent.push_back(host.name());
+    }
+  }
+  request.answer({{"waking", waking}, {"silent", silent}, {"stored", logic.is_panic_stored()}});
+}
+
+void resume(const Request& request) {
+  const bool was_in_panic = request.services.logic.cluster().settings.panic;
+  request.services.logic.resume(request.user.owner.name, request.now);
+  request.answer_once_stored([was_in_panic] { return Json{{"was_in_panic", was_in_panic}}; });
+}
+
 }  // namespace
 
 void add_cluster_commands(Commands& commands) {
   commands["status"] = {AccessRole::view, false, status};
   commands["events"] = {AccessRole::view, false, events};
   commands["policy.show"] = {AccessRole::view, false, show_policy};
+  commands["panic"] = {AccessRole::operate, false, panic};
+  commands["resume"] = {.handle = resume};
   commands["policy.set"] = {.handle = set_policy};
 }
 

@@ -71,6 +71,18 @@ CREATE TABLE task_moves (
   PRIMARY KEY (job, position)
 ) STRICT, WITHOUT ROWID;
 
+ALTER TABLE hosts ADD COLUMN closed_until INTEGER;
+ALTER TABLE hosts ADD COLUMN closed_why TEXT;
+
+ALTER TABLE host_power ADD COLUMN proof_relayed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE host_power ADD COLUMN request_sleep INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE host_power ADD COLUMN request_wake_mac TEXT NOT NULL DEFAULT '';
+
+CREATE TABLE host_sleep_proofs (
+  host INTEGER PRIMARY KEY, hardware_id TEXT NOT NULL, boot_time INTEGER NOT NULL, at INTEGER NOT NULL,
+  relayed INTEGER NOT NULL
+) STRICT;
+
 CREATE TABLE measured_moves (
   position INTEGER PRIMARY KEY, way INTEGER NOT NULL, memory INTEGER NOT NULL, pause INTEGER NOT NULL
 ) STRICT;

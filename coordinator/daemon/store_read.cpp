@@ -41,6 +41,8 @@ class Columns {
   void one(Time& field) { field = Time{Duration{row_.integer(next_++)}}; }
   void one(Duration& field) { field = Duration{row_.integer(next_++)}; }
   void one(Consumption& field) { read(field.cpu, field.energy, field.resizes); }
+  void one(Closure& field) { read(field.until, field.why); }
+  void one(WakeProof& field) { read(field.hardware_id, field.boot_time, field.at, field.relayed); }
   void one(Bytes& field) { field.value = row_.integer(next_++); }
   template <class Item>
   void one(std::vector<Item>& field) {
@@ -136,7 +138,8 @@ void read_power(Columns& row, PowerRecord& power) {
   WakeProof proof;
   row.read(power.power_switch, power.consent, proven_hardware, proof.boot_time, proof.at, power.hold,
            power.test, power.test_failure, power.state, power.since, power.request.id, power.request.expires,
-           power.asks, power.off_verified, power.fault, power.offs, power.ons, power.verified_time_off);
+           power.asks, power.off_verified, power.fault, power.offs, power.ons, power.verified_time_off,
+           proof.relayed, power.request.sleep, power.request.wake_mac);
   if (!proven_hardware) return;
   proof.hardware_id = *proven_hardware;
   power.proof = proof;
@@ -146,7 +149,7 @@ void read_hosts(Queries& sql, std::vector<HostRecord>& hosts) {
   sql.each("SELECT * FROM hosts ORDER BY id", {}, [&](Columns& row) {
     HostRecord& host = hosts.emplace_back();
     row.read(host.id, host.name, host.removed, host.drained, host.key, host.join_key, host.join_expires,
-             host.join_used, host.hardware_id, host.facts, host.boot, host.energy);
+             host.join_used, host.hardware_id, host.facts, host.boot, host.energy, host.closure);
     row.require(number(host.id) + 1 == hosts.size(), "a host is missing");
   });
   const auto for_hosts = [&](std::string_view query, const std::function<void(Columns&, HostRecord&)>& take) {
@@ -158,6 +161,8 @@ void read_hosts(Queries& sql, std::vector<HostRecord>& hosts) {
     });
   };
   for_hosts("SELECT * FROM host_power", [](Columns& row, HostRecord& host) { read_power(row, host.power); });
+  for_hosts("SELECT * FROM host_sleep_proofs",
+            [](Columns& row, HostRecord& host) { row.read(host.power.sleep_proof); });
   for_hosts("SELECT host, at FROM host_recent_offs ORDER BY host, at",
             [](Columns& row, HostRecord& host) { row.read(host.power.recent_offs.emplace_back()); });
   for_hosts("SELECT host, energy FROM host_energy_before ORDER BY host, position",

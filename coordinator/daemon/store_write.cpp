@@ -80,23 +80,47 @@ void write_task(Statements& sql, const TaskRecord& task) {
 void write_power(Statements& sql, HostId host, const PowerRecord& power) {
   const std::optional<WakeProof>& proof = power.proof;
   sql.run(
-      "INSERT OR REPLACE INTO host_power VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      {host, Blob{to_blob(power.power_switch)}, power.consent,
+      "INSERT OR REPLACE INTO host_power VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+      "?, ?)",
+      {host,
+       Blob{to_blob(power.power_switch)},
+       power.consent,
        proof ? SqlValue(proof->hardware_id) : std::nullopt,
        proof ? SqlValue(proof->boot_time.count()) : std::nullopt,
-       proof ? SqlValue(micros(proof->at)) : std::nullopt, power.hold, power.test, power.test_failure,
-       power.state, micros(power.since), power.request.id, micros(power.request.expires), power.asks,
-       power.off_verified, power.fault, power.offs, power.ons, power.verified_time_off.count()});
+       proof ? SqlValue(micros(proof->at)) : std::nullopt,
+       power.hold,
+       power.test,
+       power.test_failure,
+       power.state,
+       micros(power.since),
+       power.request.id,
+       micros(power.request.expires),
+       power.asks,
+       power.off_verified,
+       power.fault,
+       power.offs,
+       power.ons,
+       power.verified_time_off.count(),
+       proof && proof->relayed,
+       power.request.sleep,
+       power.request.wake_mac});
+  if (const std::optional<WakeProof>& slept = power.sleep_proof) {
+    sql.run("INSERT OR REPLACE INTO host_sleep_proofs VALUES (?, ?, ?, ?, ?)",
+            {host, slept->hardware_id, slept->boot_time.count(), micros(slept->at), slept->relayed});
+  } else {
+    sql.run("DELETE FROM host_sleep_proofs WHERE host = ?", {host});
+  }
   sql.run("DELETE FROM host_recent_offs WHERE host = ?", {host});
   for (const Time off : power.recent_offs)
     sql.run("INSERT OR IGNORE INTO host_recent_offs VALUES (?, ?)", {host, micros(off)});
 }
 
 void write_host(Statements& sql, const HostRecord& host) {
-  sql.run("INSERT OR REPLACE INTO hosts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+  sql.run("INSERT OR REPLACE INTO hosts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
           {host.id, host.name, host.removed, host.drained, host.key, host.join_key, micros(host.join_expires),
            host.join_used, host.hardware_id, MaybeBlob(host.facts).sql(), host.boot,
-           MaybeBlob(host.energy).sql()});
+           MaybeBlob(host.energy).sql(), host.closure ? SqlValue(micros(host.closure->until)) : std::nullopt,
+           host.closure ? SqlValue(host.closure->why) : std::nullopt});
   for (std::size_t position = 0; position < host.energy_before.size(); ++position) {
     sql.run("INSERT OR REPLACE INTO host_energy_before VALUES (?, ?, ?)",
             {host.id, position, Blob{to_blob(host.energy_before[position])}});

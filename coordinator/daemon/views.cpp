@@ -7,6 +7,7 @@
 
 #include "coordinator/logic/explain.hpp"
 #include "coordinator/logic/migration/handover.hpp"
+#include "coordinator/logic/power/cap.hpp"
 #include "core/text.hpp"
 
 namespace wattle::coordinator {
@@ -132,6 +133,7 @@ Json power_details(const Host& host, bool in_full, Time now) {
           {"allowed", power.consent},
           {"proven", host.proven()},
           {"boot_seconds", host.proven() ? Json(to_seconds(power.proof->boot_time)) : Json()},
+          {"sleep_proven", host.proven(true)},
           {"testing", power.test != PowerTest::none},
           {"test_failure", text_or_null(power.test_failure)},
           {"hold", text_or_null(holds.at(static_cast<std::size_t>(power.hold)))},
@@ -215,24 +217,28 @@ Json job_details(const Coordinator& logic, const Job& job, const User& reader, T
 Json host_details(const Coordinator& logic, const Host& host, const User& reader, Time now) {
   const HostFacts facts = host.record.facts.value_or(HostFacts{});
   const bool joined = host.record.facts.has_value();
-  return {{"name", host.name()},
-          {"state", shown_state(host)},
-          {"since", joined ? stamp(host.record.power.since) : Json()},
-          {"reason", explain(logic, host, now)},
-          {"takes_work", host.availability() != Availability::closed},
-          {"drained", host.record.drained},
-          {"address", text_or_null(facts.address)},
-          {"labels", facts.labels},
-          {"cores", core_count(facts.capacity.cores)},
-          {"cores_claimed", core_count(host.load().cores)},
-          {"memory_bytes", facts.capacity.memory.value},
-          {"memory_claimed_bytes", host.load().memory.value},
-          {"tasks", host.tasks.size()},
-          {"unknown_tasks", host.strays},
-          {"idle_watts", joined ? Json(idle_power_of(facts).value) : Json()},
-          {"fitted_curve", facts.fitted ? curve_details(*facts.fitted) : Json()},
-          {"power", power_details(host, reader.role == AccessRole::operate, now)},
-          {"energy", energy_details(host.record)}};
+  return {
+      {"name", host.name()},
+      {"state", shown_state(host)},
+      {"since", joined ? stamp(host.record.power.since) : Json()},
+      {"reason", explain(logic, host, now)},
+      {"takes_work", host.availability() != Availability::closed},
+      {"drained", host.record.drained},
+      {"closed_until", stamp(host.record.closure ? std::optional(host.record.closure->until) : std::nullopt)},
+      {"checkpoints", facts.checkpoints ? Json(facts.checkpoints->platform) : Json()},
+      {"peak_watts", joined ? Json(peak_power(host).value) : Json()},
+      {"address", text_or_null(facts.address)},
+      {"labels", facts.labels},
+      {"cores", core_count(facts.capacity.cores)},
+      {"cores_claimed", core_count(host.load().cores)},
+      {"memory_bytes", facts.capacity.memory.value},
+      {"memory_claimed_bytes", host.load().memory.value},
+      {"tasks", host.tasks.size()},
+      {"unknown_tasks", host.strays},
+      {"idle_watts", joined ? Json(idle_power_of(facts).value) : Json()},
+      {"fitted_curve", facts.fitted ? curve_details(*facts.fitted) : Json()},
+      {"power", power_details(host, reader.role == AccessRole::operate, now)},
+      {"energy", energy_details(host.record)}};
 }
 
 Json event_details(const StoredEvent& stored) {

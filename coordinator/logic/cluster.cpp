@@ -84,7 +84,6 @@ void Cluster::claim(Task& task, HostId host_id, const Resources& resources) {
   task.claim = resources;
   target.claimed += resources;
   target.tasks.insert(task.record.id);
-  target.advised = false;
   if (!traffic.empty()) traffic.note_placed(role_of(job(task.record.id.job), task), task.record.id);
   for (const Port& port : task.spec->ports) target.ports.insert(port_key(port));
 }
@@ -122,7 +121,7 @@ void Cluster::claim_where_recorded(Task& task) {
 void Cluster::claim_second(Task& task, HostId other) {
   task.second_claim = {.host = other, .claim = {.cores = task.spec->cores, .memory = task.spec->memory}};
   host(other).claimed += task.second_claim->claim;
-  host(other).advised = false;
+  if (host(other).empty()) power_changed.insert(other);
   ++host(other).arriving;
   reclaim_traffic(task);
 }

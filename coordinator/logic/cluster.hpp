@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "coordinator/logic/host.hpp"
+#include "coordinator/logic/image_book.hpp"
 #include "coordinator/logic/job.hpp"
 #include "coordinator/logic/settings.hpp"
 #include "coordinator/logic/traffic.hpp"
@@ -42,7 +43,13 @@ class Cluster {
   /// Where moves are modelled, they take no time and add this share to the work left.
   std::optional<double> modelled_move_cost;
   Time started;
+  ImageBook images;
+
+  // Of the coordinator's own machine.
+  std::string own_kernel_boot;
   std::vector<Segment> own_segments;
+  TimeZone time_zone;
+
   bool has_seen_fits = false;  ///< Until then, placement does not look for any.
   TrafficGraph traffic;
 

@@ -7,6 +7,7 @@
 
 #include "coordinator/logic/admission.hpp"
 #include "coordinator/logic/orders.hpp"
+#include "coordinator/logic/power/cap.hpp"
 #include "coordinator/logic/power/cycle.hpp"
 #include "coordinator/logic/reports.hpp"
 #include "coordinator/logic/tasks.hpp"
@@ -17,12 +18,18 @@ namespace {
 
 // A reader of logs asks several times a second; this outlasts a slow one.
 constexpr Duration logs_wanted_for = 1min;
+// It is stored among the settings.
+constexpr std::string_view panic_key = "panic";
 
 }  // namespace
 
 Result<Coordinator> Coordinator::create(CoordinatorSetup setup, const Records& stored, Time now) {
   for (const auto& [name, value] : stored.settings) {
-    if (auto applied = apply_setting(setup.defaults, name, value); !applied) return fail(applied.error());
+    if (name == panic_key) {
+      setup.defaults.panic = value == "on";
+    } else if (auto applied = apply_setting(setup.defaults, name, value); !applied) {
+      return fail(applied.error());
+    }
   }
   return Coordinator(std::move(setup), stored, now);
 }
@@ -31,8 +38,10 @@ Coordinator::Coordinator(CoordinatorSetup setup, const Records& stored, Time now
     : cluster_(stored, std::move(setup.defaults), now),
       scheduler_(make_placement_policy(cluster_.settings.placement)),
       migrator_(make_migration_policy(cluster_.settings.migration)),
-      power_(make_idle_policy(cluster_.settings.idle), setup.own_kernel_boot),
-      own_kernel_boot_(std::move(setup.own_kernel_boot)) {
+      power_(make_idle_policy(cluster_.settings.idle)) {
+  cluster_.own_kernel_boot = std::move(setup.own_kernel_boot);
+  cluster_.time_zone = std::move(setup.time_zone);
+  if (cluster_.settings.panic) panic_stored_by_ = WriteId{};
   cluster_.random = Random{setup.seed};
   cluster_.keeps_records = setup.keeps_records;
   cluster_.modelled_move_cost = setup.modelled_move_cost;
@@ -102,6 +111,7 @@ Result<std::string> Coordinator::set(std::string_view name, std::string_view val
       if (host.reporting && host.record.power.state == PowerState::on) host.heard = now;
     }
   }
+  if (!settings.power_cap) apply_power_cap(cluster_);
   cluster_.changed_setting(name, *shown);
   cluster_.log({.at = now,
                 .kind = "policy.set",
@@ -110,9 +120,26 @@ Result<std::string> Coordinator::set(std::string_view name, std::string_view val
   return shown;
 }
 
-HostCommands Coordinator::hosts(std::string actor, Time now) {
-  return {cluster_, own_kernel_boot_, std::move(actor), now};
+void Coordinator::set_panic(bool panic, std::string_view actor, Time now) {
+  if (std::exchange(cluster_.settings.panic, panic) == panic) return;
+  panic_stored_by_ = panic ? std::optional(after(last_write_)) : std::nullopt;
+  cluster_.changed_setting(panic_key, panic ? "on" : "off");
+  cluster_.log({.at = now,
+                .kind = panic ? "cluster.panic" : "cluster.resumed",
+                .actor = std::string(actor),
+                .text = panic ? "nothing moves or goes off, limits are restored, and all hosts are woken"
+                              : "the panic is over"});
+  for (Host& host : cluster_.hosts) {
+    // Otherwise they would all go off again at once.
+    if (!panic) host.idle_since = now;
+    if (panic && !host.record.removed) PowerCycle(cluster_, host, now).on_panic();
+  }
 }
+
+void Coordinator::panic(std::string_view actor, Time now) { set_panic(true, actor, now); }
+void Coordinator::resume(std::string_view actor, Time now) { set_panic(false, actor, now); }
+
+HostCommands Coordinator::hosts(std::string actor, Time now) { return {cluster_, std::move(actor), now}; }
 
 Result<> Coordinator::enrol(HostId host, const std::string& key, const std::string& hardware_id, Time now) {
   return coordinator::enrol(cluster_, cluster_.host(host), key, hardware_id, now);
@@ -131,6 +158,7 @@ bool Coordinator::on_report(HostId host, const HostReport& report, Time now) {
   if (!accept_report(cluster_, sender, report, now) || !PowerCycle(cluster_, sender, now).on_report(report))
     return false;
   apply_report(cluster_, sender, report, now);
+  sender.urgent_orders = true;
   return true;
 }
 
@@ -162,8 +190,10 @@ void Coordinator::on_switched_on(HostId host, const Result<>& result, Time now) 
 std::vector<Effect> Coordinator::advance(Time now) {
   // Placement goes first, so that a host is never closed while there is work for it.
   do {
+    if (cluster_.settings.power_cap && !cluster_.power_changed.empty()) apply_power_cap(cluster_);
     scheduler_.advance(cluster_, now);
     if (!scheduler_.holds_queue()) migrator_.advance(cluster_, now);
+    if (cluster_.settings.power_cap && !cluster_.power_changed.empty()) apply_power_cap(cluster_);
     power_.advance(cluster_, scheduler_.holds_queue(), now, effects_);
   } while (Scheduler::has_news(cluster_) || !cluster_.power_changed.empty() || next_wakeup() <= now);
   store_changes();
@@ -188,10 +218,16 @@ void Coordinator::store_changes() {
 
 void Coordinator::send_orders(Time now) {
   std::erase_if(cluster_.orders_changed, [&](HostId id) {
-    const Host& host = cluster_.host(id);
+    Host& host = cluster_.host(id);
     if (!host.reporting) return true;
+    if (std::exchange(host.urgent_orders, false) && cluster_.settings.panic &&
+        last_write_ > stored_through_) {
+      effects_.emplace_back(SendOrders{id, orders_before_storing(cluster_, host, ++orders_sent_)});
+      host.to_relay.clear();
+    }
     if (hosts_with_held_orders_.contains(id)) return false;
     SendOrders send{id, orders_for(cluster_, host, ++orders_sent_, now)};
+    host.to_relay.clear();
     if (last_write_ <= stored_through_) {
       effects_.emplace_back(std::move(send));
     } else {

@@ -19,6 +19,7 @@ struct CoordinatorSetup {
   std::uint64_t seed = 1;       ///< For policies that draw lots.
   /// A simulation in which nothing crashes can do without `Store` effects, events and tasks' environments.
   bool keeps_records = true;
+  TimeZone time_zone;                        ///< For `power.off_hours`. Empty is UTC.
   std::optional<double> modelled_move_cost;  ///< As in `Cluster`.
 };
 
@@ -35,6 +36,14 @@ class Coordinator {
   Result<std::string> set(std::string_view name, std::string_view value, std::string_view actor, Time now);
   [[nodiscard]] HostCommands hosts(std::string actor, Time now);
   Result<> enrol(HostId host, const std::string& key, const std::string& hardware_id, Time now);
+
+  /// Stops all moves and shutdowns, has every limit put back, and wakes all hosts. None of that waits for the
+  /// store.
+  void panic(std::string_view actor, Time now);
+  void resume(std::string_view actor, Time now);
+  [[nodiscard]] bool is_panic_stored() const {
+    return panic_stored_by_ && *panic_stored_by_ <= stored_through_;
+  }
 
   /// Has the task's host stream its output for a while. Otherwise it is collected at the end.
   void want_logs(TaskId task, Time now);
@@ -74,16 +83,17 @@ class Coordinator {
 
   void store_changes();
   void send_orders(Time now);
+  void set_panic(bool panic, std::string_view actor, Time now);
 
   Cluster cluster_;
   Scheduler scheduler_;
   Migrator migrator_;
   PowerManager power_;
-  std::string own_kernel_boot_;
 
   std::vector<Effect> effects_;
   WriteId last_write_{};
   WriteId stored_through_{};
+  std::optional<WriteId> panic_stored_by_;
   std::uint64_t orders_sent_ = 0;
   /// Orders wait until the state that they tell of is stored; at most one set for each host.
   std::deque<std::pair<WriteId, SendOrders>> held_orders_;

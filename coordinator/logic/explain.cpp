@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "coordinator/logic/migration/handover.hpp"
+#include "coordinator/logic/placement/haste.hpp"
 #include "core/text.hpp"
 
 namespace wattle::coordinator {
@@ -53,6 +54,36 @@ std::string explain_on_host(const Cluster& cluster, const Job& job, const Task& 
              : fmt::format("it is ready on {}, and waits for its linked tasks", host.name());
 }
 
+// Names a task that keeps the host on, and if it can, one that no move will take away.
+std::string name_a_task(const Cluster& cluster, const Host& host, Time now) {
+  std::string named;
+  for (const TaskId id : host.tasks) {
+    const Task& task = cluster.task(id);
+    const std::string job =
+        fmt::format("job {} ({})", number(id.job), cluster.find_job(id.job)->record.spec->name);
+    if (named.empty())
+      named = fmt::format("{} {}", host.tasks.size() > 1 ? ", among them one of" : ", of", job);
+    if (task.record.state != TaskState::running || task.record.moves.present) continue;
+    const std::optional<Immobility> obstacle = immobility(cluster, task, now);
+    if (obstacle && (obstacle != Immobility::not_allowed || is_being_emptied(host)))
+      return fmt::format("; {} stays: {}", job, describe(*obstacle, task, now));
+    if (!obstacle && is_being_emptied(host)) {
+      named = fmt::format("; {} waits to move: {}", job,
+                          task.move_refusals.empty() ? "it needs a host that is on, has room and can take it"
+                                                     : task.move_refusals.back().why);
+    }
+  }
+  return named;
+}
+
+std::string warn_if_late(const Cluster& cluster, const Job& job, const Task& task, Time now) {
+  const Time latest = latest_start(cluster, Unit(job, {&task.record.id.index, 1}));
+  const Time ready = task.claimed_on ? ready_at(cluster.host(*task.claimed_on), cluster.settings, now) : now;
+  if (latest == never || ready <= latest) return {};
+  return fmt::format("; counting boot and pull time, it would end {} late at its request",
+                     rounded(ready - latest));
+}
+
 std::string explain_on(const Coordinator& logic, const Host& host, Time now) {
   const PowerRecord& power = host.record.power;
   if (host.silence_noted)
@@ -61,16 +92,18 @@ std::string explain_on(const Coordinator& logic, const Host& host, Time now) {
   if (!host.not_ready.empty()) return fmt::format("it takes no work: {}", host.not_ready);
   const std::optional<StaysOn> reason = logic.why_on(host, now);
   std::string line = reason ? describe(*reason, host, now) : "it is about to go off";
+  if (reason && reason->why == StaysOn::Why::runs_tasks) line += name_a_task(logic.cluster(), host, now);
   if (power.hold == Hold::off) line += "; an operator holds it off";
   return line;
 }
 
 std::string explain_off(const Settings& settings, const Host& host, Time now) {
   const PowerRecord& power = host.record.power;
-  if (power.hold == Hold::off)
+  if (power.hold == Hold::off && !settings.panic)
     return fmt::format("an operator holds it off; `wattle host resume {}` ends that", host.name());
-  if (host.tasks.empty() && power.hold == Hold::none) return "there is no work for it";
-  if (const Time rested = power.since + settings.min_off; now < rested && power.hold == Hold::none) {
+  if (host.tasks.empty() && power.hold == Hold::none && !settings.panic) return "there is no work for it";
+  if (const Time rested = power.since + settings.min_off;
+      now < rested && power.hold == Hold::none && !settings.panic) {
     return fmt::format("work waits for it, but it stays off for {} more (power.min_off)",
                        rounded(rested - now));
   }
@@ -129,6 +162,7 @@ std::string explain(const Coordinator& logic, const Job& job, const Task& task, 
     const Host& host = logic.cluster().host(*task.claimed_on);
     line += fmt::format(" ({}: {})", host.name(), explain(logic, host, now));
   }
+  line += warn_if_late(logic.cluster(), job, task, now);
   if (record.outcome) line += "; its last try " + describe(*record.outcome);
   return line;
 }
@@ -151,6 +185,11 @@ std::string explain(const Coordinator& logic, const Host& host, Time now) {
   std::string line = record.power.fault.empty() ? explain_power(logic, host, now) : record.power.fault;
   if (record.power.fault.empty() && record.power.state != PowerState::on && !host.switch_error.empty()) {
     line += "; " + host.switch_error;
+  }
+  if (host.over_cap) line += "; power.cap keeps new work from it";
+  if (record.closure) {
+    line = fmt::format("it is closed for {} more, or until `wattle host resume {}`: {}; {}",
+                       rounded(record.closure->until - now), host.name(), record.closure->why, line);
   }
   if (record.drained) line = "it is drained, and " + line;
   if (!host.impostor.empty()) line += "; other hardware has used its key, and is ignored";

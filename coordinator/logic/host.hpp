@@ -43,7 +43,10 @@ struct Host {
   Duration clock_ahead{};  ///< Its agent's clock less the coordinator's.
   std::uint64_t generation = 0;
   std::string not_ready;
-  bool warming_up = false;  ///< Woken, and its agent is up, but its engine may still be starting.
+  bool warming_up = false;    ///< Woken, and its agent is up, but its engine may still be starting.
+  std::optional<Watts> draw;  ///< Between its last two reports, of the scope of `record.energy`.
+  Watts highest_draw;
+  std::string relay_trouble;
   std::size_t attempts_reported = 0;
   std::size_t strays = 0;  ///< Live attempts that the store knows nothing of. They are left to run.
   Resources stray_load;
@@ -54,14 +57,25 @@ struct Host {
   std::string impostor;            ///< The hardware of a clone that uses this host's key.
   bool silence_noted = false;
   Time saved_at;
+  std::uint32_t failures = 0;  ///< Of tasks, in a row.
+  bool over_cap = false;
 
   bool switch_busy = false;   ///< One call to a BMC at a time: some crash under more.
   bool nudge_wanted = false;  ///< An operator wants a silent host switched on, once.
   Time switch_due;
   std::string switch_error;
-  std::vector<std::string> objections;  ///< To the latest request to shut down.
+  Time switch_failing_since = never;  ///< If it has not once accepted the present wake.
+  bool wake_accepted = false;
+  std::vector<HostId> relays;             ///< Those that were asked to send the latest magic packet for it.
+  std::vector<WakeOnLanSwitch> to_relay;  ///< For its next orders.
+  bool urgent_orders = false;  ///< In a panic: it has something to hear that cannot wait for the disk.
+
+  std::vector<std::string> objections;  ///< To the latest request to shut down, or to its rehearsal.
+  bool objections_rehearsed = false;
   Time ask_again;
-  bool advised = false;
+  std::optional<ShutdownRequest> rehearsal;
+  Time rehearse_again;  ///< Until then, the latest rehearsal stands as having met no objection.
+  std::optional<Time> would_be_off_since;
 
   [[nodiscard]] HostId id() const { return record.id; }
   [[nodiscard]] const std::string& name() const { return record.name; }
@@ -70,14 +84,21 @@ struct Host {
   [[nodiscard]] bool empty() const { return tasks.empty() && arriving == 0 && strays == 0; }
 
   /// Whether its switch has been shown to wake this very hardware.
-  [[nodiscard]] bool proven() const {
-    return record.power.proof && record.power.proof->hardware_id == record.hardware_id;
+  [[nodiscard]] bool proven(bool from_sleep = false) const {
+    const std::optional<WakeProof>& proof = from_sleep ? record.power.sleep_proof : record.power.proof;
+    return proof && proof->hardware_id == record.hardware_id;
+  }
+  /// From the state that it was last asked to enter.
+  [[nodiscard]] std::optional<Duration> boot_time() const {
+    const PowerRecord& power = record.power;
+    const std::optional<WakeProof>& proof = power.request.sleep ? power.sleep_proof : power.proof;
+    return proof ? std::optional(proof->boot_time) : std::nullopt;
   }
 
   [[nodiscard]] Availability availability() const {
     const PowerRecord& power = record.power;
     if (record.removed || !record.facts || record.drained || power.hold == Hold::off ||
-        power.test != PowerTest::none || !power.fault.empty()) {
+        power.test != PowerTest::none || !power.fault.empty() || record.closure || over_cap) {
       return Availability::closed;
     }
     switch (power.state) {

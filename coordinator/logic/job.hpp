@@ -46,6 +46,7 @@ struct Task {
   Cores limit;
   std::string limit_reason;
   Time logs_wanted_until;
+  std::optional<Time> assigned_at;  ///< Absent if an earlier coordinator did that, or no records are kept.
 
   [[nodiscard]] std::string name() const;
   /// Over all its attempts.

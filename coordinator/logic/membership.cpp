@@ -7,6 +7,7 @@
 
 #include "coordinator/logic/power/cycle.hpp"
 #include "coordinator/logic/power/rails.hpp"
+#include "coordinator/logic/power/relays.hpp"
 #include "coordinator/logic/tasks.hpp"
 #include "core/text.hpp"
 
@@ -27,6 +28,13 @@ std::string identity_of(const PowerSwitch& power_switch) {
   if (const auto* bmc = std::get_if<IpmiSwitch>(&power_switch)) {
     return fmt::format("{} {}", lower_case(bmc->address), bmc->port);
   }
+  if (const auto* bmc = std::get_if<RedfishSwitch>(&power_switch)) {
+    const std::string url = lower_case(bmc->url);
+    return fmt::format("{} {}", url.substr(0, url.find('/', url.find("//") + 2)), lower_case(bmc->system));
+  }
+  // With no argument, a site's commands go by the host's name.
+  if (const auto* commands = std::get_if<CommandSwitch>(&power_switch))
+    return commands->argument.empty() ? "" : fmt::format("command {} {}", commands->name, commands->argument);
   const auto* wol = std::get_if<WakeOnLanSwitch>(&power_switch);
   std::string digits = wol != nullptr ? lower_case(wol->mac) : "";
   std::erase_if(digits, [](unsigned char letter) { return std::isxdigit(letter) == 0; });
@@ -80,16 +88,18 @@ Result<> HostCommands::remove(HostId id, bool force) {
     return refuse("remove", host, fmt::format("it has {} task(s)", host.tasks.size()),
                   "drain it and wait, or pass --force to record their outcome as unknown");
   }
+  if (!force && !host.moves.empty())
+    return refuse("remove", host, "a task is moving from or to it", "wait for that, or pass --force");
   if (!force && host.record.power.state != PowerState::on) {
     return refuse("remove", host, "wattle switched it off, and would never switch it on again",
                   "run `wattle host wake` first, or pass --force");
   }
+  host.record.removed = true;
   for (const TaskId task_id : std::vector(host.tasks.begin(), host.tasks.end())) {
     Task& task = cluster_.task(task_id);
     if (!is_on_host(task.record.state)) continue;
     end_attempt(cluster_, task, {.ending = Ending::lost, .detail = "its host was removed"}, now_, now_);
   }
-  host.record.removed = true;
   host.record.key.clear();
   host.record.join_key.clear();
   host.reporting = false;
@@ -108,7 +118,7 @@ Result<> HostCommands::change_power(HostId id, const PowerChange& change) {
       return refuse("take the switch from", host, "it is not on", "run `wattle host wake` first");
     }
     power.power_switch = *change.power_switch;
-    power.proof.reset();
+    power.proof = power.sleep_proof = std::nullopt;
     power.test_failure.clear();
     host.switch_due = now_;
     note(host, "host.switch_set",
@@ -119,14 +129,14 @@ Result<> HostCommands::change_power(HostId id, const PowerChange& change) {
     if (!power.consent && power.state == PowerState::on) power.test = PowerTest::none;
     note(host, "host.consent", power.consent ? "may be switched off" : "may not be switched off");
   }
-  host.advised = false;
+  host.would_be_off_since.reset();
   return {};
 }
 
 Result<> HostCommands::drain(HostId id) {
   Host& host = cluster_.host(id);
   host.record.drained = true;
-  note(host, "host.drained", "takes no new work");
+  note(host, "host.drained", "takes no new work, and the tasks that may move leave it");
   return {};
 }
 
@@ -134,6 +144,8 @@ Result<> HostCommands::resume(HostId id) {
   Host& host = cluster_.host(id);
   PowerRecord& power = host.record.power;
   host.record.drained = false;
+  host.record.closure.reset();
+  host.failures = 0;
   host.impostor.clear();
   power.hold = Hold::none;
   if (power.state == PowerState::on) power.test = PowerTest::none;
@@ -148,7 +160,8 @@ Result<> HostCommands::hold_on(HostId id) {
   // A silent host may have been switched off by hand, and switching on a host that is on does nothing.
   const bool silent = power.state == PowerState::on && host.silence_noted;
   if (silent && has_no_switch(power.power_switch)) {
-    return refuse("wake", host, "it has no switch", "run `wattle host set` with --ipmi or --wol");
+    return refuse("wake", host, "it has no switch",
+                  "run `wattle host set` with --ipmi, --redfish, --wol or --switch");
   }
   power.hold = Hold::on;
   host.switch_due = now_;
@@ -159,30 +172,38 @@ Result<> HostCommands::hold_on(HostId id) {
 
 Result<> HostCommands::hold_off(HostId id) {
   Host& host = cluster_.host(id);
-  if (const auto lack = unequipped(host, own_kernel_boot_))
+  if (const auto lack = unequipped(cluster_, host, false))
     return refuse("switch off", host, describe(*lack, host, now_));
+  if (cluster_.settings.panic) return refuse("switch off", host, describe({StaysOn::Why::panic}, host, now_));
   host.record.power.hold = Hold::off;
   host.ask_again = now_;
   note(host, "host.held_off", "takes no new work, and goes off once it is empty");
   return {};
 }
 
-Result<> HostCommands::test_power(HostId id) {
+Result<> HostCommands::test_power(HostId id, bool to_sleep) {
   Host& host = cluster_.host(id);
   PowerRecord& power = host.record.power;
   if (power.test != PowerTest::none) return {};
   if (power.state != PowerState::on)
     return refuse("test", host, "it is not on", "run `wattle host wake` first");
-  if (const auto lack = unequipped(host, own_kernel_boot_); lack && lack->why != StaysOn::Why::not_proven) {
+  using Why = StaysOn::Why;
+  if (const auto lack = unequipped(cluster_, host, to_sleep);
+      lack && lack->why != Why::not_proven && lack->why != Why::sleep_not_proven) {
     return refuse("test", host, describe(*lack, host, now_));
   }
+  if (cluster_.settings.panic) return refuse("test", host, describe({Why::panic}, host, now_));
+  if (const Host* stranded = stranded_without(cluster_, host))
+    return refuse("test", host, describe({Why::last_relay, never, stranded}, host, now_),
+                  "wake another host on that subnet first");
   if (const auto work = busy(host); work && work->why != StaysOn::Why::handing_over_results) {
     return refuse("test", host, describe(*work, host, now_),
                   "the test switches it off, so it must be up and empty");
   }
   power.test = reads_state(power.power_switch) ? PowerTest::probing : PowerTest::cycling;
   power.test_failure.clear();
-  power.proof.reset();
+  (to_sleep ? power.sleep_proof : power.proof).reset();
+  power.request.sleep = to_sleep;
   host.objections.clear();
   host.switch_due = now_;
   note(host, "host.test_started", "begins its power test");

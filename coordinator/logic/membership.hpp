@@ -25,8 +25,8 @@ Result<> check_switch_is_free(const Cluster& cluster, std::string_view name, con
 /// One operator's commands at one instant.
 class HostCommands {
  public:
-  HostCommands(Cluster& cluster, std::string_view own_kernel_boot, std::string actor, Time now)
-      : cluster_(cluster), own_kernel_boot_(own_kernel_boot), actor_(std::move(actor)), now_(now) {}
+  HostCommands(Cluster& cluster, std::string actor, Time now)
+      : cluster_(cluster), actor_(std::move(actor)), now_(now) {}
 
   /// Lets the holder of `join_key` enrol as this host. One that has joined is invited again only with
   /// `rejoin`.
@@ -35,17 +35,16 @@ class HostCommands {
   Result<> remove(HostId id, bool force);
   Result<> change_power(HostId id, const PowerChange& change);
   Result<> drain(HostId id);
-  /// Ends a drain, a hold and a failed shutdown.
+  /// Ends a drain, a hold, a closure for failing tasks and a failed shutdown.
   Result<> resume(HostId id);
   Result<> hold_on(HostId id);
   Result<> hold_off(HostId id);
-  Result<> test_power(HostId id);
+  Result<> test_power(HostId id, bool to_sleep = false);
 
  private:
   void note(const Host& host, std::string kind, std::string text);
 
   Cluster& cluster_;
-  std::string_view own_kernel_boot_;
   std::string actor_;
   Time now_;
 };

@@ -79,15 +79,29 @@ Assignment assignment_of(const Cluster& cluster, const Host& host, const Job& jo
 
 }  // namespace
 
-HostOrders orders_for(const Cluster& cluster, const Host& host, std::uint64_t generation, Time now) {
+HostOrders orders_before_storing(const Cluster& cluster, const Host& host, std::uint64_t generation) {
   const Settings& settings = cluster.settings;
   HostOrders orders{
       .stamp = {.epoch = cluster.counters.epoch, .boot = host.record.boot, .generation = generation},
-      .stop = host.strays_to_stop,
-      .forget = host.to_forget,
+      .wake = host.to_relay,
+      .rehearsal = host.rehearsal,
+      .hands_off = settings.panic || settings.advises,
       .scaling = settings.scaling == "per-host" ? "" : settings.scaling,
       .slot = settings.slot,
       .heartbeat = settings.heartbeat};
+  add_offers(cluster, host, orders);
+  if (host.record.power.state == PowerState::on) return orders;
+  // Leaving it out would open a host that may be going down. One that has yet to agree refuses an expired
+  // request.
+  orders.shutdown = host.record.power.request;
+  if (settings.panic) orders.shutdown->expires = {};
+  return orders;
+}
+
+HostOrders orders_for(const Cluster& cluster, const Host& host, std::uint64_t generation, Time now) {
+  HostOrders orders = orders_before_storing(cluster, host, generation);
+  orders.stop = host.strays_to_stop;
+  orders.forget = host.to_forget;
   Bytes assigned;
   for (const TaskId id : host.on_orders) {
     const Job& job = *cluster.find_job(id.job);
@@ -101,7 +115,6 @@ HostOrders orders_for(const Cluster& cluster, const Host& host, std::uint64_t ge
     if (now < task.logs_wanted_until) orders.follow_logs.push_back(*task.record.attempt);
   }
   add_move_orders(cluster, host, orders);
-  if (host.record.power.state != PowerState::on) orders.shutdown = host.record.power.request;
   return orders;
 }
 

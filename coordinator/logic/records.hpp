@@ -116,6 +116,7 @@ struct WakeProof {
   std::string hardware_id;
   Duration boot_time{};
   Time at;
+  bool relayed = false;  ///< An agent sent the magic packet.
 
   bool operator==(const WakeProof&) const = default;
 };
@@ -124,6 +125,7 @@ struct PowerRecord {
   PowerSwitch power_switch;
   bool consent = false;
   std::optional<WakeProof> proof;
+  std::optional<WakeProof> sleep_proof;  ///< Some boards wake from one state and not from the other.
   Hold hold = Hold::none;
   PowerTest test = PowerTest::none;
   std::string test_failure;
@@ -143,6 +145,14 @@ struct PowerRecord {
   bool operator==(const PowerRecord&) const = default;
 };
 
+/// A host that keeps failing tasks gets none.
+struct Closure {
+  Time until;
+  std::string why;
+
+  bool operator==(const Closure&) const = default;
+};
+
 struct HostRecord {
   HostId id{};
   std::string name;
@@ -160,6 +170,7 @@ struct HostRecord {
   std::optional<HostEnergy> energy;       ///< Of `boot`.
   std::vector<HostEnergy> energy_before;  ///< Of earlier boots, one sum for each source and scope.
   PowerRecord power;
+  std::optional<Closure> closure;
 
   [[nodiscard]] std::vector<HostEnergy> energy_in_all() const {
     std::vector<HostEnergy> sums = energy_before;

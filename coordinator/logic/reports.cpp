@@ -17,6 +17,16 @@ namespace {
 // The counters run per boot, so the next report makes good whatever a crash forgot.
 constexpr Duration energy_save_period = 1min;
 
+void note_draw(Cluster& cluster, Host& host, const HostReport& report) {
+  const std::optional<HostEnergy>& before = host.record.energy;
+  if (!before || !report.energy || before->source != report.energy->source) return host.draw.reset();
+  const Duration span = report.energy->metered - before->metered;
+  if (span < 1s) return;
+  host.draw = (report.energy->total() - before->total()) / span;
+  host.highest_draw = std::max(host.highest_draw, *host.draw);
+  if (cluster.settings.power_cap) cluster.power_changed.insert(host.id());
+}
+
 void apply_facts(Cluster& cluster, Host& host, const HostReport& report, Time now) {
   HostRecord& record = host.record;
   if (!record.facts) {
@@ -47,6 +57,8 @@ void apply_facts(Cluster& cluster, Host& host, const HostReport& report, Time no
     host.reporting = true;
     cluster.changed(host);
   }
+  host.relay_trouble = report.relay_trouble;
+  note_draw(cluster, host, report);
   if (report.energy) record.energy = report.energy;
   if (report.energy && now - host.saved_at >= energy_save_period) {
     host.saved_at = now;
@@ -74,8 +86,11 @@ void note_progress(Cluster& cluster, Host& host, Task& task, const AttemptStatus
   task.limit_reason = status.limit_reason;
 
   const bool was_preparing = std::exchange(task.phase, status.phase) == AttemptPhase::preparing;
-  if (was_preparing && status.phase != AttemptPhase::preparing && !task.peers.empty())
-    release_group_if_ready(cluster, task);
+  if (was_preparing && status.phase != AttemptPhase::preparing) {
+    if (!task.peers.empty()) release_group_if_ready(cluster, task);
+    if (task.assigned_at && !record.moves.present)
+      cluster.images.note_prepared(*task.spec, now - *task.assigned_at);
+  }
   if (record.state == TaskState::assigned && status.started) {
     record.state = TaskState::running;
     record.started = *status.started - host.clock_ahead;
@@ -83,6 +98,7 @@ void note_progress(Cluster& cluster, Host& host, Task& task, const AttemptStatus
     cluster.load_changed = true;
     cluster.changed(task);
     cluster.log(task, now, "task.started", "started");
+    if (task.assigned_at) cluster.images.note_started(*task.spec, host.id());
     Handover(cluster, task, now).on_attempt_started();
   }
   if (status.phase == AttemptPhase::ended) {
@@ -221,6 +237,7 @@ Time watch_silence(Cluster& cluster, Host& host, Time now) {
   if (const Time silent = host.heard + settings.silence(); now < silent) return silent;
   if (!std::exchange(host.silence_noted, true)) {
     host.reporting = false;
+    host.draw.reset();
     cluster.changed(host);
     cluster.log(host, now, "host.silent",
                 "has stopped reporting; what it does is unknown, and it gets no work");

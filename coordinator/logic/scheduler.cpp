@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
 #include "coordinator/logic/placement/curves.hpp"
+#include "coordinator/logic/placement/haste.hpp"
+#include "coordinator/logic/power/cap.hpp"
 #include "coordinator/logic/tasks.hpp"
 
 namespace wattle::coordinator {
@@ -73,6 +76,42 @@ Availability availability_for(Cluster& cluster, JobId job, const Unit& unit) {
   return worst;
 }
 
+bool is_too_late(const Cluster& cluster, std::span<const HostId> hosts, Time latest, Time now) {
+  return latest != never && now <= latest && std::ranges::any_of(hosts, [&](HostId id) {
+           return ready_at(cluster.host(id), cluster.settings, now) > latest;
+         });
+}
+
+// The first of these hosts that is on and has room for the whole unit, even room that a policy would keep.
+std::optional<Proposal> at_once_on(const Cluster& cluster, const Unit& unit, const auto& hosts) {
+  for (const HostId id : hosts) {
+    const Host& host = cluster.host(id);
+    if (host.availability() == Availability::awake && !misfit_whole(cluster.hosts, host, unit))
+      return Proposal{.hosts = std::vector(unit.tasks.size(), id), .reason = {.kind = Kind::cannot_wait}};
+  }
+  return std::nullopt;
+}
+
+Proposal ask(PlacementPolicy& policy, Cluster& cluster, JobId job, const Waiting& waiting, Time now) {
+  PlacementView view{cluster.hosts, cluster.settings, now, *waiting.first_offered, cluster.random};
+  if (cluster.has_seen_fits) view.curves = comparable_scope(cluster.hosts);
+  if (!cluster.traffic.empty()) view.pull = Pull(cluster, cluster.job(job), waiting.unit, now);
+  if (const Time latest = latest_start(cluster, waiting.unit); now <= latest) view.latest_start = latest;
+  Proposal proposal = policy.place(view, waiting.unit);
+  if (proposal.hosts.empty()) return proposal;
+
+  std::optional<Misfit> misfit = check_proposal(cluster.hosts, waiting.unit, proposal.hosts);
+  if (!misfit && !cap_allows(cluster, proposal.hosts)) misfit = Misfit::power_cap;
+  if (misfit) {
+    proposal = {.reason = {.kind = Kind::proposal_refused}, .offer_again = now + cluster.settings.slot};
+    proposal.reason.misfits.count(*misfit);
+  } else if (is_too_late(cluster, proposal.hosts, view.latest_start, now)) {
+    return at_once_on(cluster, waiting.unit, cluster.hosts | std::views::transform(&Host::id))
+        .value_or(proposal);
+  }
+  return proposal;
+}
+
 }  // namespace
 
 void Scheduler::advance(Cluster& cluster, Time now) {
@@ -87,6 +126,8 @@ void Scheduler::advance(Cluster& cluster, Time now) {
     review_reservations(cluster, changed, now);
     enqueue(cluster);
     if (holds_queue_) continue;
+
+    hurry(cluster, changed, now);
 
     queue_.offer(
         now, [&] { return most_room(cluster, changed); },
@@ -147,13 +188,28 @@ void Scheduler::review_reservations(Cluster& cluster, const std::set<HostId>& ch
   }
 }
 
+// A unit that its host would boot too late for takes the first room that comes free on one that is on.
+void Scheduler::hurry(Cluster& cluster, const std::set<HostId>& changed, Time now) {
+  std::erase_if(hurried_, [&](TaskId first) {
+    const auto entry = reserved_.find(first);
+    if (entry == reserved_.end() || now > latest_start(cluster, entry->second.unit)) return true;
+    const std::optional<Proposal> proposal = at_once_on(cluster, entry->second.unit, changed);
+    if (!proposal) return false;
+    for (const UnitTask& member : entry->second.unit.tasks)
+      cluster.release(cluster.task({first.job, member.index}), now);
+    carry_out(cluster, first, entry->second, *proposal, now);
+    reserved_.erase(entry);
+    return true;
+  });
+}
+
 bool Scheduler::review(Cluster& cluster, JobId job, const Unit& unit, Time now) {
   const Availability availability = availability_for(cluster, job, unit);
   if (availability == Availability::booting) return false;
   for (const UnitTask& member : unit.tasks) {
     Task& task = cluster.task({job, member.index});
     if (availability == Availability::awake) {
-      assign_task(cluster, task);
+      assign_task(cluster, task, now);
     } else {
       cluster.log(task, now, "task.requeued", "goes back to the queue: a host that it waited for has closed");
     }
@@ -170,18 +226,10 @@ bool Scheduler::offer(Cluster& cluster, TaskId first, Waiting& waiting, Time now
     return false;
   }
   if (!waiting.first_offered) waiting.first_offered = now;
-  PlacementView view{cluster.hosts, cluster.settings, now, *waiting.first_offered, cluster.random};
-  if (cluster.has_seen_fits) view.curves = comparable_scope(cluster.hosts);
-  if (!cluster.traffic.empty()) view.pull = Pull(cluster, cluster.job(first.job), waiting.unit, now);
-  Proposal proposal = policy_->place(view, waiting.unit);
+  const Proposal proposal = ask(*policy_, cluster, first.job, waiting, now);
   if (!proposal.hosts.empty()) {
-    const auto misfit = check_proposal(cluster.hosts, waiting.unit, proposal.hosts);
-    if (!misfit) {
-      carry_out(cluster, first, waiting, proposal, now);
-      return true;
-    }
-    proposal = {.reason = {.kind = Kind::proposal_refused}, .offer_again = now + cluster.settings.slot};
-    proposal.reason.misfits.count(*misfit);
+    carry_out(cluster, first, waiting, proposal, now);
+    return true;
   }
   waiting.reason = proposal.reason;
   waiting.room_matters = proposal.room_matters || proposal.offer_again == never;
@@ -211,11 +259,13 @@ void Scheduler::carry_out(Cluster& cluster, TaskId first, Waiting& waiting, cons
     if (cluster.keeps_records)
       cluster.log(task, now, "task.placed", fmt::format("goes here: {}", describe(proposal.reason)));
   }
+  if (cluster.settings.power_cap && !cluster.power_changed.empty()) apply_power_cap(cluster);
   if (availability_for(cluster, first.job, unit) == Availability::awake) {
-    for (const UnitTask& task : unit.tasks) assign_task(cluster, cluster.task({first.job, task.index}));
+    for (const UnitTask& task : unit.tasks) assign_task(cluster, cluster.task({first.job, task.index}), now);
   } else {
     waiting.reason = {.kind = Kind::host_booting};
     for (const HostId host : proposal.hosts) reserved_on_[host].insert(first);
+    if (is_too_late(cluster, proposal.hosts, latest_start(cluster, unit), now)) hurried_.insert(first);
     reserved_.emplace(first, std::move(waiting));
   }
 }

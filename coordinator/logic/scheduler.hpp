@@ -31,6 +31,7 @@ class Scheduler {
   void enqueue(Cluster& cluster);
   void withdraw(Cluster& cluster, Time now);
   void review_reservations(Cluster& cluster, const std::set<HostId>& changed, Time now);
+  void hurry(Cluster& cluster, const std::set<HostId>& changed, Time now);
   /// Whether the reservation is over.
   static bool review(Cluster& cluster, JobId job, const Unit& unit, Time now);
 
@@ -42,6 +43,7 @@ class Scheduler {
   Queue queue_;
   std::map<TaskId, Waiting> reserved_;              ///< Placed, on hosts that are not all up yet.
   std::map<HostId, std::set<TaskId>> reserved_on_;  ///< It may name units that are no longer reserved.
+  std::set<TaskId> hurried_;                        ///< Likewise.
   bool holds_queue_ = true;
 };
 

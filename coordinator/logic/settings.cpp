@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <vector>
 
 #include "coordinator/logic/migration/policy.hpp"
@@ -79,9 +80,46 @@ constexpr SettingKey count_or_auto(std::string_view name, std::string_view help)
       }};
 }
 
+constexpr SettingKey mode{
+    "mode", "with advise, wattle only runs jobs, and says what else it would do",
+    [](const Settings& settings) -> std::string { return settings.advises ? "advise" : "act"; },
+    [](Settings& settings, std::string_view text) -> Result<> {
+      if (text != "act" && text != "advise")
+        return fail("there is no mode " + in_quotes(text), "", "choose act or advise");
+      settings.advises = text == "advise";
+      return {};
+    }};
+
+constexpr SettingKey off_hours{
+    "power.off_hours",
+    "when hosts may be off, in the coordinator's time zone, like \"Mon-Fri 19:00-07:00, Sat-Sun\"",
+    [](const Settings& settings) { return settings.off_hours.text(); },
+    [](Settings& settings, std::string_view text) {
+      return Hours::parse(text).map([&](Hours hours) { settings.off_hours = std::move(hours); });
+    }};
+
+constexpr SettingKey power_cap{
+    "power.cap", "the most that all hosts together may draw, like 12kW",
+    [](const Settings& settings) {
+      return settings.power_cap ? fmt::format("{:.0f}W", settings.power_cap->value) : "none";
+    },
+    [](Settings& settings, std::string_view text) -> Result<> {
+      if (text == "none") {
+        settings.power_cap.reset();
+        return {};
+      }
+      const auto cap = parse_watts(text);
+      if (!cap) return fail(cap.error());
+      if (*cap < Watts{1})
+        return fail("a cap under 1W would let nothing run", "", "to lift the cap, give none");
+      settings.power_cap = Watts{std::floor(cap->value)};
+      return {};
+    }};
+
 constexpr int a_week = 7 * 24;
 
 constexpr std::array keys{
+    mode,
     choice<&Settings::placement, placement_policy_names>("placement", "which host a task goes to"),
     choice<&Settings::scaling, scaling_choices>("scaling",
                                                 "how CPU limits are set; per-host asks each agent's file"),
@@ -106,6 +144,9 @@ constexpr std::array keys{
         "hosts.silent_after", "the silence after which a host gets no work; at least three heartbeats count"),
     duration<&Settings::lost_after, 1000, a_week>("hosts.lost_after",
                                                   "the silence after which tasks with retries run elsewhere"),
+    count<&Settings::max_failures, 0, 10'000>(
+        "hosts.max_failures",
+        "the quick failures in a row after which a host is closed for an hour; 0 is never"),
     duration<&Settings::idle_time, 0, a_week>("power.idle_time",
                                               "how long a host is empty before off-after switches it off"),
     duration<&Settings::min_on, 0, a_week>("power.min_on", "the least time on"),
@@ -114,6 +155,9 @@ constexpr std::array keys{
                                                     "the most times that one host goes off in 24 hours"),
     count_or_auto<&Settings::max_booting, 1, 100'000>(
         "power.max_booting", "the most hosts that boot at once; auto is a fifth of them, and at least 8"),
+    count<&Settings::spare_hosts, 0, 100'000>("power.spare_hosts", "how many empty hosts are kept on"),
+    off_hours,
+    power_cap,
     duration<&Settings::boot_timeout, 1000, 24>("power.boot_timeout",
                                                 "when a host that does not wake is a fault"),
     duration<&Settings::shutdown_timeout, 1000, 24>("power.shutdown_timeout",

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "coordinator/logic/power/hours.hpp"
 #include "core/error.hpp"
 #include "core/units.hpp"
 
@@ -19,7 +20,7 @@ struct Settings {
   std::string idle = "off-after";
   Duration slot = 30s;
   bool advises = false;
-  bool panic = false;
+  bool panic = false;  ///< It has commands of its own, and no key.
 
   /// How far `elastic` fills cores past θ, for a unit that has waited its slot and finds no host to wake.
   std::uint32_t last_resort_percent = 100;
@@ -33,6 +34,7 @@ struct Settings {
   Duration heartbeat = 5s;  ///< A simulation with no faults sets zero: then no host is ever silent.
   Duration silent_after = 30s;
   Duration lost_after = 10min;
+  std::uint32_t max_failures = 5;
 
   Duration idle_time = 5min;
   Duration min_on = 10min;
@@ -42,6 +44,9 @@ struct Settings {
   Duration boot_timeout = 10min;
   Duration shutdown_timeout = 10min;
   Duration wol_settle = 2min;
+  std::uint32_t spare_hosts = 0;
+  Hours off_hours;
+  std::optional<Watts> power_cap;
 
   /// A fixed few would take hours to wake a large cluster.
   [[nodiscard]] std::size_t most_booting(std::size_t hosts) const {

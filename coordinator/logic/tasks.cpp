@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "coordinator/logic/failures.hpp"
 #include "coordinator/logic/migration/handover.hpp"
 #include "core/text.hpp"
 
@@ -71,7 +72,8 @@ TaskState state_after(const Job& job, const Outcome& outcome) {
 
 }  // namespace
 
-void assign_task(Cluster& cluster, Task& task) {
+void assign_task(Cluster& cluster, Task& task, Time now) {
+  if (cluster.keeps_records) task.assigned_at = now;
   const AttemptId attempt =
       std::exchange(cluster.counters.next_attempt, after(cluster.counters.next_attempt));
   begin_attempt(task, *task.claimed_on, attempt);
@@ -106,6 +108,7 @@ void end_attempt(Cluster& cluster, Task& task, Outcome outcome, Time ended, Time
   cluster.host(*record.host).attempts.erase(*record.attempt);
   record.ended = ended;
   record.outcome = std::move(outcome);
+  if (cluster.keeps_records) judge_host_by(cluster, task, now);
   if (again) {
     cluster.release(task, now);
     record.state = TaskState::queued;

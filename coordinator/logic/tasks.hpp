@@ -7,7 +7,7 @@
 namespace wattle::coordinator {
 
 /// Puts a task that holds a claim on that host's orders.
-void assign_task(Cluster& cluster, Task& task);
+void assign_task(Cluster& cluster, Task& task, Time now);
 
 /// Takes an attempt that a host already runs as this task's own, as after a store was restored.
 void adopt_attempt(Cluster& cluster, Task& task, HostId host, AttemptId attempt, Time now);

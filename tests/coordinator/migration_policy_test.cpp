@@ -24,7 +24,8 @@ struct Loaded {
     host.record.id = HostId{static_cast<std::uint32_t>(cluster.hosts.size() - 1)};
     host.record.facts = HostFacts{.capacity = {100_cores, 100_GiB, BitsPerSecond{100}},
                                   .curve = {.idle = {100}, .cpu = {200}},
-                                  .can_hand_over = true};
+                                  .can_hand_over = true,
+                                  .checkpoints = CheckpointFacts{}};
     host.record.power.consent = host.reporting = true;
     for (const Size size : tasks) start(host.id(), size);
     return host;

@@ -1,88 +1,10 @@
-// How a move is checked and carried out, whatever policy wants it.
+// Which moves are begun, whatever policy wants them.
 
-#include "tests/coordinator/rig.hpp"
+#include "coordinator/logic/migration/cost.hpp"
+#include "tests/coordinator/moving.hpp"
 
 namespace wattle::test {
 namespace {
-
-class Scripted final : public MigrationPolicy {
- public:
-  explicit Scripted(std::function<void(MovePlan&)> script) : script_(std::move(script)) {}
-  void propose(const MigrationView& /*view*/, MovePlan& plan) override { script_(plan); }
-  [[nodiscard]] bool runs_every_slot() const override { return true; }
-
- private:
-  std::function<void(MovePlan&)> script_;
-};
-
-struct Moving : Rig {
-  explicit Moving(std::uint64_t seed = 1) : Rig(seed) {
-    set("placement", "first-fit");
-    set("migration", "none");
-    for (const char* networks : {"a", "a,b", "b"}) {
-      add_host(8_cores, 8_GiB, [&](HostFacts& facts) {
-        facts.can_hand_over = true;
-        facts.labels.emplace(network_label, networks);
-      });
-    }
-  }
-
-  static TaskSpec movable(Cores cores, Duration runtime = 1h) {
-    TaskSpec spec = task(cores, runtime);
-    spec.migrate = Migrate::checkpoint;
-    return spec;
-  }
-  JobId start(JobSpec spec) {
-    const JobId id = submit(std::move(spec));
-    run_for(2s);
-    return id;
-  }
-  void move_at_random() {
-    logic().set_migration_policy(std::make_unique<Scripted>([this](MovePlan& plan) {
-      const auto hosts = plan.hosts();
-      for (const Host* source : hosts) {
-        for (const Movable& one : plan.movable(*source))
-          if (random.chance(0.3)) plan.add(one, *hosts[random.below(hosts.size())], "chance");
-      }
-    }));
-  }
-  /// Whether no host is overfull, and no task runs twice.
-  bool is_safe() {
-    std::set<TaskId> live;
-    for (const Node& node : nodes) {
-      if (!host(node).load().fits_in(host(node).capacity())) return false;
-      for (const auto& [attempt, container] : node.containers) {
-        const bool runs = container.sighting.state == agent::ContainerSighting::State::running;
-        if (runs && !live.insert(container.assignment.task).second) return false;
-      }
-    }
-    return true;
-  }
-  /// In each round, moves all that it can from the first host to the second.
-  void evacuate() {
-    logic().set_migration_policy(std::make_unique<Scripted>([this](MovePlan& plan) {
-      for (const Movable& one : plan.movable(host(nodes[0])))
-        plan.add(one, host(nodes[1]), "a test wants it");
-    }));
-  }
-};
-
-TEST_CASE_FIXTURE(Moving, "a task goes on from its earlier attempt, and the move is not a try") {
-  const JobId id = start(job_of({movable(2_cores)}));
-  const AttemptId first = *stored(id).tasks[0].record.attempt;
-  evacuate();
-  REQUIRE(run_until([&] { return nodes[1].running() == 1; }, 1min));
-  CHECK(nodes[0].running() == 0);
-  const Assignment& resumed = nodes[1].containers.begin()->second.assignment;
-  CHECK(resumed.resumes.value().from == first);
-  CHECK(resumed.resumes->work_left.value().value == doctest::Approx(2 * 3600 * 1.1));
-  CHECK(host(nodes[0]).empty());
-  CHECK(host(nodes[1]).load().cores == 2_cores);
-
-  REQUIRE(run_until([&] { return state_of(id) == TaskState::done; }, 2h));
-  CHECK(stored(id).tasks[0].record.tries == 1);
-  CHECK(count_events("task.moving") == 1);
-}
 
 TEST_CASE_FIXTURE(Moving, "a plan takes no move that its owner, the target or the network rules out") {
   TaskSpec listening = movable(1_cores);
@@ -119,61 +41,134 @@ TEST_CASE_FIXTURE(Moving, "a host that cannot hand tasks over takes no part") {
   CHECK(plan.misfit(plan.movable(host(nodes[0])).at(0), host(plain)) == Misfit::closed);
 }
 
-TEST_CASE_FIXTURE(Moving, "a move that is overtaken gives its room back") {
-  const JobId id = start(job_of({movable(2_cores)}));
-  evacuate();
-  REQUIRE(run_until([&] { return host(nodes[1]).arriving == 1; }, 1min));
-  CHECK(explain(id) == "it moves from h0 to h1");
+TEST_CASE_FIXTURE(Moving, "a target that could not run the checkpoint is not chosen") {
+  const auto add = [&](std::optional<CheckpointFacts> checkpoints) -> const Node& {
+    return add_host(8_cores, 8_GiB, [&](HostFacts& facts) {
+      facts.can_hand_over = true;
+      facts.checkpoints = checkpoints;
+    });
+  };
+  const Node& newer = add(CheckpointFacts{"x86_64", "avx avx2 sse2"});
+  const Node& older = add(CheckpointFacts{"x86_64", "avx2 sse2"});
+  const Node& other = add(CheckpointFacts{"aarch64", "avx sse2"});
+  const Node& docker = add(std::nullopt);
+  TaskSpec restarts = movable(1_cores);
+  restarts.migrate = Migrate::restart;
+  start(job_of({movable(1_cores), restarts}));
 
-  SUBCASE("by a cancellation") {
-    logic().cancel(id, "owner", now);
-    run_for(1min);
-    CHECK(state_of(id) == TaskState::cancelled);
+  const MovePlan plan(logic().cluster(), now);
+  const std::vector<Movable> tasks = plan.movable(host(nodes[0]));
+  CHECK(!plan.misfit(tasks.at(0), host(newer)));
+  for (const Node* node : {&older, &other, &docker}) {
+    CHECK(plan.misfit(tasks.at(0), host(*node)) == Misfit::checkpoint);
+    CHECK(!plan.misfit(tasks.at(1), host(*node)));
   }
-  SUBCASE("by a drain of its target") {
-    must(operate().drain(nodes[1].id));
-    run_for(1min);
-    CHECK(nodes[0].running() == 1);
-    CHECK(nodes[0].containers.rbegin()->second.assignment.resumes);
-  }
-  CHECK(host(nodes[1]).empty());
-  CHECK(host(nodes[1]).load() == Resources{});
-  CHECK(nodes[1].containers.empty());
 }
 
-TEST_CASE("under lost and late messages, moves never make two copies or overfill a host") {
-  int moves = 0;
-  for (std::uint64_t seed = 1; seed <= 10; ++seed) {
-    CAPTURE(seed);
-    Moving rig(seed);
-    rig.message_loss = 0.15;
-    rig.most_message_delay = 2s;
-    rig.move_at_random();
-    for (int count = 0; count < 5; ++count) {
-      JobSpec job = job_of({Moving::movable(1_cores, 3min), Moving::movable(2_cores, 3min)});
-      job.links = {{0, 1, BitsPerSecond{30}}};
-      rig.submit(job);
-    }
-    bool safe = true;
-    const auto all_done = [&] {
-      safe &= rig.is_safe();
-      return rig.count_events("job.done") == 5;
-    };
-    CHECK(rig.run_until(all_done, 10h));
-    CHECK(safe);
-    moves += rig.count_events("task.moving");
-    for (const Node& node : rig.nodes) CHECK(rig.host(node).load() == Resources{});
-  }
-  CHECK(moves > 50);
-}
-
-TEST_CASE("the policy `sleep` leaves on a host that cannot sleep, and says why") {
+TEST_CASE("a task that asks for checkpoints is never restarted instead") {
   Rig rig;
-  Node& node = rig.add_switched_host();
-  rig.set("idle", "sleep");
-  rig.run_for(1h);
-  CHECK(node.shutdowns_begun == 0);
-  CHECK(contains(rig.explain(node), "its agent cannot suspend it"));
+  for (int count = 0; count < 2; ++count)
+    rig.add_host(8_cores, 8_GiB, [](HostFacts& facts) { facts.can_hand_over = true; });
+  rig.submit(job_of({Moving::movable(1_cores)}));
+  must(rig.operate().drain(rig.nodes[0].id));
+  rig.run_for(10min);
+  CHECK(rig.count_events("task.moving") == 0);
+  CHECK(contains(rig.explain(rig.nodes[0]), "job 1 (test) stays: its host cannot make checkpoints"));
+}
+
+TEST_CASE_FIXTURE(Moving, "a drain moves the tasks that may move, with no migration policy") {
+  start(job_of({movable(2_cores)}));
+  start(job_of({task(1_cores, 1h)}));
+  must(operate().drain(nodes[0].id));
+  run_for(2min);
+  CHECK(nodes[0].running() == 1);
+  CHECK(nodes[1].running() == 1);
+  CHECK(explain(nodes[0]) ==
+        "it is drained, and it has 1 task(s); job 2 (test) stays: its job allows no moves");
+}
+
+TEST_CASE_FIXTURE(Moving, "measured pauses replace the assumed one, and outlast the coordinator") {
+  const JobId id = start(job_of({movable(2_cores)}));
+  const auto expected = [&] {
+    return to_seconds(expected_pause(logic().cluster(), logic().cluster().task({id, 0})));
+  };
+  CHECK(expected() > 1000);  // Its memory over the rig's slow link.
+  evacuate();
+  REQUIRE(run_until([&] { return count_events("task.moved") == 1; }));
+  kill_coordinator();
+  start_coordinator();
+  CHECK(expected() == doctest::Approx(4.2).epsilon(0.05));
+  CHECK(to_seconds(stored(id).tasks[0].record.moves.paused) == doctest::Approx(expected()));
+
+  TaskSpec large = movable(1_cores);
+  large.memory = 4_GiB;
+  const JobId other = start(job_of({large}));
+  CHECK(to_seconds(expected_pause(logic().cluster(), logic().cluster().task({other, 0}))) ==
+        doctest::Approx(4 * expected()));
+}
+
+TEST_CASE_FIXTURE(Moving, "no move is begun that would not pay, or would cost a deadline") {
+  JobSpec job = job_of({movable(1_cores)});
+  std::string_view why;
+  SUBCASE("it is nearly done") {
+    job.tasks[0].runtime = 10min;
+    why = "more time than it has left";
+  }
+  SUBCASE("it has no slack") {
+    job.due_in = 61min;
+    why = "could make it late";
+  }
+  SUBCASE("the day's moves are used up") {
+    set("migration.max_per_day", "0");
+    why = "migration.max_per_day";
+  }
+  start(job);
+  evacuate();
+  run_for(5min);
+  CHECK(count_events("task.moving") == 0);
+  CHECK(contains(explain(nodes[0]), why));
+}
+
+TEST_CASE_FIXTURE(Moving, "a restart throws work away, so only a young task makes one") {
+  JobSpec job = job_of({movable(1_cores, 1h)});
+  job.tasks[0].migrate = Migrate::restart;
+  const JobId old = start(job);
+  // The rig's containers use no CPU time, so all its estimate is left, and only its age speaks against it.
+  run_for(59min + 50s);
+  const auto verdict = [&](JobId id) {
+    return judge_move(logic().cluster(), logic().cluster().task({id, 0}), now);
+  };
+  CHECK(verdict(old) == MoveVerdict::ends_sooner);
+  CHECK(verdict(start(job)) == MoveVerdict::pays);
+}
+
+TEST_CASE_FIXTURE(Moving, "a policy that never rests moves a task at most twelve times a day") {
+  start(job_of({movable(1_cores, 30h)}));
+  move_at_random();
+  run_for(23h);
+  CHECK(count_events("task.moving") == 12);
+  run_for(2h);
+  CHECK(count_events("task.moving") > 12);
+}
+
+TEST_CASE_FIXTURE(Moving,
+                  "advice names a move once, and a panic calls off one that has not stopped its task") {
+  TaskSpec slow = movable(1_cores);
+  slow.image = "slow";
+  set("mode", "advise");
+  const JobId id = start(job_of({slow}));
+  evacuate();
+  run_for(10min);
+  CHECK(count_events("task.would_move") == 1);
+  CHECK(count_events("task.moving") == 0);
+
+  set("mode", "act");
+  REQUIRE(run_until([&] { return step_of(id) == MoveStep::expecting; }, 1min));
+  logic().panic("operator", now);
+  run_for(10min);
+  CHECK(count_events("task.moving") == 1);
+  CHECK(starts[{id, 0}] == 1);
+  CHECK(host(nodes[1]).empty());
 }
 
 }  // namespace

@@ -7,10 +7,6 @@ namespace {
 IpmiSwitch bmc() { return {.address = "bmc"}; }
 WakeOnLanSwitch wol() { return {.mac = "02:00:00:00:00:01"}; }
 
-bool reaches(Rig& rig, const Node& node, PowerState state) {
-  return rig.run_until([&] { return rig.host(node).record.power.state == state; });
-}
-
 std::string power_test_result(Rig& rig, const Node& node) {
   must(rig.operate().test_power(node.id));
   REQUIRE(rig.run_until([&] { return rig.host(node).record.power.test == PowerTest::none; }));
@@ -28,7 +24,7 @@ TEST_CASE(
     CHECK(contains(rig.explain(node), words));
     CHECK(!rig.operate().hold_off(node.id));
   };
-  stays_on_because("--ipmi or --wol");
+  stays_on_because("--ipmi, --redfish, --wol");
   CHECK(rig.count_events("host.would_go_off") == 1);
   must(rig.operate().change_power(node.id, {.power_switch = bmc()}));
   stays_on_because("--allow-power-off");
@@ -38,7 +34,7 @@ TEST_CASE(
 
   CHECK(power_test_result(rig, node) == "passed");
   CHECK(to_seconds(rig.host(node).record.power.proof->boot_time) == doctest::Approx(30).epsilon(0.01));
-  CHECK(reaches(rig, node, PowerState::off));
+  CHECK(rig.reaches(node, PowerState::off));
   CHECK(!node.powered);
 }
 
@@ -58,7 +54,7 @@ TEST_CASE("a host that is off is woken for a job, and only its verified time off
   Rig rig;
   Node& node = rig.add_switched_host();
   const Duration booked = rig.host(node).record.power.verified_time_off;
-  REQUIRE(reaches(rig, node, PowerState::off));
+  REQUIRE(rig.reaches(node, PowerState::off));
   rig.run_for(1h);
   const JobId id = rig.submit(job_of({task(1_cores, 1min)}));
   CHECK(contains(rig.explain(id), "being switched on"));
@@ -69,7 +65,7 @@ TEST_CASE("a host that is off is woken for a job, and only its verified time off
 TEST_CASE("a Wake-on-LAN host cycles too, but books no time off, since nothing verifies it") {
   Rig rig;
   Node& node = rig.add_switched_host(wol());
-  REQUIRE(reaches(rig, node, PowerState::off));
+  REQUIRE(rig.reaches(node, PowerState::off));
   const JobId id = rig.submit(job_of({task(1_cores, 1min)}));
   CHECK(rig.run_until([&] { return rig.state_of(id) == TaskState::done; }));
   CHECK(rig.host(node).record.power.verified_time_off == 0s);
@@ -162,7 +158,7 @@ TEST_CASE("a container started by hand just after the idle time ends calls the s
   const JobId id = rig.submit(job_of({task(1_cores, 1s)}));
   CHECK(rig.run_until([&] { return rig.state_of(id) == TaskState::done; }, 5s));
   node.objections.clear();
-  CHECK(reaches(rig, node, PowerState::off));
+  CHECK(rig.reaches(node, PowerState::off));
 }
 
 TEST_CASE("a shutdown that is accepted but does not happen is retried twice, and then is a fault") {
@@ -170,7 +166,7 @@ TEST_CASE("a shutdown that is accepted but does not happen is retried twice, and
   Node& node = rig.add_switched_host();
   const Duration booked = rig.host(node).record.power.verified_time_off;
   node.shutdown_hangs = true;
-  REQUIRE(reaches(rig, node, PowerState::stopping));
+  REQUIRE(rig.reaches(node, PowerState::stopping));
   rig.run_for(15min);
   CHECK(shown_state(rig.host(node)) == "stuck");
   const JobId id = rig.submit(job_of({task(1_cores, 1min)}));
@@ -190,7 +186,7 @@ TEST_CASE("a BMC that says off while the host reports loses its proof") {
   Node& node = rig.add_switched_host();
   node.shutdown_hangs = true;
   node.bmc_always_says = false;
-  CHECK(reaches(rig, node, PowerState::stuck));
+  CHECK(rig.reaches(node, PowerState::stuck));
   rig.run_for(1h);
   CHECK(shown_state(rig.host(node)) == "stuck");
   CHECK(!rig.host(node).proven());
@@ -290,7 +286,7 @@ TEST_CASE("a host that an operator holds on or off stays so") {
   CHECK(rig.state_of(waiting) == TaskState::done);
   CHECK(node.powered);
   must(rig.operate().resume(node.id));
-  CHECK(reaches(rig, node, PowerState::off));
+  CHECK(rig.reaches(node, PowerState::off));
 }
 
 TEST_CASE("without a coordinator nothing goes off, and a silent host is never asked to") {
@@ -306,7 +302,7 @@ TEST_CASE("without a coordinator nothing goes off, and a silent host is never as
 TEST_CASE("work waits for a woken host's engine, but not for ever") {
   Rig rig;
   for (int count = 0; count < 2; ++count) rig.add_switched_host();
-  for (Node& node : rig.nodes) REQUIRE(reaches(rig, node, PowerState::off));
+  for (Node& node : rig.nodes) REQUIRE(rig.reaches(node, PowerState::off));
   const JobId job = rig.submit(job_of({task(1_cores, 1min)}));
   REQUIRE(rig.run_until([&] { return rig.nodes[0].powered || rig.nodes[1].powered; }));
   Node& woken = rig.nodes[rig.nodes[0].powered ? 0 : 1];

@@ -10,8 +10,6 @@ namespace {
 
 using State = agent::ContainerSighting::State;
 
-constexpr Duration engine_time = 50ms;
-
 }  // namespace
 
 TaskSpec task(Cores cores, Duration runtime, Bytes memory, std::string image) {
@@ -45,8 +43,9 @@ Node& Rig::add_host(Cores cores, Bytes memory, const std::function<void(HostFact
   return node;
 }
 
-Node& Rig::add_switched_host(const std::optional<PowerSwitch>& power_switch) {
-  Node& node = add_host();
+Node& Rig::add_switched_host(const std::optional<PowerSwitch>& power_switch,
+                             const std::function<void(HostFacts&)>& adjust) {
+  Node& node = add_host(8_cores, 8_GiB, adjust);
   must(operate().change_power(
       node.id, {power_switch.value_or(IpmiSwitch{.address = "bmc-" + node.facts.address}), true}));
   must(operate().test_power(node.id));
@@ -117,16 +116,20 @@ void Rig::transmit(Node& node, const std::function<void()>& deliver) {
   if (random.chance(message_loss)) later(delay(), deliver);
 }
 
-void Rig::kill_coordinator() { logic_.reset(); }
+void Rig::kill_coordinator() {
+  logic_.reset();
+  unwritten_.clear();
+}
 
 void Rig::start_coordinator() {
-  Records records{.counters = disk.counters, .settings = disk.settings};
+  Records records{.counters = disk.counters, .settings = disk.settings, .moves = disk.moves};
   for (const auto& entry : disk.hosts) records.hosts.push_back(entry.second);
   for (const auto& entry : disk.jobs) {
     if (!entry.second.ended) records.jobs.push_back(entry.second);
   }
   for (const auto& entry : disk.tasks) records.tasks.push_back(entry.second);
   ++coordinator_starts_;
+  unwritten_.clear();
   logic_.emplace(must(Coordinator::create({.own_kernel_boot = "head"}, records, now)));
 }
 
@@ -136,15 +139,21 @@ void Rig::commit(const Records& changes) {
   for (const TaskRecord& record : changes.tasks) disk.tasks[record.id] = record;
   for (const HostRecord& record : changes.hosts) disk.hosts[record.id] = record;
   for (const auto& [name, value] : changes.settings) disk.settings[name] = value;
+  if (!changes.moves.empty()) disk.moves = changes.moves;
   disk.events.insert(disk.events.end(), changes.events.begin(), changes.events.end());
+}
+
+void Rig::write_waiting() {
+  if (disk_full) return later_on_coordinator(1s, [this] { write_waiting(); });
+  commit(unwritten_.front().changes);
+  logic_->on_stored(unwritten_.front().id);
+  unwritten_.pop_front();
 }
 
 void Rig::perform(const Effect& effect) {
   if (const auto* store = std::get_if<Store>(&effect)) {
-    later_on_coordinator(write_time, [this, write = *store] {
-      commit(write.changes);
-      logic_->on_stored(write.id);
-    });
+    unwritten_.push_back(*store);
+    later_on_coordinator(write_time, [this] { write_waiting(); });
   } else if (const auto* send = std::get_if<SendOrders>(&effect)) {
     Node& node = nodes.at(number(send->host));
     most_assignments_sent = std::max(most_assignments_sent, send->orders.run.size());
@@ -154,18 +163,21 @@ void Rig::perform(const Effect& effect) {
   } else if (const auto* on = std::get_if<SwitchOn>(&effect)) {
     Node& node = nodes.at(number(on->host));
     ++node.switch_ons;
-    power_on(node);
-    later_on_coordinator(100ms, [this, &node] { logic_->on_switched_on(node.id, {}, now); });
+    if (node.switch_error.empty() && !node.behind_a_router) power_on(node);
+    later_on_coordinator(100ms, [this, &node] {
+      logic_->on_switched_on(node.id, node.switch_error.empty() ? Result<>() : fail(node.switch_error), now);
+    });
   } else {
     Node& node = nodes.at(number(std::get<ReadSwitch>(effect).host));
     later_on_coordinator(100ms, [this, &node] {
-      logic_->on_switch_read(node.id, node.bmc_always_says.value_or(node.powered), now);
+      logic_->on_switch_read(node.id, node.bmc_always_says.value_or(node.powered || node.asleep), now);
     });
   }
 }
 
 void Rig::start_agent(Node& node) {
   std::vector<agent::AttemptRecord> saved;
+  node.offers.clear();
   saved.reserve(node.saved.size());
   for (const auto& entry : node.saved) saved.push_back(entry.second);
   node.agent.emplace(must(agent::Agent::create({.facts = node.facts,
@@ -202,6 +214,7 @@ void Rig::cut_power(Node& node) {
 
 void Rig::power_on(Node& node) {
   if (std::exchange(node.powered, true) || node.never_boots) return;
+  node.asleep = false;
   node.booting = true;
   later(boot_time, [this, &node] {
     node.booting = false;
@@ -210,6 +223,7 @@ void Rig::power_on(Node& node) {
 }
 
 void Rig::prepare(Node& node, const Assignment& assignment) {
+  if (restores(assignment)) return fetch(node, assignment, now + 1min);
   const std::string& image = assignment.spec->image;
   later_on(node, image == "slow" ? Duration{1min} : engine_time, [this, &node, assignment, image] {
     if (image == "missing") {
@@ -226,6 +240,15 @@ void Rig::prepare(Node& node, const Assignment& assignment) {
 
 // Like a real engine, it would start a container that has run before, and it outlives the agent that asked.
 void Rig::start(Node& node, AttemptId attempt) {
+  const Assignment& assignment = node.agent->find(attempt)->assignment;
+  Duration runtime = node.fails_tasks ? 1s : *assignment.spec->runtime;
+  if (restores(assignment)) {
+    if (node.restore_fails)
+      return node.agent->on_ended(attempt, {.ending = Ending::not_started, .detail = "the restore failed"},
+                                  now);
+    runtime = node.checkpoints.at(attempt);
+    node.containers.try_emplace(attempt, Node::Container{assignment});
+  }
   Node::Container& container = node.containers.at(attempt);
   container.sighting = {.state = State::running, .started = now};
   ++starts[container.assignment.task];
@@ -233,10 +256,10 @@ void Rig::start(Node& node, AttemptId attempt) {
     node.agent->on_started(attempt, now);
     node.agent->on_sighting(attempt, node.containers.at(attempt).sighting, now);
   });
-  const TaskSpec& spec = *container.assignment.spec;
-  later(*spec.runtime, [this, &node, attempt, code = spec.image == "false" ? 1 : 0] {
-    end(node, attempt, {.exit_code = code});
-  });
+  later(runtime,
+        [this, &node, attempt, code = assignment.spec->image == "false" || node.fails_tasks ? 1 : 0] {
+          end(node, attempt, {.exit_code = code});
+        });
 }
 
 void Rig::end(Node& node, AttemptId attempt, const Outcome& outcome) {
@@ -244,10 +267,12 @@ void Rig::end(Node& node, AttemptId attempt, const Outcome& outcome) {
   if (found == node.containers.end() || found->second.sighting.state != State::running) return;
   agent::ContainerSighting& sighting = found->second.sighting;
   sighting = {State::exited, sighting.started, now, outcome};
+  ran[found->second.assignment.task] += now - *sighting.started;
   if (node.agent) node.agent->on_sighting(attempt, sighting, now);
 }
 
 void Rig::perform(Node& node, const agent::Effect& effect) {
+  if (perform_move(node, effect) || perform_power(node, effect)) return;
   if (const auto* save = std::get_if<agent::Save>(&effect)) {
     later_on(node, write_time, [&node, write = *save] {
       for (const agent::AttemptRecord& record : write.put) node.saved[record.status.attempt] = record;
@@ -263,21 +288,39 @@ void Rig::perform(Node& node, const agent::Effect& effect) {
   } else if (const auto* to_start = std::get_if<agent::Start>(&effect)) {
     start(node, to_start->attempt);
   } else if (const auto* stop = std::get_if<agent::Stop>(&effect)) {
-    const Outcome outcome = stop->hand_over ? Outcome{.ending = Ending::moved} : Outcome{.exit_code = 143};
-    later(2 * engine_time, [this, &node, id = stop->attempt, outcome] { end(node, id, outcome); });
+    later(2 * engine_time, [this, &node, id = stop->attempt] { end(node, id, {.exit_code = 143}); });
   } else if (const auto* collect = std::get_if<agent::CollectLogs>(&effect)) {
     later_on(node, engine_time, [&node, id = collect->attempt] { node.agent->on_logs_collected(id); });
   } else if (const auto* remove = std::get_if<agent::Remove>(&effect)) {
     node.containers.erase(remove->attempt);
+    node.checkpoints.erase(remove->attempt);
     later_on(node, engine_time, [&node, id = remove->attempt] { node.agent->on_removed(id); });
-  } else if (const auto* check = std::get_if<agent::CheckShutdown>(&effect)) {
+  }
+}
+
+bool Rig::perform_power(Node& node, const agent::Effect& effect) {
+  if (const auto* check = std::get_if<agent::CheckShutdown>(&effect)) {
+    node.card_checked = check->wake_mac;
     later_on(node, 200ms, [this, &node, id = check->request] {
       node.agent->on_shutdown_checked(id, node.objections, now);
     });
-  } else if (std::holds_alternative<agent::ShutDown>(effect)) {
+  } else if (const auto* down = std::get_if<agent::ShutDown>(&effect)) {
     ++node.shutdowns_begun;
-    if (!node.shutdown_hangs) later_on(node, shutdown_time, [this, &node] { cut_power(node); });
+    if (node.shutdown_hangs) return true;
+    later_on(node, shutdown_time, [this, &node, sleep = down->sleep] {
+      cut_power(node);
+      node.asleep = sleep;
+    });
+  } else if (const auto* relay = std::get_if<agent::Relay>(&effect)) {
+    for (Node& other : nodes) {
+      if (disk.hosts.at(other.id).power.power_switch == PowerSwitch(relay->target)) power_on(other);
+    }
+  } else if (const auto* hands_off = std::get_if<agent::HandsOff>(&effect)) {
+    node.hands_off = hands_off->wanted;
+  } else {
+    return false;
   }
+  return true;
 }
 
 Job Rig::stored(JobId id) const {

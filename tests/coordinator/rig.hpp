@@ -26,6 +26,7 @@ struct Node {
   struct Container {
     Assignment assignment;
     agent::ContainerSighting sighting;
+    bool being_handed_over = false;
   };
 
   HostId id{};
@@ -35,7 +36,11 @@ struct Node {
   std::uint64_t kernel_boots = 0;
   std::map<AttemptId, agent::AttemptRecord> saved;
   std::map<AttemptId, Container> containers;
+  std::map<AttemptId, Duration> checkpoints;  ///< How long each has yet to run.
+  std::vector<Offer> offers;
+  bool hands_off = false;
   bool powered = false;
+  bool asleep = false;  ///< Its BMC then says "on", as many do.
   bool booting = false;
 
   // Faults, for a test to set.
@@ -45,9 +50,17 @@ struct Node {
   Duration engine_starts_after{};  ///< Its agent.
   std::optional<bool> bmc_always_says;
   std::vector<std::string> objections;
+  std::string switch_error;
+  bool behind_a_router = false;  ///< Only a relay's packet wakes it.
+  bool fails_tasks = false;
+  bool refuses_arrivals = false;
+  bool dump_fails = false;
+  bool restore_fails = false;
+  bool firewalled = false;  ///< No other agent can fetch from it.
 
   int shutdowns_begun = 0;
   int switch_ons = 0;
+  std::string card_checked;
   int tasks_killed_by_power = 0;
 
   [[nodiscard]] int running() const;
@@ -57,6 +70,8 @@ class Rig {
  public:
   static constexpr Duration boot_time = 30s;
   static constexpr Duration shutdown_time = 10s;
+  static constexpr Duration engine_time = 50ms;
+  static constexpr Duration move_step_time = 2s;  ///< To make a checkpoint, and again to fetch it.
 
   explicit Rig(std::uint64_t seed = 1);
 
@@ -64,7 +79,8 @@ class Rig {
   Node& add_host(Cores cores = 8_cores, Bytes memory = 8_GiB,
                  const std::function<void(HostFacts&)>& adjust = {});
   /// Also gives it a switch and consent, and has it pass its power test.
-  Node& add_switched_host(const std::optional<PowerSwitch>& power_switch = {});
+  Node& add_switched_host(const std::optional<PowerSwitch>& power_switch = {},
+                          const std::function<void(HostFacts&)>& adjust = {});
 
   JobId submit(JobSpec spec);
   void set(std::string_view key, std::string_view value);
@@ -74,6 +90,10 @@ class Rig {
   /// Returns whether it came true in time.
   bool run_until(const std::function<bool()>& condition, Duration limit = 1h);
 
+  bool reaches(const Node& node, PowerState state, Duration limit = 1h) {
+    return run_until([&] { return host(node).record.power.state == state; }, limit);
+  }
+
   /// What was not yet on disk is lost.
   void kill_coordinator();
   void start_coordinator();
@@ -82,6 +102,7 @@ class Rig {
   void cut_power(Node& node);
   void power_on(Node& node);
 
+  [[nodiscard]] bool has_coordinator() const { return logic_.has_value(); }
   Coordinator& logic() { return *logic_; }
   const Host& host(const Node& node) { return logic().cluster().host(node.id); }
   /// As it is on disk.
@@ -97,6 +118,7 @@ class Rig {
     std::map<TaskId, TaskRecord> tasks;
     std::map<HostId, HostRecord> hosts;
     std::map<std::string, std::string> settings;
+    std::vector<MeasuredMove> moves;
     std::vector<Event> events;
   };
 
@@ -104,10 +126,12 @@ class Rig {
   Random random;
   std::deque<Node> nodes;
   Disk disk;
-  std::map<TaskId, int> starts;  ///< How often a container really started, for each task.
+  std::map<TaskId, int> starts;    ///< How often a container really started, for each task.
+  std::map<TaskId, Duration> ran;  ///< By all its containers that have ended.
   std::size_t most_assignments_sent = 0;
 
   Duration write_time = 5ms;
+  bool disk_full = false;   ///< The coordinator's. It retries until this is false.
   double message_loss = 0;  ///< As many again are repeated.
   Duration most_message_delay = 1ms;
 
@@ -121,12 +145,19 @@ class Rig {
   void perform(const Effect& effect);
   void perform(Node& node, const agent::Effect& effect);
   void commit(const Records& changes);
+  void write_waiting();
+  /// Whether the effect is one of a move's, or of power.
+  bool perform_move(Node& node, const agent::Effect& effect);
+  bool perform_power(Node& node, const agent::Effect& effect);
+  void hand_over(Node& node, AttemptId attempt);
+  void fetch(Node& node, const Assignment& assignment, Time give_up);
   void prepare(Node& node, const Assignment& assignment);
   void start(Node& node, AttemptId attempt);
   void end(Node& node, AttemptId attempt, const Outcome& outcome);
 
   std::optional<Coordinator> logic_;
   std::uint64_t coordinator_starts_ = 0;
+  std::deque<Store> unwritten_;
   std::multimap<Time, std::function<void()>> timers_;
 };
 

@@ -11,8 +11,8 @@ namespace {
 
 using namespace coordinator;
 
-// No field holds its default, so one that is not stored shows.
-Records sample() {
+// No field of format version 1 holds its default, so one that is not stored shows.
+Records sample_v1() {
   const Time time{1'800'000'000s};
   const JobSpec spec{.name = "'); DROP TABLE jobs; --",
                      .tasks = {{.name = "frame", .count = 2, .image = "blender:4"}}};
@@ -40,6 +40,7 @@ Records sample() {
   const PowerRecord power{IpmiSwitch{"bmc", 6230, "user", "/password", 17},
                           true,
                           WakeProof{"board", 90s, time},
+                          std::nullopt,
                           Hold::off,
                           PowerTest::cycling,
                           "failed",
@@ -65,8 +66,33 @@ Records sample() {
            {time + 1s, "host.off", "wattle", std::nullopt, "node1", "second"}}};
 }
 
-void check_holds_sample(platform::Database& database) {
-  const Records written = sample();
+Records sample() {
+  Records records = sample_v1();
+  const Time time{1'900'000'000s};
+  records.tasks[0].moves = {
+      MoveUnderWay{MoveStep::restoring, HostId{1}, HostId{0}, AttemptId{98}, time, time + 1s},
+      2,
+      3s,
+      {time - 1h, time},
+      {AttemptId{97}, AttemptId{98}},
+      CoreSeconds{4.5},
+      5s};
+  records.moves = {{Migrate::restart, 1_GiB, 6s}, {Migrate::checkpoint, 2_GiB, 7s}};
+  HostRecord& host = records.hosts.emplace_back(records.hosts[0]);
+  host.id = HostId{1};
+  host.closure = {time, "it fails"};
+  host.facts->can_sleep = host.facts->can_hand_over = true;
+  host.facts->checkpoints = {"x86_64", "avx", "node2:7421"};
+  host.facts->segments = {{0xC0000200, 0xFFFFFF00}};
+  host.power.power_switch = RedfishSwitch{"https://bmc", "user", "/password", "1", "/ca", "pin"};
+  host.power.proof->relayed = true;
+  host.power.sleep_proof = {"board", 8s, time, true};
+  host.power.request = {5, time, true, "02:00:00:00:00:01"};
+  records.hosts[0].power.power_switch = CommandSwitch{"strip", "7", true};
+  return records;
+}
+
+void check_holds(platform::Database& database, const Records& written) {
   const Records read = must(read_records(database));
   CHECK(read.counters.epoch == 3);
   CHECK(read.counters.next_job == JobId{8});
@@ -74,6 +100,7 @@ void check_holds_sample(platform::Database& database) {
   CHECK(read.settings == written.settings);
   CHECK(read.hosts == written.hosts);
   CHECK(read.tasks == written.tasks);
+  CHECK(read.moves == written.moves);
   REQUIRE(read.jobs.size() == 1);
   const auto fields = [](const JobRecord& job) {
     return std::tie(job.id, *job.spec, job.owner, job.request_key, job.submitted, job.deadline, job.cancelled,
@@ -104,7 +131,7 @@ TEST_CASE("every field of every record comes back from the store") {
   const TempDir folder;
   auto database = must(platform::Database::open(folder / "store.sqlite", store_schema()));
   must(database.transaction([&] { return write_records(database, sample()); }));
-  check_holds_sample(database);
+  check_holds(database, sample());
 
   must(database.execute("UPDATE tasks SET host = 5"));
   CHECK(contains(describe(read_records(database).error()), "damaged"));
@@ -116,7 +143,7 @@ TEST_CASE("a store of format version 1 opens whole") {
   must(platform::Database::open(folder / "store.sqlite",
                                 {.application_id = 0x77617443, .migrations = {dump}}));
   auto database = must(platform::Database::open(folder / "store.sqlite", store_schema()));
-  check_holds_sample(database);
+  check_holds(database, sample_v1());
 }
 
 TEST_CASE("a log takes each byte once, in order, and survives a restart") {

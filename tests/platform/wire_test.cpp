@@ -26,6 +26,10 @@ HostReport full_report() {
                     .labels = {{"rack", "4"}},
                     .curve = {{60}, {120}, {-20}, {5}, {3}},
                     .can_shut_down = true,
+                    .can_sleep = true,
+                    .can_hand_over = true,
+                    .checkpoints = {{"x86_64", "avx sse2", "node:7421"}},
+                    .segments = {{0x0A000000, 0xFFFFFF00}},
                     .allowed = {{"/srv"}, {"/dev/dri"}, {{80, 90}}, {{"render"}}}},
           .not_ready = "the engine is down",
           .attempts = {{.attempt = AttemptId{~0ULL},
@@ -42,7 +46,10 @@ HostReport full_report() {
                         .outcome = Outcome{Ending::timed_out, 0, "late"}},
                        {}},
           .energy = HostEnergy{EnergySource::rapl, EnergyScope::cpu, {1}, {2}, {3}, 4s},
-          .shutdown = ShutdownAnswer{11, {"a login", ""}}};
+          .shutdown = ShutdownAnswer{11, {"a login", ""}},
+          .rehearsal = ShutdownAnswer{12},
+          .moves = {{AttemptId{13}, "no room"}},
+          .relay_trouble = "no route"};
 }
 
 Assignment full_assignment() {
@@ -54,13 +61,14 @@ Assignment full_assignment() {
           std::make_shared<TaskSpec>(TaskSpec{.name = "t", .image = "i"}),
           {{"WATTLE_INDEX", "3"}},
           Time{5s},
-          false};
+          false,
+          Resumption{AttemptId{6}, CoreSeconds{7}, 8s, PeerAgent{"node:7421", "key"}}};
 }
 
 void check_same(const Assignment& a, const Assignment& b) {
   const auto fields = [](const Assignment& x) {
     return std::tie(x.attempt, x.task, x.submitted, x.job_name, x.kind, *x.spec, x.env, x.deadline,
-                    x.may_start);
+                    x.may_start, x.resumes->from, x.resumes->work_left, x.resumes->ran, x.resumes->source);
   };
   CHECK((fields(a) == fields(b)));
 }
@@ -82,15 +90,23 @@ TEST_CASE("every field of a message arrives, and absent stays apart from zero") 
   const HostOrders sent{.stamp = {1, 2, 3},
                         .run = {full_assignment()},
                         .stop = {AttemptId{4}},
+                        .hand_over = {AttemptId{10}},
                         .forget = {AttemptId{5}},
                         .follow_logs = {AttemptId{6}},
-                        .shutdown = ShutdownRequest{7, Time{8s}},
+                        .expect = {{AttemptId{11}, full_assignment().spec, PeerAgent{"node:7421", "key"}}},
+                        .offer = {{AttemptId{12}, "key"}},
+                        .wake = {{"02:00:00:00:00:01", "10.0.0.255", 7}},
+                        .shutdown = ShutdownRequest{7, Time{8s}, true, "02:00:00:00:00:02"},
+                        .rehearsal = ShutdownRequest{13, Time{}},
+                        .hands_off = true,
                         .scaling = "none",
                         .slot = 9s,
                         .heartbeat = 0s};
   const auto got = std::get<HostOrders>(must(decode_to_agent(encode(sent, cluster), cluster)));
   const auto fields = [](const HostOrders& x) {
-    return std::tie(x.stamp, x.stop, x.forget, x.follow_logs, x.shutdown, x.scaling, x.slot, x.heartbeat);
+    return std::tie(x.stamp, x.stop, x.forget, x.follow_logs, x.shutdown, x.scaling, x.slot, x.heartbeat,
+                    x.hand_over, x.offer, x.wake, x.rehearsal, x.hands_off, x.expect.at(0).from,
+                    *x.expect[0].spec, x.expect[0].source);
   };
   CHECK((fields(got) == fields(sent)));
   check_same(got.run.at(0), sent.run[0]);

@@ -158,7 +158,7 @@ void Handover::leave_attempt(const Outcome& outcome, Time ended) {
 void Handover::go_to_target() {
   cluster_.claim(task_, move_->target, {.cores = task_.spec->cores, .memory = task_.spec->memory});
   cluster_.claim_second(task_, move_->source);
-  assign_task(cluster_, task_);
+  assign_task(cluster_, task_, now_);
   enter(MoveStep::sending);
 }
 
@@ -166,7 +166,7 @@ void Handover::return_to_source(std::string_view why) {
   if (move_->target != move_->source) refused_by(move_->target, std::string(why));
   cluster_.claim(task_, move_->source, {.cores = task_.spec->cores, .memory = task_.spec->memory});
   cluster_.reclaim_traffic(task_);
-  assign_task(cluster_, task_);
+  assign_task(cluster_, task_, now_);
   enter(MoveStep::returning);
   cluster_.log(task_, now_, "task.move_failed", fmt::format("goes on where it was: {}", why));
 }
@@ -219,16 +219,22 @@ std::optional<Resumption> resumption_of(const Cluster& cluster, const Task& task
   return resumes;
 }
 
+void add_offers(const Cluster& cluster, const Host& host, HostOrders& orders) {
+  for (const TaskId id : host.moves) {
+    const Task& task = cluster.task(id);
+    const MoveUnderWay& move = *task.record.moves.present;
+    if (host.id() == move.source && move.step != MoveStep::returning &&
+        task.spec->migrate == Migrate::checkpoint)
+      orders.offer.push_back({move.from, cluster.host(move.target).record.key});
+  }
+}
+
 void add_move_orders(const Cluster& cluster, const Host& host, HostOrders& orders) {
   for (const TaskId id : host.moves) {
     const Task& task = cluster.task(id);
     const MoveUnderWay& move = *task.record.moves.present;
-    if (move.step == MoveStep::returning) continue;
-    if (host.id() == move.source) {
-      if (move.step == MoveStep::saving) orders.hand_over.push_back(move.from);
-      if (task.spec->migrate == Migrate::checkpoint)
-        orders.offer.push_back({move.from, cluster.host(move.target).record.key});
-    } else if (move.step == MoveStep::expecting) {
+    if (host.id() == move.source && move.step == MoveStep::saving) orders.hand_over.push_back(move.from);
+    if (host.id() == move.target && move.step == MoveStep::expecting) {
       orders.expect.push_back({move.from,
                                {cluster.find_job(id.job)->record.spec, task.spec},
                                holder_of_checkpoint(cluster, task)});

@@ -50,6 +50,7 @@ class Handover {
 bool is_kept_for_move(const Cluster& cluster, const AttemptStatus& status);
 
 std::optional<Resumption> resumption_of(const Cluster& cluster, const Task& task);
+void add_offers(const Cluster& cluster, const Host& host, HostOrders& orders);
 void add_move_orders(const Cluster& cluster, const Host& host, HostOrders& orders);
 
 std::string_view name_of(MoveStep step);

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "coordinator/logic/migration/handover.hpp"
+#include "coordinator/logic/power/cap.hpp"
 
 namespace wattle::coordinator {
 namespace {
@@ -26,6 +28,7 @@ void evacuate(const Host& source, MovePlan& plan) {
 
 void carry_out(Cluster& cluster, const Move& move, Time now) {
   Task& task = cluster.task(move.task.id);
+  if (!cap_allows(cluster, std::array{move.to})) return;
   if (!cluster.settings.advises) return Handover(cluster, task, now).begin(move.to, move.reason);
   if (!std::exchange(task.move_advised, true)) {
     cluster.log(task, now, "task.would_move",

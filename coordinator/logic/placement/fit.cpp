@@ -11,7 +11,9 @@ namespace {
 
 std::optional<Misfit> closure(const Host& host) {
   if (host.availability() != Availability::closed) return std::nullopt;
-  return host.record.drained || host.record.power.hold == Hold::off ? Misfit::withheld : Misfit::closed;
+  if (host.record.drained || host.record.power.hold == Hold::off) return Misfit::withheld;
+  if (host.record.closure) return Misfit::failing;
+  return host.over_cap ? Misfit::power_cap : Misfit::closed;
 }
 
 std::optional<Misfit> shortage(const Resources& load, const Resources& capacity) {
@@ -45,6 +47,8 @@ std::string Misfits::describe() const {
       {"is not up or not ready", "are not up or not ready"},
       {"is drained or held off until `wattle host resume`",
        "are drained or held off until `wattle host resume`"},
+      {"is closed for failing tasks", "are closed for failing tasks"},
+      {"is held back by power.cap", "are held back by power.cap"},
       {"lacks its labels", "lack its labels"},
       {"forbids something that it needs", "forbid something that it needs"},
       {"has its ports in use", "have its ports in use"},

@@ -19,6 +19,8 @@ namespace wattle::coordinator {
 enum class Misfit {
   closed,
   withheld,
+  failing,
+  power_cap,
   labels,
   forbidden,
   ports,

@@ -48,6 +48,7 @@ std::string describe(const PlacementReason& reason) {
       return fmt::format("the placement policy's choice was refused ({})", reason.misfits.describe());
     case Kind::hosts_unheard: return "the coordinator has just started, and waits for its hosts to report";
     case Kind::retry_pause: return "it pauses before its next try";
+    case Kind::cannot_wait: return "waiting for a host to boot would make it late";
     case Kind::host_booting: return "its host is being switched on";
   }
   return {};

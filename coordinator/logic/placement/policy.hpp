@@ -26,6 +26,7 @@ struct PlacementReason {
     hosts_unheard,
     retry_pause,
     host_booting,
+    cannot_wait,
   };
 
   Kind kind = Kind::hosts_unheard;
@@ -45,6 +46,8 @@ struct PlacementView {
   Random& random;
   std::optional<EnergyScope> curves;  ///< Those that hosts may be compared by, once any has been fitted.
   Pull pull;
+  /// As in haste.hpp, but `never` once it has passed: only more cores can then keep the deadline.
+  Time latest_start = never;
 };
 
 struct Proposal {

@@ -21,6 +21,17 @@ bool has_room_in_all(std::span<const Host> hosts, const Unit& unit) {
   return unit.total.fits_in(room);
 }
 
+// A slot, unless that would leave too little time to boot a host.
+Time end_of_wait(const PlacementView& view) {
+  Time end = view.first_offered + view.settings.slot;
+  if (view.latest_start == never || view.now >= end) return end;
+  for (const Host& host : view.hosts) {
+    if (host.availability() == Availability::asleep)
+      end = std::min(end, view.latest_start - (ready_at(host, view.settings, view.now) - view.now));
+  }
+  return std::min(end, view.latest_start);
+}
+
 std::vector<HostId> spread_out(const PlacementView& view, const Unit& unit, int threshold_percent,
                                const Score& score) {
   if (!has_room_in_all(view.hosts, unit)) return {};
@@ -57,7 +68,7 @@ Proposal wait_or_spread(const PlacementView& view, const Unit& unit, PlacementRe
     reason.kind = kind;
     return reason;
   };
-  const Time waited = view.first_offered + view.settings.slot;
+  const Time waited = end_of_wait(view);
   if (view.now < waited) {
     const auto could_hold = [&](const Host& host) { return unit.total.fits_in(host.capacity()); };
     return {.reason = because(Kind::waits_a_slot),

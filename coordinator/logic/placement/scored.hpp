@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 
+#include "coordinator/logic/placement/haste.hpp"
 #include "coordinator/logic/placement/policy.hpp"
 
 namespace wattle::coordinator {
@@ -53,14 +54,15 @@ class Ranking {
   static double wake_score(const Candidate& candidate) {
     const PlacementView& view = candidate.view;
     const PowerRecord& power = candidate.host.record.power;
-    const Duration rest = std::max(Duration::zero(), power.since + view.settings.min_off - view.now);
-    const double seconds =
-        to_seconds(rest + (power.proof ? power.proof->boot_time : view.settings.boot_timeout));
+    const Time ready = ready_at(candidate.host, view.settings, view.now);
+    const double seconds = to_seconds(ready - view.now);
     if (!view.curves) return seconds;
-    // No saving is worth waiting for a host that must still rest. Otherwise a minute weighs as much as a
-    // tenth more power.
+    // No saving is worth waiting for a host that must still rest, or would be up too late. Otherwise a minute
+    // weighs as much as a tenth more power.
     constexpr double resting = 1e6;
-    return rest > Duration::zero() ? resting + seconds : candidate.power_score() + seconds / 60;
+    return view.now < power.since + view.settings.min_off || ready > view.latest_start
+               ? resting + seconds
+               : candidate.power_score() + seconds / 60;
   }
 
   const Host* best_ = nullptr;

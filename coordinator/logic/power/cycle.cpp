@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "coordinator/logic/power/advice.hpp"
+#include "coordinator/logic/power/relays.hpp"
 #include "core/text.hpp"
 
 namespace wattle::coordinator {
@@ -15,9 +17,8 @@ constexpr Duration request_life = 1min;
 constexpr std::uint32_t most_asks = 3;
 // A report that was on its way when the BMC said "off" arrives well within this.
 constexpr Duration straggler_time = 5s;
-// Some BMCs crash when they are asked more often.
-constexpr Duration switch_period = 5s;
-constexpr Duration switch_period_in_fault = 1min;
+// Work need not wait out a whole boot for a host whose switch takes no command.
+constexpr Duration switch_patience = 1min;
 
 std::string why_stuck(const Host& host, bool still_reports) {
   if (still_reports) {
@@ -29,11 +30,20 @@ std::string why_stuck(const Host& host, bool still_reports) {
     return "it went silent to shut down, but its BMC cannot be asked: " + host.switch_error;
   return fmt::format(
       "it went silent to shut down, but its BMC still says \"on\"; either it hangs, or that BMC is another "
-      "host's and `wattle host set {} --ipmi` must correct it",
+      "host's and `wattle host set {}` must correct it",
       host.name());
 }
 
 }  // namespace
+
+ShutdownRequest next_request(const Host& host, bool to_sleep, Time now) {
+  const auto clock = static_cast<std::uint64_t>(now.time_since_epoch().count());
+  const auto* wol = std::get_if<WakeOnLanSwitch>(&host.record.power.power_switch);
+  return {.id = std::max(host.record.power.request.id + 1, clock),
+          .expires = now + host.clock_ahead + request_life,
+          .sleep = to_sleep,
+          .wake_mac = wol != nullptr ? wol->mac : ""};
+}
 
 void PowerCycle::enter(PowerState state) {
   power_.state = state;
@@ -44,19 +54,19 @@ void PowerCycle::enter(PowerState state) {
 
 void PowerCycle::close(std::string_view why, bool to_sleep) {
   // A host that keeps objecting is asked again and again, which is no news.
+  if (std::exchange(host_.objections_rehearsed, false)) host_.objections.clear();
   if (host_.objections.empty())
     cluster_.log(host_, now_, "host.closing",
                  fmt::format("is asked to {}: {}", to_sleep ? "sleep" : "shut down", why));
+  host_.rehearsal.reset();
+  host_.would_be_off_since.reset();
   power_.asks = 0;
   power_.request.sleep = to_sleep;
   ask();
 }
 
 void PowerCycle::ask() {
-  const auto clock = static_cast<std::uint64_t>(now_.time_since_epoch().count());
-  power_.request = {.id = std::max(power_.request.id + 1, clock),
-                    .expires = now_ + host_.clock_ahead + request_life,
-                    .sleep = power_.request.sleep};
+  power_.request = next_request(host_, power_.request.sleep, now_);
   ++power_.asks;
   enter(PowerState::closing);
 }
@@ -73,7 +83,18 @@ void PowerCycle::wake(std::string_view why) {
   cluster_.log(host_, now_, "host.waking", fmt::format("is being switched on: {}", why));
   book_time_off(now_);
   host_.switch_error.clear();
+  host_.switch_failing_since = never;
+  host_.wake_accepted = false;
   enter(PowerState::waking);
+}
+
+void PowerCycle::on_panic() {
+  fail_test("an operator called a panic");
+  host_.urgent_orders = true;
+  // A silent host may have been switched off by hand, and switching on a host that is on does nothing.
+  host_.nudge_wanted = power_.state == PowerState::on && host_.silence_noted &&
+                       !std::holds_alternative<std::monostate>(power_.power_switch);
+  host_.switch_due = now_;
 }
 
 void PowerCycle::book_time_off(Time until) {
@@ -83,11 +104,14 @@ void PowerCycle::book_time_off(Time until) {
 
 void PowerCycle::go_off(bool verified) {
   cluster_.log(host_, now_, "host.off",
-               verified ? "is off, says its BMC" : "is taken to be off: it is silent, and has no BMC to ask");
+               verified               ? "is off, says its BMC"
+               : power_.request.sleep ? "is taken to be asleep: it is silent"
+                                      : "is taken to be off: it is silent, and has no BMC to ask");
   power_.off_verified = verified;
   power_.fault.clear();
   ++power_.offs;
   host_.reporting = false;
+  host_.draw.reset();
   enter(PowerState::off);
 }
 
@@ -106,6 +130,7 @@ void PowerCycle::fail_test(std::string_view why) {
 }
 
 bool PowerCycle::on_report(const HostReport& report) {
+  if (report.rehearsal) on_rehearsed(cluster_, host_, *report.rehearsal, now_);
   if (host_.warming_up &&
       (report.not_ready.empty() || now_ >= power_.since + cluster_.settings.boot_timeout)) {
     host_.warming_up = false;
@@ -121,11 +146,13 @@ bool PowerCycle::on_report(const HostReport& report) {
     return true;
   }
   if (now_ - power_.since < straggler_time) return false;
-  if (has_bmc()) power_.proof.reset();
+  const bool bmc_was_wrong = has_bmc() && (!power_.request.sleep || power_.off_verified);
+  if (bmc_was_wrong) power_.proof = power_.sleep_proof = std::nullopt;
   power_.off_verified = false;
   enter(PowerState::stuck);
-  fault(has_bmc() ? "it still reports though its BMC said that it was off; check that the BMC is this host's"
-                  : "it was taken to be off, but it still reports");
+  fault(bmc_was_wrong
+            ? "it still reports though its BMC said that it was off; check that the BMC is this host's"
+            : "it was taken to be off, but it still reports");
   return true;
 }
 
@@ -138,13 +165,17 @@ void PowerCycle::on_new_boot() {
     if (!host_.switch_error.empty())
       fail_test("it came back although its switch failed: " + host_.switch_error);
     if (std::exchange(power_.test, PowerTest::none) == PowerTest::cycling) {
-      power_.proof = WakeProof{.hardware_id = host_.record.hardware_id, .boot_time = taken, .at = now_};
+      (power_.request.sleep ? power_.sleep_proof : power_.proof) =
+          WakeProof{.hardware_id = host_.record.hardware_id,
+                    .boot_time = taken,
+                    .at = now_,
+                    .relayed = !host_.relays.empty()};
       cluster_.log(host_, now_, "host.test_passed", "passed its power test");
     }
   } else {
     cluster_.log(host_, now_, "host.on", "is up again, though wattle did not switch it on");
     fail_test("it came back without being switched on");
-    book_time_off(now_ - (power_.proof ? power_.proof->boot_time : cluster_.settings.boot_timeout));
+    book_time_off(now_ - host_.boot_time().value_or(cluster_.settings.boot_timeout));
   }
   power_.fault.clear();
   host_.idle_since = now_;
@@ -182,56 +213,11 @@ void PowerCycle::on_answer(const HostReport& report) {
   reopen();
 }
 
-void PowerCycle::note_switch_error(const Error& error) {
-  const std::string text = describe(error);
-  if (std::exchange(host_.switch_error, text).empty()) cluster_.log(host_, now_, "host.switch_failed", text);
-}
-
-void PowerCycle::on_switch_read(const Result<bool>& is_on) {
-  host_.switch_busy = false;
-  cluster_.power_changed.insert(host_.id());
-  if (!is_on) {
-    if (power_.test == PowerTest::probing) return fail_test(describe(is_on.error()));
-    return note_switch_error(is_on.error());
-  }
-  host_.switch_error.clear();
-  if (power_.test == PowerTest::probing) {
-    if (!*is_on) return fail_test("the BMC says \"off\" while the host runs, so it belongs to another host");
-    power_.test = PowerTest::cycling;
-    cluster_.changed(host_);
-    return;
-  }
-  // A BMC that has been wrong is not believed against a host that still reports.
-  const bool silent = now_ - host_.heard >= cluster_.settings.silence();
-  const bool going_off = power_.state == PowerState::closing || power_.state == PowerState::stopping ||
-                         (power_.state == PowerState::stuck && silent);
-  if (going_off && !*is_on) go_off(true);
-}
-
-void PowerCycle::on_switched_on(const Result<>& result) {
-  host_.switch_busy = false;
-  cluster_.power_changed.insert(host_.id());
-  if (!result) return note_switch_error(result.error());
-  host_.switch_error.clear();
-}
-
-template <class Call>
-Time PowerCycle::call_switch(std::vector<Effect>& effects) {
-  if (host_.switch_busy) return never;
-  if (now_ < host_.switch_due) return host_.switch_due;
-  host_.switch_busy = true;
-  host_.switch_due = now_ + (power_.fault.empty() ? std::min(switch_period, cluster_.settings.slot)
-                                                  : switch_period_in_fault);
-  effects.emplace_back(Call{host_.id(), power_.power_switch});
-  return never;
-}
-
 Time PowerCycle::advance(std::vector<Effect>& effects) {
   switch (power_.state) {
     case PowerState::on:
-      if (!host_.switch_busy && std::exchange(host_.nudge_wanted, false))
-        return call_switch<SwitchOn>(effects);
-      return power_.test == PowerTest::probing ? call_switch<ReadSwitch>(effects) : never;
+      if (!host_.switch_busy && std::exchange(host_.nudge_wanted, false)) return switch_on(effects);
+      return power_.test == PowerTest::probing ? read_switch(effects) : never;
     case PowerState::closing: {
       // Its last report may have been lost on the way, so silence may well mean that it is going off.
       const Time silent = std::max(power_.since, host_.heard) + cluster_.settings.silence();
@@ -240,7 +226,7 @@ Time PowerCycle::advance(std::vector<Effect>& effects) {
       return at_once;
     }
     case PowerState::stopping: return follow_shutdown(effects);
-    case PowerState::stuck: return has_bmc() ? call_switch<ReadSwitch>(effects) : never;
+    case PowerState::stuck: return has_bmc() ? read_switch(effects) : never;
     case PowerState::off: return never;
     case PowerState::waking: return follow_wake(effects);
   }
@@ -252,34 +238,40 @@ Time PowerCycle::follow_shutdown(std::vector<Effect>& effects) {
   // An agent that still reports is asked again at each third of the time; a silent one gets all of it.
   const Duration third = settings.shutdown_timeout / most_asks;
   const bool still_running = host_.reporting && host_.heard >= power_.since + third;
-  if (still_running && power_.asks < most_asks) {
+  if (still_running && power_.asks < most_asks && !settings.panic) {
     ask();
     return at_once;
   }
   const Time overdue = power_.since + third * (most_asks + 1 - power_.asks);
-  if (still_running || (has_bmc() && now_ >= overdue)) {
+  // Many BMCs call a suspended host "on".
+  const bool must_verify = has_bmc() && !power_.request.sleep;
+  if (still_running || (must_verify && now_ >= overdue)) {
     enter(PowerState::stuck);
     fault(why_stuck(host_, still_running));
     return at_once;
   }
-  if (has_bmc()) return std::min(overdue, call_switch<ReadSwitch>(effects));
+  const Time next_reading = has_bmc() ? read_switch(effects) : never;
+  if (must_verify) return std::min(overdue, next_reading);
 
   const Time settled =
       std::max(power_.since, host_.heard) + std::max(settings.wol_settle, 3 * settings.heartbeat);
-  if (now_ < settled) return settled;
+  if (now_ < settled) return std::min(settled, next_reading);
   go_off(false);
   return at_once;
 }
 
 Time PowerCycle::follow_wake(std::vector<Effect>& effects) {
-  const Duration allowed =
-      std::max(cluster_.settings.boot_timeout, power_.proof ? 2 * power_.proof->boot_time : 0s);
-  const Time overdue = power_.since + allowed;
+  Time overdue = power_.since + std::max(cluster_.settings.boot_timeout, 2 * host_.boot_time().value_or(0s));
+  if (host_.switch_failing_since != never)
+    overdue = std::min(overdue, host_.switch_failing_since + switch_patience);
   if (power_.fault.empty() && now_ >= overdue) {
-    fault(fmt::format("it has not reported {} after it was switched on{}{}", rounded(allowed),
-                      host_.switch_error.empty() ? "" : ": ", host_.switch_error));
+    const bool lacks_relay = host_.relays.empty() && stranded_without(cluster_, host_) == &host_;
+    const std::string cause =
+        lacks_relay ? "no host on its subnet is on to relay Wake-on-LAN" : host_.switch_error;
+    fault(fmt::format("it has not reported {} after it was switched on{}{}", rounded(overdue - power_.since),
+                      cause.empty() ? "" : ": ", cause));
   }
-  return std::min(power_.fault.empty() ? overdue : never, call_switch<SwitchOn>(effects));
+  return std::min(power_.fault.empty() ? overdue : never, switch_on(effects));
 }
 
 }  // namespace wattle::coordinator

@@ -8,6 +8,9 @@
 
 namespace wattle::coordinator {
 
+/// A request with an id that the host has not seen.
+ShutdownRequest next_request(const Host& host, bool to_sleep, Time now);
+
 /// One host's way round on → closing → stopping → off → waking → on, at one instant. It decides nothing
 /// about when a host should go or come: that is the caller's.
 class PowerCycle {
@@ -20,6 +23,7 @@ class PowerCycle {
   void wake(std::string_view why);
   /// Gives up on a shutdown that did not happen.
   void reopen();
+  void on_panic();
 
   /// Call before the report is applied. False if it is a straggler from before the host went off.
   [[nodiscard]] bool on_report(const HostReport& report);
@@ -38,11 +42,14 @@ class PowerCycle {
   void book_time_off(Time until);
   void fault(std::string text);
   void fail_test(std::string_view why);
-  void note_switch_error(const Error& error);
+  void note_switch_error(const std::string& text);
   Time follow_shutdown(std::vector<Effect>& effects);
   Time follow_wake(std::vector<Effect>& effects);
-  template <class Call>
-  Time call_switch(std::vector<Effect>& effects);
+  Time read_switch(std::vector<Effect>& effects);
+  Time switch_on(std::vector<Effect>& effects);
+  /// Whether a call to the switch may begin now, which it then must.
+  bool begin_call();
+  [[nodiscard]] Time next_call() const { return host_.switch_busy ? never : host_.switch_due; }
   [[nodiscard]] bool has_bmc() const { return reads_state(power_.power_switch); }
 
   Cluster& cluster_;

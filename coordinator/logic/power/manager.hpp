@@ -14,8 +14,7 @@ namespace wattle::coordinator {
 /// only at hosts that have changed or whose time has come.
 class PowerManager {
  public:
-  PowerManager(std::unique_ptr<IdlePolicy> policy, std::string own_kernel_boot)
-      : policy_(std::move(policy)), own_kernel_boot_(std::move(own_kernel_boot)) {}
+  explicit PowerManager(std::unique_ptr<IdlePolicy> policy) : policy_(std::move(policy)) {}
 
   void set_policy(std::unique_ptr<IdlePolicy> policy) { policy_ = std::move(policy); }
 
@@ -23,20 +22,28 @@ class PowerManager {
   [[nodiscard]] Time next_wakeup() const { return timers_.empty() ? never : timers_.begin()->first; }
 
   [[nodiscard]] RailsView rails(const Cluster& cluster, bool queue_held, Time now) const {
-    return {cluster.settings, *policy_, own_kernel_boot_, queue_held, now};
+    return {cluster, *policy_, spares_, queue_held, now};
   }
 
  private:
-  /// Both return when to look at the host again.
+  void classify(const Cluster& cluster, const Host& host);
+  [[nodiscard]] bool lacks_spares(const Cluster& cluster) const {
+    return spares_.size() < cluster.settings.spare_hosts;
+  }
+  // These return when to look at the host again.
   Time review(Cluster& cluster, Host& host, const RailsView& view, std::vector<Effect>& effects);
-  Time consider_on(Cluster& cluster, Host& host, Time now);
+  Time consider_off(Cluster& cluster, Host& host, const RailsView& view);
+  Time consider_on(Cluster& cluster, Host& host, const RailsView& view);
 
   std::unique_ptr<IdlePolicy> policy_;
-  std::string own_kernel_boot_;
   std::vector<Time> due_;  ///< Indexed by HostId.
   std::set<std::pair<Time, HostId>> timers_;
   std::set<HostId> booting_;
   std::set<HostId> waiting_to_boot_;
+  // These two are kept only while spares are wanted.
+  std::set<HostId> spares_;
+  std::set<HostId> asleep_;
+  std::set<HostId> on_for_others_;  ///< A change to any host may let these go.
 };
 
 }  // namespace wattle::coordinator

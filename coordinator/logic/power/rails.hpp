@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "coordinator/logic/cluster.hpp"
 #include "coordinator/logic/power/policy.hpp"
 
 namespace wattle::coordinator {
@@ -22,38 +23,56 @@ struct StaysOn {
     no_shutdown_method,
     no_switch,
     no_consent,
+    cannot_sleep,
     not_proven,
+    sleep_not_proven,
     // The operator, the policy and the rails.
+    panic,
+    advice_mode,
     held_on,
     queue_held,
     policy,
-    cannot_sleep,
+    outside_hours,
     idle_too_briefly,
     on_too_briefly,
     too_many_cycles,
     objected,
+    // What other hosts need of it.
+    spare,
+    last_relay,
   };
 
   Why why = Why::not_reporting;
-  Time until = never;  ///< If time alone lifts it.
+  Time until = never;              ///< If time alone lifts it.
+  const Host* stranded = nullptr;  ///< For `last_relay`.
 };
 
 struct RailsView {
-  const Settings& settings;
+  const Cluster& cluster;
   const IdlePolicy& policy;
-  std::string_view own_kernel_boot;  ///< Of the coordinator's machine.
+  const std::set<HostId>& spares;  ///< The empty hosts that take work, or soon will.
   bool queue_held = false;
   Time now;
 };
 
+/// Whether it would be suspended, and not switched off.
+bool would_sleep(const Host& host, const IdlePolicy& policy);
+/// Whether its going off is an operator's own request, which passes the policy and the rails on wear.
+bool is_wanted_off(const Host& host);
+/// Whether `power.off_hours` lets it be off, and until when. It must be up again when they end.
+Hours::Stretch off_hours_for(const Cluster& cluster, const Host& host, Time now);
+
 /// What it is doing that would be lost.
 std::optional<StaysOn> busy(const Host& host);
 /// What it lacks to be switched off at all. A power test needs all of this but the proof.
-std::optional<StaysOn> unequipped(const Host& host, std::string_view own_kernel_boot);
-/// Why now is not the time. An operator's own request passes the policy and the rails on wear.
-std::optional<StaysOn> untimely(const Host& host, const RailsView& view);
 
-/// The first of those three, or nothing if the host may go.
+std::optional<StaysOn> unequipped(const Cluster& cluster, const Host& host, bool to_sleep);
+/// Why now is not the time.
+std::optional<StaysOn> untimely(const Host& host, const RailsView& view);
+/// Why wattle may only say that it would switch it off.
+std::optional<StaysOn> only_advised(const Host& host, const RailsView& view);
+
+/// The most telling of those, or nothing if the host may go.
 std::optional<StaysOn> why_on(const Host& host, const RailsView& view);
 
 /// With the cure, where the operator has one.
