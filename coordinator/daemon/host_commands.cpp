@@ -135,6 +135,13 @@ void act(const Request& request) {
   }
 }
 
+void test_power(const Request& request) {
+  if (const Host* host = named_host(request)) {
+    answer_with_host(request, host->id(),
+                     commands_for(request).test_power(host->id(), request.body.value("sleep", false)));
+  }
+}
+
 }  // namespace
 
 void add_host_commands(Commands& commands) {
@@ -147,7 +154,7 @@ void add_host_commands(Commands& commands) {
   commands["host.resume"] = {.handle = act<&HostCommands::resume>};
   commands["host.wake"] = {.handle = act<&HostCommands::hold_on>};
   commands["host.off"] = {.handle = act<&HostCommands::hold_off>};
-  commands["host.test-power"] = {.handle = act<&HostCommands::test_power>};
+  commands["host.test-power"] = {.handle = test_power};
 }
 
 }  // namespace wattle::coordinator

@@ -18,7 +18,8 @@ std::string_view name_of(StaysOn::Why why) {
     case no_shutdown_method: return "no_shutdown_method";
     case no_switch: return "no_switch";
     case no_consent: return "no_consent";
-    case not_proven: return "not_tested";
+    case not_proven:
+    case sleep_not_proven: return "not_tested";
     case held_on: return "held";
     case queue_held:
     case policy:
@@ -27,6 +28,11 @@ std::string_view name_of(StaysOn::Why why) {
     case on_too_briefly: return "too_soon";
     case too_many_cycles: return "too_many_cycles";
     case objected: return "objected";
+    case panic: return "panic";
+    case advice_mode: return "advice_mode";
+    case outside_hours: return "outside_hours";
+    case spare: return "spare";
+    case last_relay: return "last_relay";
   }
   return {};
 }
