@@ -178,6 +178,44 @@ TEST_CASE_FIXTURE(Kept, "a raise that the journal cannot take brings back a room
   CHECK(files.at("/c") == "400000 100000");
 }
 
+TEST_CASE_FIXTURE(Kept, "hands off holds the originals until it ends, and then the latest wish counts") {
+  adopt("/free", "max 100000");
+  resize(1_cores);
+  resize(0.5_cores, "free");
+  keeper->keep_hands_off(true);
+  CHECK(reconcile().empty());
+  CHECK(files.at("/c") == "400000 100000");
+  CHECK(files.at("/free") == "max 100000");
+  CHECK(files.in_systemd == files.limits);
+
+  files.writes.clear();
+  resize(2_cores);
+  keeper->hurry("c");
+  CHECK(files.writes.empty());
+  files.limits["/free"] = *parse_quota("300000 100000");
+  CHECK(reconcile() == std::vector{Kind::owner_changed});
+
+  keeper->keep_hands_off(false);
+  reconcile();
+  CHECK(files.at("/c") == "200000 100000");
+  CHECK(keeper->restore_all().empty());
+  CHECK(files.at("/c") == "400000 100000");
+  CHECK(files.at("/free") == "300000 100000");
+}
+
+TEST_CASE_FIXTURE(Kept, "hands off needs no journal, and outlasts a crash for as long as it holds") {
+  resize(6_cores);
+  const platform::Schema schema{.application_id = 0x77744c4a, .migrations = {"", ""}};
+  must(must(platform::Database::open(files.root / "limits.db", schema)).execute("DROP TABLE limits"));
+  for (const bool wanted : {true, false}) {
+    keeper->keep_hands_off(wanted);
+    CHECK(reconcile().empty());
+    CHECK(files.at("/c") == "400000 100000");
+    crash();
+    CHECK(keeper->keeps_hands_off() == wanted);
+  }
+}
+
 TEST_CASE_FIXTURE(Kept, "a new group at the same path is left alone") {
   resize(1.5_cores);
   std::filesystem::rename(files.root / "cgroup/c", files.root / "cgroup/old");

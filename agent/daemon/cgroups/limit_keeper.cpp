@@ -1,6 +1,8 @@
 #include "agent/daemon/cgroups/limit_keeper.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -57,7 +59,24 @@ std::optional<Cores> limit_above(LimitFiles& files, std::string group) {
 Result<LimitKeeper> LimitKeeper::open(const std::filesystem::path& state_folder, LimitFiles& files) {
   auto journal = platform::Database::open(state_folder / "limits.db", journal_schema);
   if (!journal) return fail(journal.error());
-  return LimitKeeper(std::move(*journal), files);
+  return LimitKeeper(std::move(*journal), files, state_folder / "hands-off");
+}
+
+LimitKeeper::LimitKeeper(platform::Database journal, LimitFiles& files, std::filesystem::path hands_off_mark)
+    : journal_(std::move(journal)),
+      files_(&files),
+      hands_off_mark_(std::move(hands_off_mark)),
+      marked_(::access(hands_off_mark_.c_str(), F_OK) == 0),
+      hands_off_(marked_) {}
+
+// What the disk refuses is tried again at the next pass.
+void LimitKeeper::update_mark() {
+  if (marked_ == hands_off_) return;
+  const char* path = hands_off_mark_.c_str();
+  if (hands_off_)
+    marked_ = static_cast<bool>(platform::Fd(::open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)));
+  else
+    marked_ = ::unlink(path) != 0 && errno != ENOENT;
 }
 
 Result<> LimitKeeper::adopt(const std::string& container, const std::string& group,
@@ -157,6 +176,8 @@ std::vector<LimitEvent> LimitKeeper::reconcile() {
     for (Level& level : kept.levels)
       if (const auto told = tell_systemd(level); !told) note_failure(container, kept, level, told.error());
   }
+  if (hands_off_) (void)record({});  // Only to forget what owners have taken over.
+  update_mark();
   return std::exchange(events_, {});
 }
 
@@ -170,6 +191,12 @@ std::vector<LimitEvent> LimitKeeper::hurry(const std::string& container) {
 
 void LimitKeeper::plan(const std::string& container, Kept& kept, std::vector<Change>& changes) {
   const bool repair = look_for_other_writers(container, kept);
+  if (hands_off_) {
+    for (Level& level : kept.levels)
+      if (level.current != level.original && exists(level))
+        changes.push_back({&container, &kept, &level, level.original, true});
+    return;
+  }
   if (!kept.wanted) return;
   const Cores limit = *tighter(tighter(kept.wanted, kept.ceiling), kept.above);
   for (Level& level : kept.levels) {
@@ -187,7 +214,7 @@ void LimitKeeper::carry_out(std::vector<Change>& changes, bool tell_systemd) {
     return write_order(a.level->group, a.level->current, a.quota) <
            write_order(b.level->group, b.level->current, b.quota);
   });
-  const Result<> recorded = record(changes);
+  const Result<> recorded = hands_off_ ? Result<>{} : record(changes);
   for (const Change& change : changes) {
     Level& level = *change.level;
     if (!recorded) fall_back_on_original(change);

@@ -36,6 +36,11 @@ class LimitKeeper {
   /// For a container that has ended. If its group is still there, that gets its original back.
   void release(const std::string& container);
 
+  /// While `wanted`, every limit is held at its original, which takes no room on the disk. It takes effect at
+  /// the next `reconcile`, and a keeper that opens this folder later starts the same way.
+  void keep_hands_off(bool wanted) { hands_off_ = wanted; }
+  [[nodiscard]] bool keeps_hands_off() const { return hands_off_; }
+
   /// Reads every limit, notices who else has written, and writes what differs from what is wanted.
   std::vector<LimitEvent> reconcile();
   /// The same for one container, and systemd is only told at the next `reconcile`.
@@ -71,7 +76,8 @@ class LimitKeeper {
     bool repair;
   };
 
-  LimitKeeper(platform::Database journal, LimitFiles& files) : journal_(std::move(journal)), files_(&files) {}
+  LimitKeeper(platform::Database journal, LimitFiles& files, std::filesystem::path hands_off_mark);
+  void update_mark();
   bool look_for_other_writers(const std::string& container, Kept& kept);
   void plan(const std::string& container, Kept& kept, std::vector<Change>& changes);
   void carry_out(std::vector<Change>& changes, bool tell_systemd);
@@ -85,6 +91,9 @@ class LimitKeeper {
 
   platform::Database journal_;
   LimitFiles* files_;
+  std::filesystem::path hands_off_mark_;  ///< An empty file.
+  bool marked_ = false;
+  bool hands_off_ = false;
   std::map<std::string, Kept> kept_;
   std::vector<std::string> released_groups_;
   std::vector<LimitEvent> events_;

@@ -10,13 +10,16 @@ namespace log = platform::log;
 Limits::Limits(LimitKeeper keeper, platform::Mailbox& mailbox, bool advises, Listener listener)
     : keeper_(std::move(keeper)),
       mailbox_(mailbox),
-      advises_(advises),
+      only_advises_(advises),
+      hands_off_(keeper_.keeps_hands_off()),
       listener_(std::move(listener)),
-      worker_(std::in_place, 1, mailbox) {}
+      worker_(std::in_place, 1, mailbox) {
+  if (hands_off_) log::info("no CPU limit is changed until the coordinator allows it again");
+}
 
 void Limits::adopt(AttemptId id, const std::string& name, const std::string& group,
                    std::optional<Cores> created_with) {
-  standings_[id] = {.name = name, .limit = created_with};
+  standings_[id] = {.name = name, .limit = created_with, .original = created_with};
   ids_[name] = id;
   worker_->run(
       [this, name, group, created_with] {
@@ -38,12 +41,12 @@ void Limits::resize(const Resize& resize, Time now) {
   if (found == standings_.end() || !found->second.resizable) return;
   Standing& standing = found->second;
   // Each decision about a task is news. A service's limit can move several times a second.
-  if (!advises_ && !is_labelled(resize.attempt)) standing.log = {};
-  if (const auto line = standing.log.note(resize, advises_, now)) log::info("{} {}", standing.name, *line);
-  (advises_ ? standing.advised : standing.limit) = resize.limit;
-  if (advises_) return;
+  if (!advises() && !is_labelled(resize.attempt)) standing.log = {};
+  if (const auto line = standing.log.note(resize, advises(), now)) log::info("{} {}", standing.name, *line);
+  (advises() ? standing.advised : standing.limit) = resize.limit;
+  if (only_advises_) return;
   worker_->run([this, name = standing.name, limit = resize.limit] { keeper_.want(name, limit); });
-  resized_.push_back(resize.attempt);
+  if (!hands_off_) resized_.push_back(resize.attempt);
 }
 
 void Limits::release(AttemptId id) {
@@ -64,9 +67,24 @@ void Limits::flush() {
   resized_.clear();
 }
 
+void Limits::keep_hands_off(bool wanted) {
+  if (std::exchange(hands_off_, wanted) == wanted) return;
+  worker_->run([this, wanted] { keeper_.keep_hands_off(wanted); });
+  reconcile();
+  if (only_advises_) return;
+  log::info("{}", wanted ? "the coordinator says hands off: CPU limits go back to their originals"
+                         : "the coordinator allows CPU limits to be changed again");
+  for (auto& [id, standing] : standings_) {
+    if (wanted && standing.limit != standing.original)
+      standing.advised = std::exchange(standing.limit, standing.original);
+    else if (!wanted && standing.advised)
+      standing.limit = std::exchange(standing.advised, std::nullopt);
+  }
+}
+
 void Limits::tick(Time now) {
   for (auto& [id, standing] : standings_)
-    if (const auto line = standing.log.summary(advises_, now)) log::info("{} {}", standing.name, *line);
+    if (const auto line = standing.log.summary(advises(), now)) log::info("{} {}", standing.name, *line);
   reconcile();
 }
 
@@ -117,10 +135,10 @@ void Limits::note(const LimitEvent& event) {
 
 void Limits::note_owner(AttemptId id, const LimitEvent& event) {
   Standing& standing = standings_.at(id);
-  standing.limit = event.limit;
+  standing.limit = standing.original = event.limit;
   standing.advised.reset();
   // The scaler goes on from the owner's limit, so a resize that crossed this news must not stand.
-  if (!advises_) worker_->run([this, event] { keeper_.want(event.container, event.limit); });
+  if (!only_advises_) worker_->run([this, event] { keeper_.want(event.container, event.limit); });
   listener_.owner_changed(id, event.limit);
 }
 

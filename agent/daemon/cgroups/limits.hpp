@@ -32,7 +32,8 @@ class Limits {
   /// What is known of a container's limit.
   struct Standing {
     std::string name;
-    std::optional<Cores> limit;  ///< Absent if it has none.
+    std::optional<Cores> limit;     ///< Absent if it has none.
+    std::optional<Cores> original;  ///< Its owner's, or the one that it was created with.
     std::optional<Cores> advised;
     bool resizable = true;
     ResizeLog log;
@@ -48,12 +49,14 @@ class Limits {
   void resize(const Resize& resize, Time now);
   void release(AttemptId id);
   void flush();
+  /// Puts every original back, and only advises; or applies the latest advice, and goes on.
+  void keep_hands_off(bool wanted);
   /// Looks for other writers. Call it every second.
   void tick(Time now);
 
   /// Null if it has not been adopted.
   [[nodiscard]] const Standing* find(AttemptId id) const;
-  [[nodiscard]] bool advises() const { return advises_; }
+  [[nodiscard]] bool advises() const { return only_advises_ || hands_off_; }
 
   /// Puts the original limits back, and returns whether all are. Nothing may be called after it.
   bool restore();
@@ -68,7 +71,8 @@ class Limits {
 
   LimitKeeper keeper_;
   platform::Mailbox& mailbox_;
-  bool advises_;
+  bool only_advises_;
+  bool hands_off_;
   Listener listener_;
   LimitCounts counts_;
   std::map<AttemptId, Standing> standings_;
