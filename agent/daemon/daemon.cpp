@@ -1,8 +1,5 @@
 #include "agent/daemon/daemon.hpp"
 
-#include <fmt/format.h>
-
-#include "agent/daemon/power.hpp"
 #include "core/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/log.hpp"
@@ -13,8 +10,6 @@ namespace {
 namespace log = platform::log;
 
 constexpr Duration tick_period = 1s;
-// Time for the report that accepts a shutdown to leave.
-constexpr Duration last_report_delay = 250ms;
 // It bounds how long a stopping agent waits for a coordinator that is away.
 constexpr Duration log_patience = 3s;
 // A scrape takes the last snapshot if the loop has stopped.
@@ -26,6 +21,7 @@ Daemon::Daemon(DaemonParts parts)
     : config_(std::move(parts.config)),
       state_folder_(std::move(parts.state_folder)),
       host_(std::move(parts.host)),
+      boot_(parts.state.boot),
       agent_(std::move(parts.agent)),
       writer_(std::move(parts.state.database), *mailbox_,
               {.confirmed =
@@ -44,7 +40,10 @@ Daemon::Daemon(DaemonParts parts)
       metering_(config_, state_folder_, std::move(parts.sampler), agent_, *mailbox_),
       supervisor_({agent_, engine_, tasks_, metering_, *mailbox_, config_, state_folder_}, host_,
                   std::move(parts.keeper), config_.scaling.advise),
-      last_word_(1, *mailbox_) {
+      last_word_({agent_, config_, host_, metering_.sampler(), mailbox_,
+                  [this] { return survey(engine_, tasks_, host_, {}, {}); }}),
+      readiness_(readiness_checks(config_.readiness), config_.readiness.interval, config_.readiness.timeout,
+                 mailbox_) {
   metering_.on_sample = [this](const Tally& tally) {
     supervisor_.on_sample(platform::now());
     history_.record(tally, agent_);
@@ -63,31 +62,52 @@ Result<> Daemon::serve_metrics(const platform::Address& address) {
   return {};
 }
 
-void Daemon::run(const platform::Signals& signals) {
+Daemon::End Daemon::run(const platform::Signals& signals) {
   while (!signals.take()) {
     const Time now = platform::now();
+    if (last_word_.has_slept(now)) {
+      if (last_word_.has_resumed()) return End::resumed;
+      std::this_thread::sleep_for(SleepWatch::period);
+      mailbox_->deliver();
+      continue;
+    }
     if (now >= next_tick_) tick(now);
     supervisor_.services().look(platform::now());
-    if (now >= shut_down_at_) begin_shutdown();
     mailbox_->deliver();
     talk_to_coordinator();
     advance();
     wait(signals);
   }
   metering_.sample();
+  return End::signalled;
 }
 
 void Daemon::tick(Time now) {
   next_tick_ = now + tick_period;
   if (!uplink_) join_cluster();
+  if (uplink_) {
+    relay_.tick(now);
+    agent_.on_segments(relay_.segments());
+    agent_.on_relayed(relay_.trouble());
+  }
   metering_.tick(now);
   supervisor_.tick(now);
   const std::lock_guard lock(snapshot_mutex_);
   if (snapshot_state_ == Snapshot::current) snapshot_state_ = Snapshot::old;
 }
 
+std::string Daemon::why_not_ready(Time now) const {
+  for (const std::string_view trouble : std::initializer_list<std::string_view>{
+           last_word_.trouble(now), store_trouble_, supervisor_.engine_trouble(), readiness_.trouble()})
+    if (!trouble.empty()) return std::string(trouble);
+  return {};
+}
+
 void Daemon::advance() {
-  agent_.on_readiness(store_trouble_.empty() ? supervisor_.engine_trouble() : store_trouble_);
+  const Time now = platform::now();
+  last_word_.advance(now);
+  readiness_.advance(now);
+  agent_.on_readiness(why_not_ready(now));
   if (agent_.next_decision() <= platform::now()) metering_.sample();
   for (Effect& effect : agent_.advance(platform::now()))
     std::visit([this](auto& kind) { this->perform(std::move(kind)); }, effect);
@@ -97,8 +117,8 @@ void Daemon::advance() {
 void Daemon::wait(const platform::Signals& signals) {
   Sampler& sampler = metering_.sampler();
   std::vector<platform::Watch> watches{{.fd = sampler.fd()}, {.fd = signals.fd()}, {.fd = mailbox_->fd()}};
-  Time until = std::min({next_tick_, shut_down_at_, agent_.next_wakeup(), sampler.next_look(),
-                         supervisor_.services().next_look()});
+  Time until = std::min({next_tick_, last_word_.next_wakeup(platform::now()), readiness_.next_wakeup(),
+                         agent_.next_wakeup(), sampler.next_look(), supervisor_.services().next_look()});
   if (uplink_) {
     for (const platform::Watch& watch : uplink_->watches()) watches.push_back(watch);
     until = std::min(until, uplink_->next_wake());
@@ -142,7 +162,7 @@ void Daemon::talk_to_coordinator() {
   for (const HostOrders& orders : uplink_->receive(now)) {
     if (!std::exchange(heard_from_coordinator_, true))
       log::info("connected to {} as {}", to_text(uplink_->coordinator()), uplink_->host_name());
-    agent_.on_orders(orders, now);
+    on_orders(orders, now);
   }
   const std::string trouble = uplink_->trouble() ? describe(*uplink_->trouble()) : "";
   if (std::exchange(uplink_trouble_, trouble) == trouble || trouble.empty()) return;
@@ -150,8 +170,17 @@ void Daemon::talk_to_coordinator() {
   log::warning("{}", trouble);
 }
 
+void Daemon::on_orders(const HostOrders& orders, Time now) {
+  if (orders.stamp.boot != boot_) return;
+  agent_.on_orders(orders, now);
+  last_word_.on_orders(orders, now);
+  // The state machine tells only of changes, and does not know what an earlier process was told.
+  if (!std::exchange(had_orders_, true)) perform(HandsOff{orders.hands_off});
+}
+
 void Daemon::publish_metrics() {
   auto snapshot = std::make_shared<MetricsSnapshot>(supervisor_.snapshot());
+  show_only_applied_limits(*snapshot, supervisor_.limits());
   if (uplink_) snapshot->coordinator_up = heard_from_coordinator_;
   const std::lock_guard lock(snapshot_mutex_);
   snapshot_ = std::move(snapshot);
@@ -176,12 +205,6 @@ void Daemon::perform(Save save) {
                  [save = std::move(save)](platform::Database& database) { return store(database, save); });
 }
 
-void Daemon::perform(const Prepare& prepare) {
-  // Work is admitted only once the request to shut down has been withdrawn.
-  shut_down_at_ = never;
-  supervisor_.runner().prepare(prepare.assignment);
-}
-
 void Daemon::perform(const Resize& resize) { supervisor_.limits().resize(resize, platform::now()); }
 
 void Daemon::perform(FollowLogs follow) {
@@ -199,37 +222,15 @@ void Daemon::perform(const SendReport& send) {
   if (uplink_) uplink_->send(send.report, platform::now());
 }
 
-void Daemon::perform(const CheckShutdown& check) {
-  last_word_.run(
-      [this] {
-        // Containers last: the veto command takes time, and one may be started meanwhile.
-        std::vector<std::string> objections = host_objections(config_);
-        for (std::string& objection : container_objections(config_, survey(engine_, tasks_, host_, {}, {})))
-          objections.push_back(std::move(objection));
-        return objections;
-      },
-      [this, check](std::vector<std::string> objections) {
-        if (!objections.empty()) log::info("staying on: {}", fmt::join(objections, "; "));
-        agent_.on_shutdown_checked(check.request, std::move(objections), platform::now());
-      });
+void Daemon::perform(const Relay& relay) {
+  relay_.send(relay.target, platform::now());
+  agent_.on_segments(relay_.segments());
+  agent_.on_relayed(relay_.trouble());
 }
 
 void Daemon::perform(ShutDown /*shut_down*/) {
   history_.flush();
-  shut_down_at_ = platform::now() + last_report_delay;
-}
-
-void Daemon::begin_shutdown() {
-  shut_down_at_ = never;
-  log::info("shutting the host down");
-  // Detached, since the command may wait for this agent to stop.
-  std::thread([this, mailbox = mailbox_, power = config_.power] {
-    if (const auto begun = shut_down(power); !begun)
-      mailbox->post([this, error = begun.error()] {
-        log::error("{}", describe(error));
-        agent_.on_shutdown_failed(error);
-      });
-  }).detach();
+  last_word_.go_down(platform::now());
 }
 
 }  // namespace wattle::agent

@@ -8,6 +8,9 @@
 
 #include "agent/daemon/history/keeper.hpp"
 #include "agent/daemon/logs/log_shipper.hpp"
+#include "agent/daemon/power/last_word.hpp"
+#include "agent/daemon/power/readiness.hpp"
+#include "agent/daemon/power/relay.hpp"
 #include "agent/daemon/state_store.hpp"
 #include "agent/daemon/supervisor.hpp"
 #include "platform/signals.hpp"
@@ -34,8 +37,9 @@ class Daemon {
   ~Daemon();
 
   Result<> serve_metrics(const platform::Address& address);
-  /// Runs until a signal comes.
-  void run(const platform::Signals& signals);
+  enum class End { signalled, resumed };
+  /// Runs until a signal comes, or the host is back from a suspend that it was asked for.
+  End run(const platform::Signals& signals);
   /// Returns whether every limit is back at its original. Only the destructor may follow it.
   bool restore_limits() { return supervisor_.limits().restore(); }
 
@@ -45,31 +49,33 @@ class Daemon {
   void wait(const platform::Signals& signals);
   void join_cluster();
   void talk_to_coordinator();
+  void on_orders(const HostOrders& orders, Time now);
   void publish_metrics();
   std::shared_ptr<const MetricsSnapshot> current_snapshot();
-  void begin_shutdown();
+  [[nodiscard]] std::string why_not_ready(Time now) const;
 
   void perform(Save save);
-  void perform(const Prepare& prepare);
+  void perform(const Prepare& prepare) { supervisor_.runner().prepare(prepare.assignment); }
   void perform(Start start) { supervisor_.runner().start(start.attempt); }
   void perform(Stop stop) { supervisor_.stop(stop); }
   void perform(const Expect& expect) { supervisor_.expect(expect.arrival); }
   void perform(const Offers& offers) { supervisor_.offer(offers.offers); }
-  void perform(const Relay& /*relay*/) { agent_.on_relayed("this agent cannot relay"); }
-  void perform(HandsOff /*hands_off*/) {}
+  void perform(const Relay& relay);
+  void perform(HandsOff hands_off) { supervisor_.limits().keep_hands_off(hands_off.wanted); }
   void perform(Remove remove) { supervisor_.runner().remove(remove.attempt); }
   void perform(const Resize& resize);
   void perform(FollowLogs follow);
   void perform(CollectLogs collect);
   void perform(const SendReport& send);
-  void perform(const CheckShutdown& check);
+  void perform(const CheckShutdown& check) { last_word_.check(check); }
   void perform(ShutDown shut_down);
 
   platform::AgentConfig config_;
   std::filesystem::path state_folder_;
   Host host_;
+  std::uint64_t boot_;
   Agent agent_;
-  /// Shared with the thread that shuts the host down, which may outlive the daemon.
+  /// Shared with detached threads, which may outlive the daemon.
   std::shared_ptr<platform::Mailbox> mailbox_ = std::make_shared<platform::Mailbox>();
   platform::GroupWriter writer_;
   std::string store_trouble_;
@@ -77,6 +83,7 @@ class Daemon {
   std::optional<platform::Uplink> uplink_;
   std::string uplink_trouble_;
   bool heard_from_coordinator_ = false;
+  bool had_orders_ = false;
 
   Engine engine_;
   TaskContainers tasks_;
@@ -85,10 +92,11 @@ class Daemon {
   Supervisor supervisor_;
   std::optional<LogShipper> logs_;  ///< Once the host has joined.
   std::vector<AttemptId> uncollected_;
-  platform::Workers last_word_;
+  LastWord last_word_;
+  Readiness readiness_;
+  WakeRelay relay_;
 
   Time next_tick_;
-  Time shut_down_at_ = never;
 
   std::mutex snapshot_mutex_;
   std::condition_variable snapshot_made_;

@@ -75,6 +75,7 @@ Result<Host> describe_host(const platform::AgentConfig& config, const KernelRoot
                 .labels = given.labels,
                 .curve = host.curve,
                 .can_shut_down = config.power.shutdown != platform::AgentConfig::Power::Shutdown::none,
+                .can_sleep = config.power.suspend != platform::AgentConfig::Power::Shutdown::none,
                 .can_hand_over = true,
                 .allowed = spelled_out(config.allow)};
   if (host.facts.capacity.cores < core_step || host.facts.capacity.memory <= Bytes{})

@@ -1,5 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
+#include <sys/auxv.h>
+#include <unistd.h>
 
 #include "agent/daemon/start_up.hpp"
 #include "core/version.hpp"
@@ -45,5 +47,10 @@ int main(int argc, char** argv) {
     }
     options.metrics = *address;
   }
-  return static_cast<int>(agent::run_agent(options));
+  const agent::ExitCode code = agent::run_agent(options);
+  if (code != agent::ExitCode::begin_anew) return static_cast<int>(code);
+  // By the path that started it: through /proc/self/exe the process would be called "exe".
+  ::execv(reinterpret_cast<const char*>(::getauxval(AT_EXECFN)), argv);  // NOLINT(performance-no-int-to-ptr)
+  fmt::print(stderr, "cannot start again after the suspend: {}\n", errno_text(errno));
+  return static_cast<int>(agent::ExitCode::failure);
 }

@@ -87,9 +87,13 @@ ExitCode serve(const Options& options, const AgentConfig& config, const fs::path
   const auto address = options.metrics ? options.metrics : config.metrics;
   const Result<> serving = address ? daemon.serve_metrics(*address) : Result<>{};
   if (serving && address) log::info("metrics are at http://{}/metrics", to_text(*address));
-  if (serving) daemon.run(*signals);
+  const bool resumed = serving && daemon.run(*signals) == Daemon::End::resumed;
   const bool restored = daemon.restore_limits();
   if (!serving) return complain(serving.error());
+  if (resumed) {
+    log::info("the host has slept, so the agent begins anew");
+    return ExitCode::begin_anew;
+  }
   log::info("stopping; containers keep running");
   return restored ? ExitCode::success : ExitCode::failure;
 }

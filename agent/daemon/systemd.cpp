@@ -9,6 +9,7 @@
 #include <limits>
 #include <memory>
 
+#include "core/text.hpp"
 #include "platform/releaser.hpp"
 
 namespace wattle::agent::systemd {
@@ -70,32 +71,12 @@ std::optional<std::string> session_property(const Bus& bus, const char* path, co
   return value;
 }
 
-Result<> add_logins(const Bus& bus, Sentences& objections) {
-  return for_each(bus, "ListSessions", "(susso)", [&](sd_bus_message* list) {
-    const char* id = nullptr;
-    const char* user = nullptr;
-    const char* path = nullptr;
-    const int code = sd_bus_message_read(list, "(susso)", &id, nullptr, &user, nullptr, &path);
-    if (code > 0 && session_property(bus, path, "Class").value_or("user").starts_with("user") &&
-        session_property(bus, path, "State") != "closing")
-      objections.push_back(fmt::format("{} is logged in (session {})", user, id));
-    return code;
-  });
-}
-
-// logind's own check skips the locks of the caller's user, so root's backup would not stop root's agent.
-Result<> add_locks(const Bus& bus, Sentences& objections) {
-  return for_each(bus, "ListInhibitors", "(ssssuu)", [&](sd_bus_message* list) {
-    const char* what = nullptr;
-    const char* who = nullptr;
-    const char* why = nullptr;
-    const char* mode = nullptr;
-    const int code = sd_bus_message_read(list, "(ssssuu)", &what, &who, &why, &mode, nullptr, nullptr);
-    if (code > 0 && std::string_view(mode).starts_with("block") &&
-        std::string_view(what).find("shutdown") != std::string_view::npos)
-      objections.push_back(fmt::format("{} blocks shutdown: {}", who, why));
-    return code;
-  });
+Result<> go_down(const char* method) {
+  const auto bus = connect(sd_bus_open_system);
+  if (!bus) return fail(bus.error());
+  const auto reply = call(*bus, logind, method, "t", root_checks_inhibitors);
+  if (!reply) return fail(reply.error());
+  return {};
 }
 
 }  // namespace
@@ -119,21 +100,72 @@ Result<> set_scope_quota(const std::string& group, const Quota& quota) {
   return {};
 }
 
-Result<Sentences> shutdown_objections() {
+bool has_logind() {
+  if (!is_running() || ::access("/run/dbus/system_bus_socket", F_OK) != 0) return false;
   const auto bus = connect(sd_bus_open_system);
-  if (!bus) return fail(bus.error());
-  Sentences objections;
-  if (auto added = add_logins(*bus, objections); !added) return fail(added.error());
-  if (auto added = add_locks(*bus, objections); !added) return fail(added.error());
-  return objections;
+  if (!bus) return true;
+  sd_bus_error error{};
+  sd_bus_call_method(bus->get(), logind.service, logind.path, "org.freedesktop.DBus.Peer", "Ping", &error,
+                     nullptr, "");
+  const bool absent = error.name != nullptr && is_among(error.name, {SD_BUS_ERROR_SERVICE_UNKNOWN,
+                                                                     "org.freedesktop.systemd1.NoSuchUnit",
+                                                                     "org.freedesktop.systemd1.UnitMasked"});
+  sd_bus_error_free(&error);
+  return !absent;
 }
 
-Result<> power_off() {
+Result<std::vector<Session>> open_sessions() {
   const auto bus = connect(sd_bus_open_system);
   if (!bus) return fail(bus.error());
-  const auto reply = call(*bus, logind, "PowerOffWithFlags", "t", root_checks_inhibitors);
-  if (!reply) return fail(reply.error());
-  return {};
+  std::vector<Session> sessions;
+  const auto listed = for_each(*bus, "ListSessions", "(susso)", [&](sd_bus_message* list) {
+    const char* id = nullptr;
+    const char* user = nullptr;
+    const char* path = nullptr;
+    const int code = sd_bus_message_read(list, "(susso)", &id, nullptr, &user, nullptr, &path);
+    if (code > 0 && session_property(*bus, path, "Class").value_or("user").starts_with("user") &&
+        session_property(*bus, path, "State") != "closing")
+      sessions.push_back({user, id});
+    return code;
+  });
+  if (!listed) return fail(listed.error());
+  return sessions;
 }
+
+// logind's own check skips the locks of the caller's user, so root's backup would not stop root's agent.
+Result<Sentences> blocking_locks(bool sleep) {
+  const auto bus = connect(sd_bus_open_system);
+  if (!bus) return fail(bus.error());
+  const std::string_view action = sleep ? "sleep" : "shutdown";
+  Sentences locks;
+  const auto listed = for_each(*bus, "ListInhibitors", "(ssssuu)", [&](sd_bus_message* list) {
+    const char* what = nullptr;
+    const char* who = nullptr;
+    const char* why = nullptr;
+    const char* mode = nullptr;
+    const int code = sd_bus_message_read(list, "(ssssuu)", &what, &who, &why, &mode, nullptr, nullptr);
+    if (code > 0 && std::string_view(mode).starts_with("block") && is_among(action, split(what, ':')))
+      locks.push_back(fmt::format("{} blocks {}: {}", who, action, why));
+    return code;
+  });
+  if (!listed) return fail(listed.error());
+  return locks;
+}
+
+Result<> can_suspend() {
+  const auto bus = connect(sd_bus_open_system);
+  if (!bus) return fail(bus.error());
+  const auto reply = call(*bus, logind, "CanSuspend", "");
+  if (!reply) return fail(reply.error());
+  const char* text = "";
+  sd_bus_message_read(reply->get(), "s", &text);
+  const std::string_view answer = text;
+  if (answer == "yes") return {};
+  if (answer == "na") return fail("logind cannot suspend it", "its kernel or firmware has no such state");
+  return fail("logind will not suspend it", "it answers " + in_quotes(answer));
+}
+
+Result<> power_off() { return go_down("PowerOffWithFlags"); }
+Result<> suspend() { return go_down("SuspendWithFlags"); }
 
 }  // namespace wattle::agent::systemd

@@ -71,10 +71,10 @@ Rig::Rig(const TestEngine& engine, const std::string& more_config, Cluster clust
   must(platform::write_private_file(folder / "token", to_text(token)));
   const std::string confinement =
       engine.cgroup_parent.empty() ? "" : fmt::format("cgroup_parent = '{}'", engine.cgroup_parent);
-  folder.write("agent.toml",
-               fmt::format(R"(
+  folder.write("agent.toml", fmt::format(R"(
 state_dir = "state"
 metrics = "127.0.0.1:{}"
+{}
 [cluster]
 {}
 [host]
@@ -84,9 +84,10 @@ memory = "1GiB"
 [engine]
 socket = '{}'
 network = "none"
-{})",
-                           metrics_port_, cluster == Cluster::joined ? "token_file = 'token'" : "",
-                           core_count(host_cores), confinement, engine.socket, more_config));
+)",
+                                         metrics_port_, more_config,
+                                         cluster == Cluster::joined ? "token_file = 'token'" : "",
+                                         core_count(host_cores), confinement, engine.socket));
   start_agent();
 }
 
@@ -141,6 +142,7 @@ AttemptId Rig::assign(TaskSpec task) {
 
 void Rig::answer(const platform::Route& route, const HostReport& latest) {
   report = latest;
+  if (is_away) return;
   std::erase_if(orders.run, [&](const Assignment& assignment) {
     const auto known = status(assignment.attempt);
     return known && known->phase >= AttemptPhase::running;
@@ -181,8 +183,19 @@ AttemptStatus Rig::until_phase(AttemptId attempt, AttemptPhase phase) {
   return *status(attempt);
 }
 
-std::string Rig::ask_to_shut_down() {
-  orders.shutdown = {.id = ++requests_, .expires = now() + patience};
+std::string Rig::rehearse() {
+  orders.rehearsal = {.id = ++requests_, .expires = now() + patience};
+  until("the host answers", [&] { return report->rehearsal && report->rehearsal->request == requests_; });
+  return fmt::format("{}", fmt::join(report->rehearsal->objections, "; "));
+}
+
+std::string Rig::until_it_objects() {
+  until("the host objects", [&] { return report->shutdown && !report->shutdown->objections.empty(); });
+  return fmt::format("{}", fmt::join(report->shutdown->objections, "; "));
+}
+
+std::string Rig::ask_to_shut_down(bool sleep, const std::string& wake_mac) {
+  orders.shutdown = {.id = ++requests_, .expires = now() + patience, .sleep = sleep, .wake_mac = wake_mac};
   until("the host answers", [&] { return report->shutdown && report->shutdown->request == requests_; });
   return fmt::format("{}", fmt::join(report->shutdown->objections, "; "));
 }

@@ -55,7 +55,7 @@ class Rig {
 
   enum class Cluster { joined, none };
 
-  /// `more_config` may add tables other than cluster, host and engine.
+  /// `more_config` may add top-level keys, and tables other than cluster, host and engine.
   explicit Rig(const TestEngine& engine, const std::string& more_config = "",
                Cluster cluster = Cluster::joined);
   ~Rig();
@@ -67,6 +67,7 @@ class Rig {
 
   /// Sent in answer to each report.
   HostOrders orders{.scaling = "none", .heartbeat = 250ms};
+  bool is_away = false;  ///< Then reports are noted, and get no answer.
   AttemptId assign(TaskSpec task);
   AttemptId assign_command(const Words& command) { return assign(task(command)); }
   static TaskSpec task(const Words& command);
@@ -76,7 +77,11 @@ class Rig {
   void serve_for(Duration span);
   AttemptStatus until_phase(AttemptId attempt, AttemptPhase phase);
   /// Asks the host to shut down, and returns its objections on one line.
-  std::string ask_to_shut_down();
+  std::string ask_to_shut_down(bool sleep = false, const std::string& wake_mac = "");
+  /// The same for a rehearsal.
+  std::string rehearse();
+  /// Those of an answer that has come since the host agreed.
+  std::string until_it_objects();
 
   std::optional<HostReport> report;
   [[nodiscard]] std::optional<AttemptStatus> status(AttemptId attempt) const;

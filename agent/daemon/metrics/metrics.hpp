@@ -52,6 +52,8 @@ struct MetricsSnapshot {
 
 /// The part of a snapshot that the sampler knows.
 MetricsSnapshot snapshot_of(const Sampler& sampler);
+/// The state machine goes on choosing limits for its tasks while none is written.
+void show_only_applied_limits(MetricsSnapshot& snapshot, const Limits& limits);
 
 /// In Prometheus's text format.
 std::string metrics_page(const MetricsSnapshot& snapshot);
