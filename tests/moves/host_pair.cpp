@@ -148,9 +148,9 @@ void HostPair::finish_counting() {
 
   for (const MovingHost* host : {source, target}) {
     site.until("its containers are removed", [&] { return host->containers({"--all"}).empty(); });
-    site.until("its checkpoints are removed", [&] {
+    site.until("its files are removed", [&] {
       std::error_code no_folder;
-      return std::filesystem::is_empty(site.folder / host->name / "checkpoints", no_folder) || no_folder;
+      return std::filesystem::is_empty(site.folder / host->name / "moves/v1", no_folder) || no_folder;
     });
   }
 }

@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+# an audit names a brief container of Docker, and of Podman without its service
+# needs:
+
+# systemd removes a container's group as soon as it is empty, so this shows that its last CPU time is kept.
+# The sleep gives an emulated `podman ps` the time to see its labels.
+audit() { # ENGINE
+  use_engine "$1"
+  wattle audit --json -o /run/audit.json -- \
+    "$1" run --rm --network none --name brief --label kind=audited localhost/wattle-demo sh -c 'sleep 2; burn 0.3'
+  grep -o '"containers":\[[^]]*' /run/audit.json | tee /run/brief
+  grep -qE '"name":"brief",.*"kind":"audited".*"cpu_seconds":(0\.[3-9]|[1-9])' /run/brief
+}
+
+trap 'systemctl start podman.socket' EXIT
+systemctl stop podman.socket
+audit podman
+audit docker

@@ -1,0 +1,6 @@
+# shellcheck shell=bash
+# doctor finds no failure
+# needs:
+
+use_engine docker
+wattle doctor
