@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
 wattle_library(agent_daemon
@@ -7,9 +8,10 @@ wattle_library(agent_daemon
           cgroups/limit_files.cpp cgroups/limit_keeper.cpp cgroups/limits.cpp cgroups/resize_log.cpp
           engine/runner.cpp engine/survey.cpp engine/task_containers.cpp
           logs/log_shipper.cpp logs/log_trimmer.cpp
-          moves/move_files.cpp moves/source.cpp moves/target.cpp
+          moves/archive.cpp moves/cgroup_image.cpp moves/criu_log.cpp moves/move_files.cpp moves/offers.cpp
+          moves/source.cpp moves/supervision.cpp moves/tar.cpp moves/target.cpp
   PUBLIC wattle_agent_host wattle_agent_logic
-  PRIVATE PkgConfig::cgroup PkgConfig::systemd)
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::cgroup PkgConfig::systemd)
 add_subdirectory(flows)
 add_subdirectory(history)
 add_subdirectory(metrics)

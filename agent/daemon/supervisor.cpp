@@ -41,6 +41,8 @@ Supervisor::Supervisor(Parts parts, Host host, LimitKeeper keeper, bool advises)
       services_(parts.agent, sampler_.mounts()),
       labelled_(parts.agent, sampler_, limits_, services_),
       moves_(parts.engine, parts.tasks, parts.config, parts.state_folder),
+      offers_(parts.config.migration, parts.state_folder,
+              [this](AttemptId attempt) { return description_of(attempt); }),
       runner_(
           parts.tasks, moves_, parts.mailbox,
           {.prepared = [this](AttemptId attempt) { parts_.agent.on_prepared(attempt); },
@@ -75,15 +77,10 @@ Supervisor::Supervisor(Parts parts, Host host, LimitKeeper keeper, bool advises)
   moves_.files().discard_all([&](AttemptId attempt) { return parts_.agent.find(attempt) == nullptr; });
 }
 
-void Supervisor::stop(Stop stop) {
-  const AttemptRecord* record = parts_.agent.find(stop.attempt);
-  if (stop.hand_over && record != nullptr) return runner_.hand_over(record->assignment);
-  runner_.stop(stop.attempt);
-}
-
 void Supervisor::tick(Time now) {
   limits_.tick(now);
   runner_.retry();
+  offers_.refresh();
   explain_events(now);
   if (now >= survey_due_ && !surveying_) begin_survey(now);
   // The engine learns of an exit a little after we do.
@@ -110,15 +107,7 @@ const SampledContainer* Supervisor::sampled(AttemptId attempt) const {
 void Supervisor::on_sighted(AttemptId attempt, const TaskContainer& found) {
   const ContainerSighting sighting = book_usage(attempt, found);
   parts_.agent.on_sighting(attempt, sighting, platform::now());
-  if (sighting.state == ContainerSighting::State::running) track(attempt, found.id);
-}
-
-void Supervisor::on_handed_over(AttemptId attempt, const HandOver& result) {
-  if (result.refusal.empty())
-    return parts_.agent.on_ended(attempt, book_usage(attempt, result.container).outcome, platform::now());
-  log::warning("{} stays here: {}", container_name(attempt), result.refusal);
-  parts_.agent.on_hand_over_failed(attempt, result.refusal);
-  runner_.look(attempt);
+  if (sighting.state == ContainerSighting::State::running) track(attempt, found);
 }
 
 // It also lets go of a container that has ended.
@@ -141,11 +130,13 @@ ContainerSighting Supervisor::book_usage(AttemptId attempt, const TaskContainer&
   return sighting;
 }
 
-void Supervisor::track(AttemptId attempt, const std::string& id) {
+void Supervisor::track(AttemptId attempt, const TaskContainer& container) {
+  const std::string& id = container.id;
   const AttemptRecord* record = parts_.agent.find(attempt);
   if (record == nullptr || record->status.phase != AttemptPhase::running) return sampler_.release(id);
   Tracked& tracked = tracked_[attempt];
   tracked.id = id;
+  tracked.image_id = container.image_id;
   const SampledContainer* found = sampler_.find(id);
   if (found == nullptr) {
     note_missing_cgroup(id, container_name(attempt));
@@ -225,6 +216,7 @@ void Supervisor::begin_survey(Time now) {
 
 void Supervisor::on_survey(const EngineResult<Survey>& survey) {
   surveying_ = false;
+  if (!survey && engine_trouble_.empty() && runner_.holds_the_engine()) return;
   if (!survey) {
     engine_trouble_ = describe(survey.error().error);
     if (failed_surveys_ == 0) log::warning("{}", engine_trouble_);
@@ -232,7 +224,7 @@ void Supervisor::on_survey(const EngineResult<Survey>& survey) {
     survey_due_ = surveyed_ + failed_surveys_ * 1s;
     return;
   }
-  engine_trouble_.clear();
+  if (!std::exchange(engine_trouble_, {}).empty()) ask_about_checkpoints();
   if (std::exchange(failed_surveys_, 0) > 0) log::info("the container engine answers again");
   elsewhere_ = survey->elsewhere;
   review_own(*survey);

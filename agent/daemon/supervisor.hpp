@@ -11,6 +11,7 @@
 #include "agent/daemon/labelled.hpp"
 #include "agent/daemon/metering.hpp"
 #include "agent/daemon/metrics/metrics.hpp"
+#include "agent/daemon/moves/offers.hpp"
 
 namespace wattle::agent {
 
@@ -39,7 +40,7 @@ class Supervisor {
 
   void stop(Stop stop);
   void expect(const Arrival& arrival) { runner_.expect(arrival); }
-  void offer(const std::vector<Offer>& /*offers*/) {}
+  void offer(const std::vector<Offer>& offers) { offers_.replace(offers); }
 
   /// Call it every second.
   void tick(Time now);
@@ -53,12 +54,16 @@ class Supervisor {
  private:
   void on_sighted(AttemptId attempt, const TaskContainer& found);
   ContainerSighting book_usage(AttemptId attempt, const TaskContainer& found);
-  void on_handed_over(AttemptId attempt, const HandOver& result);
-  void track(AttemptId attempt, const std::string& id);
+  void track(AttemptId attempt, const TaskContainer& container);
   void untrack(AttemptId attempt);
   void note_missing_cgroup(const std::string& id, const std::string& name);
   void pin(AttemptId attempt);
   [[nodiscard]] const SampledContainer* sampled(AttemptId attempt) const;
+
+  // In moves/supervision.cpp.
+  void ask_about_checkpoints();
+  [[nodiscard]] std::optional<Description> description_of(AttemptId attempt) const;
+  void on_handed_over(AttemptId attempt, const HandOver& result);
 
   void on_event(const std::string& name);
   void explain_events(Time now);
@@ -72,6 +77,7 @@ class Supervisor {
   Sampler& sampler_;
   struct Tracked {
     std::string id;
+    std::string image_id;
     std::uint64_t inode = 0;  ///< Of the group whose limit is kept.
   };
   std::map<AttemptId, Tracked> tracked_;  ///< The attempts that were seen running.
@@ -84,11 +90,14 @@ class Supervisor {
   Time surveyed_;
   Time survey_due_;
   std::map<std::string, Time> unexplained_;  ///< The names in events about others' containers.
+  bool knows_of_checkpoints_ = false;
+  std::set<AttemptId> hand_overs_;  ///< Those that wait for that.
 
   Limits limits_;
   ServiceWatch services_;
   LabelledContainers labelled_;
   Moves moves_;
+  CheckpointOffers offers_;
   Runner runner_;
   platform::Workers surveyor_;
   std::jthread events_;

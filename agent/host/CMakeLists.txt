@@ -9,6 +9,7 @@ wattle_library(agent_host
           accounting/curve_file.cpp accounting/curve_fit.cpp accounting/meter.cpp accounting/open.cpp
           accounting/sampler.cpp accounting/tally.cpp accounting/tracker.cpp
           cgroups/cgroups.cpp cgroups/discovery.cpp cgroups/mounts.cpp cgroups/quota.cpp
-          engine/conmon.cpp engine/engine.cpp engine/engine_json.cpp engine/namer.cpp engine/podman_ps.cpp
+          engine/checkpoint_support.cpp engine/conmon.cpp engine/engine.cpp engine/engine_json.cpp
+          engine/namer.cpp engine/podman_ps.cpp
   PUBLIC wattle_ebpf wattle_http wattle_sensors
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::cgroup)

@@ -25,7 +25,33 @@ void mention(const EngineError& failure) {
 Runner::Runner(TaskContainers& containers, Moves& moves, platform::Mailbox& mailbox, Listener listener)
     : containers_(containers), moves_(moves), mailbox_(mailbox), listener_(std::move(listener)) {}
 
-void Runner::prepare(const Assignment& assignment) { add(assignment.attempt, {Kind::create, assignment}); }
+Runner::~Runner() {
+  for (auto& entry : lanes_) entry.second.steps.front().cancel.request_stop();
+}
+
+void Runner::prepare(const Assignment& assignment) {
+  if (restores(assignment)) to_restore_[assignment.attempt] = assignment;
+  add(assignment.attempt, {restores(assignment) ? Kind::fetch : Kind::create, assignment});
+}
+
+void Runner::start(AttemptId attempt) {
+  const auto waiting = to_restore_.extract(attempt);
+  add(attempt, waiting ? Step{Kind::restore, waiting.mapped()} : Step{Kind::start});
+}
+
+void Runner::remove(AttemptId attempt) {
+  to_restore_.erase(attempt);
+  add(attempt, {Kind::remove});
+  // A transfer could go on for an hour.
+  lanes_.at(attempt).steps.front().cancel.request_stop();
+}
+
+bool Runner::holds_the_engine() const {
+  return std::ranges::any_of(lanes_, [](const auto& entry) {
+    const Kind kind = entry.second.steps.front().kind;
+    return entry.second.busy && (kind == Kind::hand_over || kind == Kind::restore);
+  });
+}
 
 void Runner::add(AttemptId attempt, Step step) {
   Lane& lane = lanes_[attempt];
@@ -47,7 +73,8 @@ platform::Workers& Runner::workers_for(Kind kind) {
   if (kind == Kind::pull) workers = &pulls_;
   if (kind == Kind::stop) workers = &stops_;
   if (kind == Kind::expect) workers = &arrivals_;
-  if (kind == Kind::hand_over) workers = &paused_;
+  if (kind == Kind::fetch) workers = &fetches_;
+  if (kind == Kind::hand_over || kind == Kind::restore) workers = &paused_;
   if (!*workers) workers->emplace(kind == Kind::pull ? 2 : 4, mailbox_);
   return **workers;
 }
@@ -76,10 +103,15 @@ Runner::Answer Runner::perform(AttemptId attempt, const Step& step) {
   switch (step.kind) {
     case Kind::create:
     case Kind::pull: return create(attempt, step);
+    case Kind::fetch: {
+      const auto fetched = moves_.fetch(step.assignment, step.cancel.get_token());
+      return fetched ? prepared(attempt, *fetched) : again;
+    }
+    case Kind::restore:
     case Kind::start: return start_once(attempt, step);
-    case Kind::look: return sight(attempt, containers_.look(attempt));
+    case Kind::look: return sight(attempt, moves_.look(attempt));
     case Kind::stop: return sight(attempt, containers_.stop(attempt));
-    case Kind::expect: return expected(step.arrival);
+    case Kind::expect: return expected(step);
     case Kind::hand_over: return handed_over(step);
     case Kind::remove_if_unused: {
       const auto found = containers_.look(attempt);
@@ -88,10 +120,9 @@ Runner::Answer Runner::perform(AttemptId attempt, const Step& step) {
     }
     case Kind::remove: break;
   }
-  if (const auto removed = moves_.remove(attempt); !removed) {
-    mention(removed.error());
-    return done;
-  }
+  const auto removed = moves_.remove(attempt);
+  if (!removed) mention(removed.error());
+  if (!removed.value_or(false)) return done;
   return [this, attempt] {
     listener_.removed(attempt);
     return true;
@@ -109,8 +140,12 @@ Runner::Answer Runner::create(AttemptId attempt, const Step& step) {
       steps.insert(steps.begin() + 1, {Kind::pull, assignment});
       return true;
     };
-  const std::optional<Outcome> outcome =
-      created ? *created : Outcome{.ending = Ending::not_started, .detail = describe(created.error().error)};
+  return prepared(
+      attempt,
+      created ? *created : Outcome{.ending = Ending::not_started, .detail = describe(created.error().error)});
+}
+
+Runner::Answer Runner::prepared(AttemptId attempt, const std::optional<Outcome>& outcome) {
   return [this, attempt, outcome] {
     outcome ? listener_.ended(attempt, *outcome) : listener_.prepared(attempt);
     return true;
@@ -118,7 +153,8 @@ Runner::Answer Runner::create(AttemptId attempt, const Step& step) {
 }
 
 Runner::Answer Runner::start_once(AttemptId attempt, const Step& step) {
-  const auto found = containers_.start(attempt);
+  const auto found =
+      step.kind == Kind::restore ? moves_.restore(step.assignment) : containers_.start(attempt);
   if (!found) {
     if (step.tries == 1) mention(found.error());
     return again;
@@ -135,16 +171,16 @@ Runner::Answer Runner::start_once(AttemptId attempt, const Step& step) {
   };
 }
 
-Runner::Answer Runner::expected(const Arrival& arrival) {
-  const Result<> ready = moves_.expect(arrival);
-  return [this, from = arrival.from, refusal = ready ? "" : describe(ready.error())] {
+Runner::Answer Runner::expected(const Step& step) {
+  const Result<> ready = moves_.expect(step.arrival, step.cancel.get_token());
+  return [this, from = step.arrival.from, refusal = ready ? "" : describe(ready.error())] {
     listener_.expected(from, refusal);
     return true;
   };
 }
 
 Runner::Answer Runner::handed_over(const Step& step) {
-  const auto result = moves_.hand_over(step.assignment);
+  const auto result = moves_.hand_over(step.assignment, step.memory, step.cancel.get_token());
   if (!result) {
     if (step.tries == 1) mention(result.error());
     return again;

@@ -29,25 +29,47 @@ class Runner {
 
   Runner(TaskContainers& containers, Moves& moves, platform::Mailbox& mailbox, Listener listener);
 
+  ~Runner();
+
   void prepare(const Assignment& assignment);
-  void start(AttemptId attempt) { add(attempt, {Kind::start}); }
+  void start(AttemptId attempt);
   void stop(AttemptId attempt) { add(attempt, {Kind::stop}); }
   void look(AttemptId attempt) { add(attempt, {Kind::look}); }
-  void remove(AttemptId attempt) { add(attempt, {Kind::remove}); }
+  void remove(AttemptId attempt);
   void expect(const Arrival& arrival) { add(arrival.from, {.kind = Kind::expect, .arrival = arrival}); }
-  void hand_over(const Assignment& assignment) { add(assignment.attempt, {Kind::hand_over, assignment}); }
+  /// `memory` is what its container uses.
+  void hand_over(const Assignment& assignment, Bytes memory) {
+    add(assignment.attempt, {.kind = Kind::hand_over, .assignment = assignment, .memory = memory});
+  }
   /// For a container that a crash left without a record. It goes only if it has never run.
   void remove_if_unused(AttemptId attempt) { add(attempt, {Kind::remove_if_unused}); }
 
   /// Repeats the steps that must not be given up and got no answer. Call it every second.
   void retry();
 
+  /// Whether a hand-over or a restore is under way, during which Podman lists no containers.
+  [[nodiscard]] bool holds_the_engine() const;
+
  private:
-  enum class Kind { create, pull, start, stop, look, remove, remove_if_unused, expect, hand_over };
+  enum class Kind {
+    create,
+    pull,
+    start,
+    stop,
+    look,
+    remove,
+    remove_if_unused,
+    expect,
+    hand_over,
+    fetch,
+    restore
+  };
   struct Step {
     Kind kind;
     Assignment assignment;
     Arrival arrival;
+    Bytes memory;
+    std::stop_source cancel;
     int tries = 0;
   };
   struct Lane {
@@ -66,7 +88,8 @@ class Runner {
   Answer perform(AttemptId attempt, const Step& step);
   Answer create(AttemptId attempt, const Step& step);
   Answer start_once(AttemptId attempt, const Step& step);
-  Answer expected(const Arrival& arrival);
+  Answer expected(const Step& step);
+  Answer prepared(AttemptId attempt, const std::optional<Outcome>& outcome);
   Answer handed_over(const Step& step);
   Answer sight(AttemptId attempt, const EngineResult<TaskContainer>& found);
 
@@ -75,13 +98,15 @@ class Runner {
   platform::Mailbox& mailbox_;
   Listener listener_;
   std::map<AttemptId, Lane> lanes_;
+  std::map<AttemptId, Assignment> to_restore_;
   // A pull can take an hour and a stop its whole grace, so neither shares threads with the rest.
   // Each set starts when it is first needed.
   std::optional<platform::Workers> quick_;
   std::optional<platform::Workers> stops_;
   std::optional<platform::Workers> pulls_;
   std::optional<platform::Workers> arrivals_;
-  std::optional<platform::Workers> paused_;  ///< For the steps during which a moving task stands still.
+  std::optional<platform::Workers> fetches_;
+  std::optional<platform::Workers> paused_;  ///< Hand-overs and restores.
 };
 
 }  // namespace wattle::agent

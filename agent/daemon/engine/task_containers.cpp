@@ -38,7 +38,9 @@ bool saw_it_end(const ContainerDetails& details) {
 ContainerSighting sighting_of(const ContainerDetails& details) {
   const auto started = on_our_clock(details.started);
   if (details.running) return {.state = State::running, .started = started};
-  if (!started) return {.state = State::created};
+  // Podman calls a container started as soon as it has made it for a restore.
+  if (!started || (details.fresh && details.labels.contains(restored_label)))
+    return {.state = State::created};
   if (!saw_it_end(details))
     return {.state = State::exited,
             .started = started,
@@ -74,9 +76,9 @@ bool TaskContainers::owns(const Labels& labels) const {
   return found != labels.end() && found->second == owner_;
 }
 
-EngineResult<std::optional<Outcome>> TaskContainers::create(const Assignment& assignment) {
+Result<ContainerRequest> TaskContainers::request_for(const Assignment& assignment) const {
   auto task = admit(*assignment.spec, config_.allow);
-  if (!task) return not_started(describe(task.error()));
+  if (!task) return fail(task.error());
   for (const auto& variable : assignment.env) task->env[variable.first] = variable.second;
 
   Labels labels = task->labels;
@@ -84,13 +86,26 @@ EngineResult<std::optional<Outcome>> TaskContainers::create(const Assignment& as
   labels.insert({{owner_label, owner_},
                  {"wattle.job", std::to_string(number(assignment.task.job))},
                  {"wattle.task", task->name}});
+  return ContainerRequest{.name = container_name(assignment.attempt),
+                          .task = *task,
+                          .labels = std::move(labels),
+                          .network = config_.engine.network,
+                          .cgroup_parent = config_.host.cgroup_parent};
+}
 
-  const std::string name = container_name(assignment.attempt);
-  const auto created = engine_.create({.name = name,
-                                       .task = *task,
-                                       .labels = std::move(labels),
-                                       .network = config_.engine.network,
-                                       .cgroup_parent = config_.host.cgroup_parent});
+EngineResult<> TaskContainers::hold_name(const Assignment& assignment) {
+  return engine_.create({.name = container_name(assignment.attempt),
+                         .task = {.image = assignment.spec->image, .command = {"never-started"}},
+                         .labels = {{owner_label, owner_}},
+                         .network = "none",
+                         .cgroup_parent = config_.host.cgroup_parent});
+}
+
+EngineResult<std::optional<Outcome>> TaskContainers::create(const Assignment& assignment) {
+  const auto request = request_for(assignment);
+  if (!request) return not_started(describe(request.error()));
+  const std::string& name = request->name;
+  const auto created = engine_.create(*request);
   if (created) return std::nullopt;
 
   // A name in use is 409 on Docker but 500 on Podman, and a call that got no answer may have worked.
@@ -113,7 +128,8 @@ EngineResult<TaskContainer> TaskContainers::look(AttemptId attempt) {
   const auto details = engine_.inspect(container_name(attempt));
   if (!details && !details.error().not_found()) return tl::unexpected(details.error());
   if (!details || !owns(details->labels)) return TaskContainer{};
-  return TaskContainer{sighting_of(*details), details->id, details->pid};
+  return TaskContainer{sighting_of(*details), details->id, details->pid, details->image_id,
+                       details->labels.contains(restored_label)};
 }
 
 EngineResult<TaskContainer> TaskContainers::start(AttemptId attempt) {

@@ -12,10 +12,15 @@ namespace wattle::agent {
 std::string container_name(AttemptId attempt);
 std::optional<AttemptId> attempt_named(std::string_view container);
 
+/// On containers that come from a checkpoint.
+inline constexpr const char* restored_label = "wattle.restored";
+
 struct TaskContainer {
   ContainerSighting sighting;
   std::string id;
   int pid = 0;
+  std::string image_id;
+  bool restored = false;
 };
 
 /// The containers of attempts. Each call first asks the engine what is so, and may therefore be repeated
@@ -28,6 +33,11 @@ class TaskContainers {
       : engine_(engine), config_(std::move(config)), owner_(std::move(owner)) {}
 
   [[nodiscard]] bool owns(const Labels& labels) const;
+
+  /// Fails if this host does not allow it.
+  [[nodiscard]] Result<ContainerRequest> request_for(const Assignment& assignment) const;
+  /// Takes the attempt's name with a container that is never started.
+  EngineResult<> hold_name(const Assignment& assignment);
 
   /// Returns the outcome if the attempt cannot go on. `not_found` means that the image must be pulled.
   EngineResult<std::optional<Outcome>> create(const Assignment& assignment);

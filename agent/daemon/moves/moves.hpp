@@ -1,8 +1,10 @@
 #pragma once
 
+#include <stop_token>
 #include <string>
 
 #include "agent/daemon/engine/task_containers.hpp"
+#include "agent/daemon/moves/archive.hpp"
 #include "agent/daemon/moves/move_files.hpp"
 
 namespace wattle::agent {
@@ -17,29 +19,49 @@ struct HandOver {
 /// after any failure or crash; an `EngineError` asks for that. Any thread may use it; calls block.
 class Moves {
  public:
+  /// How long a restore whose caller has died may take to make its container.
+  static constexpr Duration stray_restore_life = 10min;
+
   Moves(Engine& engine, TaskContainers& tasks, platform::AgentConfig config,
-        const std::filesystem::path& state_folder)
-      : engine_(engine), tasks_(tasks), config_(std::move(config)), files_(state_folder) {}
+        std::filesystem::path state_folder)
+      : engine_(engine), tasks_(tasks), config_(std::move(config)), state_folder_(std::move(state_folder)) {}
 
   [[nodiscard]] const MoveFiles& files() const { return files_; }
 
-  // The source.
-  EngineResult<HandOver> hand_over(const Assignment& assignment);
+  // The source. `memory` is what the container uses.
+  EngineResult<HandOver> hand_over(const Assignment& assignment, Bytes memory,
+                                   const std::stop_token& stop = {});
 
-  // The target.
-  Result<> expect(const Arrival& arrival);
+  // The target, which is the source again if the task returns.
+  Result<> expect(const Arrival& arrival, const std::stop_token& stop = {});
+  /// Brings the checkpoint here and checks it. Returns the outcome if the attempt cannot go on.
+  EngineResult<std::optional<Outcome>> fetch(const Assignment& assignment, const std::stop_token& stop = {});
+  /// Like `TaskContainers::start`.
+  EngineResult<TaskContainer> restore(const Assignment& assignment);
 
-  /// Removes all that an attempt has left here.
-  EngineResult<> remove(AttemptId attempt);
+  /// Like `TaskContainers::look`, and drops the files of a restore that turns out to have worked.
+  EngineResult<TaskContainer> look(AttemptId attempt);
+  /// Removes all that an attempt has left here. False while a stray restore could still bring it back.
+  EngineResult<bool> remove(AttemptId attempt);
 
  private:
   EngineResult<HandOver> stop_for_restart(AttemptId attempt);
-  Result<ImageDetails> have_image(const TaskSpec& spec);
+  EngineResult<> save(const Assignment& assignment, const TaskContainer& container, Bytes memory);
+  EngineResult<HandOver> undo(AttemptId attempt, TaskContainer container, const Error& why,
+                              const std::stop_token& stop);
+
+  EngineResult<ImageDetails> have_image(const TaskSpec& spec);
+  EngineResult<Landing> landing_of(const Assignment& assignment, const std::string& own_image);
+  EngineResult<Tar> archive_of(const Assignment& assignment);
+  EngineResult<TaskContainer> clear_failed_restore(AttemptId attempt);
+  EngineResult<TaskContainer> give_up(const Assignment& assignment, const Error& why);
+  [[nodiscard]] bool may_be_restoring(AttemptId attempt) const;
 
   Engine& engine_;
   TaskContainers& tasks_;
   platform::AgentConfig config_;
-  MoveFiles files_;
+  std::filesystem::path state_folder_;
+  MoveFiles files_{state_folder_};
 };
 
 }  // namespace wattle::agent

@@ -104,6 +104,7 @@ EngineResult<platform::HttpReply> Engine::exchange(const std::string& what, plat
     // The engine may have been replaced by one that speaks other versions.
     const std::lock_guard lock(mutex_);
     endpoint_.reset();
+    podman_.reset();
   }
   if (!reply) return failure(0, {what, describe(reply.error())});
   if (reply->status >= 400) return failure(reply->status, {what, engine_json::error_message(reply->body)});
@@ -184,8 +185,16 @@ EngineResult<> Engine::remove_unless_running(const std::string& container) {
 }
 
 EngineResult<PodmanInfo> Engine::podman_info() {
-  return call("cannot ask Podman about itself", {.target = std::string(libpod) + "/info"})
-      .and_then([](const std::string& body) { return understood(engine_json::podman_info(body)); });
+  std::unique_lock lock(mutex_);
+  if (podman_) return *podman_;
+  lock.unlock();
+  auto info =
+      call("cannot ask Podman about itself",
+           {.target = std::string(libpod) + "/info", .patience = change_patience})
+          .and_then([](const std::string& body) { return understood(engine_json::podman_info(body)); });
+  lock.lock();
+  if (info) podman_ = *info;
+  return info;
 }
 
 EngineResult<CheckpointState> Engine::checkpoint_state(const std::string& container) {
@@ -209,12 +218,11 @@ EngineResult<> Engine::restore_in_place(const std::string& container) {
                                  .patience = stream_patience}));
 }
 
-// With a name, it also gets a new id and a new address.
-EngineResult<> Engine::restore(const std::string& name, Bytes size, std::function<std::string_view()> next) {
-  const std::string query =
-      "/restore?import=true&fileLocks=true&ignoreStaticIP=true&ignoreStaticMAC=true&name=";
+// Its old address may be another container's here.
+EngineResult<> Engine::restore(Bytes size, std::function<std::string_view()> next) {
+  const char* query = "/restore?import=true&fileLocks=true&ignoreStaticIP=true&ignoreStaticMAC=true";
   return outcome_of(call("cannot restore it", {.method = "POST",
-                                               .target = libpod_path_of("import") + query + url_escape(name),
+                                               .target = libpod_path_of("import") + query,
                                                .patience = stream_patience,
                                                .upload = std::move(next),
                                                .upload_size = size}));

@@ -23,6 +23,11 @@ struct EngineError {
 template <class T = void>
 using EngineResult = tl::expected<T, EngineError>;
 
+/// A failure that is as final as the engine's own refusal.
+inline tl::unexpected<EngineError> refusal(Error error) {
+  return tl::unexpected(EngineError{std::move(error), 403});
+}
+
 struct ListedContainer {
   std::string id;
   std::string name;
@@ -55,6 +60,7 @@ struct PodmanInfo {
   bool rootless = false;
   std::string architecture;
   std::string cgroup_version;
+  std::string cgroup_manager;
   std::string runtime;          ///< "runc" or "crun".
   std::string runtime_version;  ///< What it says of itself, with its features.
   bool seccomp = false;
@@ -104,15 +110,15 @@ class Engine {
 
   // Only Podman has these, and Docker answers `not_found`. It finishes a checkpoint or a restore whose caller
   // has gone, and meanwhile keeps every other call about that container waiting.
-  /// It takes seconds.
+  /// The first call on a connection takes seconds.
   EngineResult<PodmanInfo> podman_info();
   EngineResult<CheckpointState> checkpoint_state(const std::string& container);
   /// Ends the container, and gives its archive to the reader. It may have ended after an error too.
   EngineResult<> checkpoint(const std::string& container, const StreamReader& reader);
   /// From the images that its checkpoint left with the engine.
   EngineResult<> restore_in_place(const std::string& container);
-  /// Makes a new container, and then restores it. `next` gives the archive, piece by piece.
-  EngineResult<> restore(const std::string& name, Bytes size, std::function<std::string_view()> next);
+  /// Makes the container that the archive names, and then restores it. `next` gives the archive in pieces.
+  EngineResult<> restore(Bytes size, std::function<std::string_view()> next);
 
   /// All the output that the engine holds, as log frames. With `follow`, until the container ends.
   EngineResult<> logs(const std::string& container, bool follow, const StreamReader& reader);
@@ -135,6 +141,7 @@ class Engine {
   std::mutex mutex_;
   std::vector<std::filesystem::path> sockets_;
   std::optional<Endpoint> endpoint_;
+  std::optional<PodmanInfo> podman_;
 };
 
 }  // namespace wattle::agent

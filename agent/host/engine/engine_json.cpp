@@ -170,6 +170,7 @@ Result<PodmanInfo> podman_info(std::string_view text) {
   return PodmanInfo{.rootless = member(security, "rootless") == true,
                     .architecture = text_of(member(host, "arch")),
                     .cgroup_version = text_of(member(host, "cgroupVersion")),
+                    .cgroup_manager = text_of(member(host, "cgroupManager")),
                     .runtime = std::filesystem::path(text_of(member(runtime, "name"))).filename(),
                     .runtime_version = text_of(member(runtime, "version")),
                     .seccomp = member(security, "seccompEnabled") == true,
