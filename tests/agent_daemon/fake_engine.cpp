@@ -3,7 +3,9 @@
 #include <httplib.h>
 #include <nlohmann/json.hpp>
 
+#include <fstream>
 #include <thread>
+#include <utility>
 
 #include "platform/clock.hpp"
 #include "platform/poll.hpp"
@@ -51,6 +53,8 @@ struct FakeEngine::Impl {
   State state;
   httplib::Server server;
   std::thread thread;
+  std::filesystem::path folder;
+  std::string stray_archive;
 
   void serve(const Request& request, Response& response) {
     std::unique_lock lock(mutex);
@@ -58,6 +62,8 @@ struct FakeEngine::Impl {
       return reply(response, 200,
                    {{"ApiVersion", "1." + std::to_string(state.newest_version)},
                     {"MinAPIVersion", "1." + std::to_string(state.oldest_version)}});
+    if (const std::string libpod = "/v4.0.0/libpod"; request.path.starts_with(libpod))
+      return serve_libpod(request.path.substr(libpod.size()), request, response);
     const int version = std::stoi(request.path.substr(4));
     if (version < state.oldest_version || version > state.newest_version)
       return refuse(response, 400, "this API version is not supported");
@@ -66,13 +72,72 @@ struct FakeEngine::Impl {
       changed.wait(lock, [&] { return !state.pulls_hang; });
       return pull(request, response);
     }
+    if (path.starts_with("/images/"))
+      return inspect_image(std::filesystem::path(path).parent_path().filename(), response);
     if (path == "/events") return stream(response, state.events);
     if (path == "/containers/create") return create(request, response);
     if (path == "/containers/json") return list(response);
     const std::string rest = path.substr(std::string_view("/containers/").size()) + "/";
     const std::string name = rest.substr(0, rest.find('/'));
     if (!state.containers.contains(name)) return refuse(response, 404, "no such container");
+    if (request.method == "DELETE" && !request.has_param("force") &&
+        state.containers[name].status == "running")
+      return refuse(response, 500, "it is running");
     act(name, rest.substr(name.size() + 1), response);
+  }
+
+  void inspect_image(const std::string& name, Response& response) const {
+    if (!state.images.contains(name)) return refuse(response, 404, "no such image");
+    reply(response, 200, {{"Id", name.starts_with("id-of-") ? name : "sha256:id-of-" + name}});
+  }
+
+  void serve_libpod(const std::filesystem::path& path, const Request& request, Response& response) {
+    if (path == "/info")
+      return reply(response, 200, {{"host", {{"security", {{"capabilities", "CAP_CHOWN,CAP_KILL"}}}}}});
+    if (request.has_param("import") && state.lose_reply.erase("restore") > 0) {
+      stray_archive = request.body;
+      return break_connection(response);
+    }
+    if (request.has_param("import")) return import_archive(request.body, !state.restores_fail, response);
+    const std::string name = path.parent_path().filename();
+    if (!state.containers.contains(name)) return refuse(response, 404, "no such container");
+    Container& container = state.containers.at(name);
+    if (path.filename() == "checkpoint") return checkpoint(container, response);
+    if (path.filename() == "restore") {
+      if (!container.has_images) return refuse(response, 500, "a complete checkpoint cannot be found");
+      container.status = "running";
+      container.has_images = container.checkpointed = false;
+      ++container.runs;
+    }
+    reply(response, 200,
+          {{"State", {{"Checkpointed", container.checkpointed}}},
+           {"StaticDir", folder.string()},
+           {"PidFile", (folder / (name + ".pid")).string()}});
+  }
+
+  void checkpoint(Container& container, Response& response) {
+    if (container.status != "running") return refuse(response, 500, "it is not running");
+    std::ofstream(folder / "dump.log") << state.dump_failure;
+    if (!state.dump_failure.empty()) return refuse(response, 500, "runc checkpoint failed: exit status 1");
+    container.status = "exited";
+    container.ended = "2020-01-01T08:00:05Z";
+    container.has_images = true;
+    container.checkpointed = !state.archive.empty();
+    container.exit_code = container.checkpointed ? 0 : 137;
+    if (!container.checkpointed) return refuse(response, 500, "no space left on device");
+    if (state.lose_reply.erase("checkpoint") > 0) return break_connection(response);
+    stream(response, state.archive);
+  }
+
+  // The container has a time of start before it runs, and stays if it never does.
+  void import_archive(const std::string& archive, bool runs, Response& response) {
+    const json config = json::parse(archive.c_str() + archive.find("config.dump") + 512);
+    if (state.containers.contains(config["name"])) return refuse(response, 500, "name in use");
+    state.containers[config["name"]] = {.labels = config["labels"],
+                                        .status = runs ? "running" : "created",
+                                        .started = "2020-01-01T09:00:00Z",
+                                        .runs = runs ? 1 : 0};
+    runs ? reply(response, 200, {}) : refuse(response, 500, "criu failed");
   }
 
   void pull(const Request& request, Response& response) {
@@ -113,6 +178,7 @@ struct FakeEngine::Impl {
       return reply(response, 200,
                    {{"Id", name},
                     {"Name", "/" + name},
+                    {"Image", "sha256:id-of-present"},
                     {"Config", {{"Labels", container.labels}}},
                     {"State",
                      {{"Status", container.status},
@@ -121,6 +187,10 @@ struct FakeEngine::Impl {
                       {"StartedAt", container.started},
                       {"FinishedAt", container.ended}}}});
     response.status = 204;
+    if (verb == "stop/" && state.ends_before_a_stop) {
+      container.status = "exited";
+      container.ended = "2020-01-01T08:00:05Z";
+    }
     if (verb.empty()) {
       state.containers.erase(name);
     } else if ((verb == "start/") == (container.status == "running")) {
@@ -136,6 +206,7 @@ struct FakeEngine::Impl {
 };
 
 FakeEngine::FakeEngine() : impl_(std::make_unique<Impl>()) {
+  impl_->folder = folder_.path();
   httplib::Server& server = impl_->server;
   const auto handler = [this](const Request& request, Response& response) {
     impl_->serve(request, response);
@@ -161,6 +232,13 @@ void FakeEngine::change(const std::function<void(State&)>& change) {
 FakeEngine::State FakeEngine::state() {
   const std::lock_guard lock(impl_->mutex);
   return impl_->state;
+}
+
+void FakeEngine::finish_stray_restore(bool runs) {
+  const std::lock_guard lock(impl_->mutex);
+  Response unheard;
+  if (!impl_->stray_archive.empty())
+    impl_->import_archive(std::exchange(impl_->stray_archive, {}), runs, unheard);
 }
 
 void deliver_until(platform::Mailbox& mailbox, const std::function<bool()>& holds) {

@@ -26,6 +26,8 @@ class FakeEngine {
     int runs = 0;
     std::string create_body;
     std::string log;
+    bool has_images = false;    ///< CRIU has dumped it.
+    bool checkpointed = false;  ///< And the engine has recorded that.
   };
   struct State {
     int oldest_version = 24;
@@ -33,7 +35,12 @@ class FakeEngine {
     int status_of_a_taken_name = 409;
     bool pulls_hang = false;
     bool exits_at_once = false;
-    std::set<std::string> lose_reply;  ///< "create" or "start": it acts, once, and breaks the connection.
+    bool ends_before_a_stop = false;
+    /// "create", "start" or "checkpoint": it acts, once, and breaks the connection. "restore" acts later.
+    std::set<std::string> lose_reply;
+    std::string archive;       ///< What a checkpoint exports. If empty, the export fails after the dump.
+    std::string dump_failure;  ///< CRIU's log, if dumps fail.
+    bool restores_fail = false;
     std::set<std::string> images{"present"};
     std::set<std::string> registry;
     std::vector<std::string> pulls;
@@ -47,6 +54,9 @@ class FakeEngine {
   [[nodiscard]] std::filesystem::path socket() const { return folder_ / "engine.sock"; }
   void change(const std::function<void(State&)>& change);
   [[nodiscard]] State state();
+  /// Goes on with the restore whose reply was lost, if there is one. Without `runs`, only makes its
+  /// container.
+  void finish_stray_restore(bool runs = true);
 
  private:
   struct Impl;

@@ -78,6 +78,13 @@ class Adapter {
     return object[key];
   }
 
+  json& list_at(json& object, const char* key) {
+    json& list = at(object, key);
+    if (list.is_array() || list.is_null()) return list;
+    refuse("the setting " + in_quotes(key));
+    return list = nullptr;
+  }
+
   json take(json& object, const char* key) {
     json value = std::move(at(object, key));
     object.erase(key);
@@ -97,7 +104,7 @@ class Adapter {
           "pidNsCtr",           "userNsCtr",       "utsNsCtr",        "cgroupNsCtr", "noCgroups",
           "portMappings"})
       if (is_set(at(config, key))) refuse("the setting " + in_quotes(key));
-    for (json& mapping : at(config, "newPortMappings")) check_ports(mapping);
+    for (json& mapping : list_at(config, "newPortMappings")) check_ports(mapping);
   }
 
   // Podman joins neighbouring ports into ranges.
@@ -117,11 +124,11 @@ class Adapter {
 
   // These come from the image's VOLUME lines. Under their old names, they would meet the old container's.
   void rename_volumes(json& config) {
-    for (json& volume : at(config, "namedVolumes")) {
+    for (json& volume : list_at(config, "namedVolumes")) {
       const std::string name = landing_.id + "-" + std::to_string(volume_folders_.size());
       volume_files["volumes/" + text_of(at(volume, "volumeName")) + ".tar"] = "volumes/" + name + ".tar";
       volume_folders_[text_of(at(volume, "dest"))] = landing_.podman.volume_folder + "/" + name + "/_data";
-      for (const json& option : at(volume, "options"))
+      for (const json& option : list_at(volume, "options"))
         if (text_of(option).find('=') != std::string::npos)
           refuse("a volume with " + in_quotes(text_of(option)));
       at(volume, "volumeName") = name;
@@ -154,7 +161,7 @@ class Adapter {
 
   void adapt_mounts(json& spec) {
     json kept = json::array();
-    for (json& mount : at(spec, "mounts"))
+    for (json& mount : list_at(spec, "mounts"))
       if (adapt_mount(mount)) kept.push_back(std::move(mount));
     at(spec, "mounts") = std::move(kept);
   }
@@ -194,7 +201,7 @@ class Adapter {
   void adapt_namespaces(json& kernel) {
     std::set<std::string> shared{"pid", "mount", "ipc", "uts"};
     if (landing_.container.network != "host") shared.insert("network");
-    for (json& space : at(kernel, "namespaces")) {
+    for (json& space : list_at(kernel, "namespaces")) {
       const std::string type = text_of(at(space, "type"));
       // The engine makes the network's, and fills its path in.
       if (!is_set(take(space, "path")) || type == "network") shared.erase(type);
@@ -207,7 +214,7 @@ class Adapter {
     const auto node_of = [&](json& device) {
       return json{at(device, "type"), at(device, "major"), at(device, "minor")};
     };
-    for (json& device : at(kernel, "devices")) {
+    for (json& device : list_at(kernel, "devices")) {
       const std::string path = std::filesystem::path(text_of(at(device, "path"))).lexically_normal();
       struct stat here {};
       const bool asked =
@@ -218,7 +225,7 @@ class Adapter {
         refuse("the device " + in_quotes(path));
       nodes.insert(node_of(device));
     }
-    for (json& rule : at(at(kernel, "resources"), "devices"))
+    for (json& rule : list_at(at(kernel, "resources"), "devices"))
       if (at(rule, "allow") == true && !nodes.contains(node_of(rule))) refuse("the use of other devices");
   }
 
