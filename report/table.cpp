@@ -3,16 +3,9 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "report/utf8.hpp"
 
 namespace wattle::report {
-namespace {
-
-// In characters, of valid UTF-8.
-std::size_t width_of(std::string_view text) {
-  return std::count_if(text.begin(), text.end(), [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
-}
-
-}  // namespace
 
 Table::Table(std::vector<Column> columns) : columns_(std::move(columns)) {
   std::vector<std::string> titles;
@@ -32,14 +25,14 @@ std::string Table::render() const {
   std::vector<std::size_t> widths(columns_.size());
   for (const auto& row : rows_) {
     for (std::size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], width_of(row[column]));
+      widths[column] = std::max(widths[column], count_characters(row[column]));
     }
   }
   std::string text;
   for (const auto& row : rows_) {
     std::string line;
     for (std::size_t column = 0; column < row.size(); ++column) {
-      const std::string padding(widths[column] - width_of(row[column]), ' ');
+      const std::string padding(widths[column] - count_characters(row[column]), ' ');
       line += columns_[column].align == Align::right ? padding + row[column] : row[column] + padding;
       line += "  ";
     }

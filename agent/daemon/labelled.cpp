@@ -20,10 +20,7 @@ constexpr const char* task_label = "wattle.agent";
 
 // A deadline must not move when the agent restarts, and not every engine can be asked.
 Duration age_of_process(const std::filesystem::path& procfs, int pid) {
-  constexpr std::size_t start_field = 20;  // After the name, which may hold anything.
-  const std::string stat = read_kernel_file(procfs / fmt::format("{}/stat", pid)).value_or("");
-  const auto fields = split(std::string_view(stat).substr(std::min(stat.rfind(')'), stat.size())), ' ');
-  const auto ticks = fields.size() > start_field ? leading_number(fields[start_field]) : std::nullopt;
+  const auto ticks = process_stat(procfs, pid, StatField::start_ticks);
   timespec uptime{};
   if (!ticks || ::clock_gettime(CLOCK_BOOTTIME, &uptime) != 0) return {};
   const Duration born =

@@ -10,6 +10,8 @@
 #include <cerrno>
 #include <charconv>
 
+#include "core/text.hpp"
+
 namespace wattle::agent {
 namespace {
 
@@ -50,6 +52,15 @@ std::optional<std::int64_t> keyed_number(std::string_view text, std::string_view
     if ((at == 0 || text[at - 1] == '\n') && rest.starts_with(' ')) return leading_number(rest);
   }
   return std::nullopt;
+}
+
+// "PID (NAME) STATE PARENT ...", where the name may hold anything.
+std::optional<std::int64_t> process_stat(const std::filesystem::path& procfs, std::int64_t pid,
+                                         StatField field) {
+  const std::string stat = read_kernel_file(procfs / std::to_string(pid) / "stat").value_or("");
+  const auto from_name = split(std::string_view(stat).substr(std::min(stat.rfind(')'), stat.size())), ' ');
+  const std::size_t place = static_cast<std::size_t>(field) - 2;
+  return place < from_name.size() ? leading_number(from_name[place]) : std::nullopt;
 }
 
 void allow_many_open_files() {

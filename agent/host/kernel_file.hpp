@@ -33,6 +33,12 @@ std::optional<std::int64_t> leading_number(std::string_view text);
 /// The number on the line "KEY NUMBER".
 std::optional<std::int64_t> keyed_number(std::string_view text, std::string_view key);
 
+/// Fields of /proc/PID/stat, numbered as in proc(5).
+enum class StatField { parent = 4, start_ticks = 22 };
+/// Nothing if the process has gone.
+std::optional<std::int64_t> process_stat(const std::filesystem::path& procfs, std::int64_t pid,
+                                         StatField field);
+
 /// Lifts the soft limit on open files to the hard one.
 void allow_many_open_files();
 /// Renumbers a long-lived descriptor out of the way: cpp-httplib uses `select`, and so needs those below

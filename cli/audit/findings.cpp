@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
-#include <pwd.h>
 
 #include <algorithm>
 #include <map>
 
 #include "agent/host/accounting/open.hpp"
 #include "core/text.hpp"
+#include "platform/user_name.hpp"
 #include "report/numbers.hpp"
 #include "report/table.hpp"
 
@@ -71,10 +71,7 @@ Spent spent_by(const AuditFindings::Command& command, const Tally& tally) {
   return {cpu, cpu > CoreSeconds{} ? tally.active * (cpu / std::max(tally.busy, cpu)) : Joules{}};
 }
 
-std::string user_name(std::uint32_t uid) {
-  const passwd* entry = ::getpwuid(uid);
-  return entry != nullptr ? entry->pw_name : std::to_string(uid);
-}
+std::string user_name(std::uint32_t uid) { return platform::user_name(uid).value_or(std::to_string(uid)); }
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 

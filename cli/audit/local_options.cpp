@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
-
+#include "agent/host/engine/socket_url.hpp"
+#include "agent/host/source_name.hpp"
 #include "core/text.hpp"
 #include "platform/config/agent_paths.hpp"
 
@@ -25,10 +25,7 @@ Result<> read_root(std::string_view flag, const std::string& given, fs::path& ro
 Result<> read_source(const std::string& given, std::optional<EnergySource>& source) {
   if (given.empty()) return {};
   const std::string name = lower_case(given);
-  const auto* const found = std::ranges::find(energy_source_names, name);
-  source.reset();
-  if (found != energy_source_names.end())
-    source = static_cast<EnergySource>(found - energy_source_names.begin());
+  source = agent::source_named(name);
   if (source || name == "auto") return {};
   return fail("--source: there is no source " + in_quotes(given), "",
               fmt::format("choose one of auto, {}", fmt::join(energy_source_names, ", ")));
@@ -54,9 +51,8 @@ Fallible<LocalSetup> read_local_setup(const LocalFlags& flags) {
     if (!config) return bad_input(config.error());
     setup.config = std::move(*config);
   }
-  constexpr std::string_view scheme = "unix://";
   if (!flags.engine.empty())
-    setup.config.engine.socket = flags.engine.substr(flags.engine.starts_with(scheme) ? scheme.size() : 0);
+    setup.config.engine.socket = agent::socket_in_url(flags.engine).value_or(flags.engine);
   const auto read = read_root("--sysfs", flags.sysfs, setup.roots.sysfs)
                         .and_then([&] { return read_root("--procfs", flags.procfs, setup.roots.procfs); })
                         .and_then([&] { return read_source(flags.source, setup.config.meter.source); });

@@ -10,6 +10,7 @@
 
 #include "cli/output.hpp"
 #include "core/text.hpp"
+#include "report/utf8.hpp"
 
 namespace wattle::cli {
 namespace {
@@ -20,14 +21,15 @@ constexpr std::string_view wrap_cursor_first_screen = "\x1b[?7h\x1b[?25h\x1b[?10
 constexpr std::string_view home = "\x1b[H";
 constexpr std::string_view clear_line = "\x1b[2K";
 constexpr std::string_view clear_below = "\x1b[J";
-constexpr std::size_t usual_rows = 24;
-constexpr std::size_t usual_columns = 80;
+constexpr unsigned short usual_rows = 24;
+constexpr unsigned short usual_columns = 80;
 
-std::string_view cut_to(std::string_view line, std::size_t characters) {
-  for (std::size_t at = 0; at < line.size(); ++at)
-    if ((static_cast<unsigned char>(line[at]) & 0xC0U) != 0x80U && characters-- == 0)
-      return line.substr(0, at);
-  return line;
+winsize size_of_terminal() {
+  winsize size{};
+  ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+  if (size.ws_row == 0) size.ws_row = usual_rows;
+  if (size.ws_col == 0) size.ws_col = usual_columns;
+  return size;
 }
 
 }  // namespace
@@ -57,12 +59,13 @@ void Screen::suspend() {
   enter();
 }
 
+std::size_t Screen::rows() { return size_of_terminal().ws_row; }
+
 void Screen::show(std::string_view text) {
-  winsize size{};
-  ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+  const winsize size = size_of_terminal();
   auto lines = split(text, '\n');
   if (lines.size() > 1 && lines.back().empty()) lines.pop_back();
-  const std::size_t rows = size.ws_row > 0 ? size.ws_row : usual_rows;
+  const std::size_t rows = size.ws_row;
   const std::string more = fmt::format("and {} more", lines.size() + 1 - rows);
   if (lines.size() > rows) {
     lines.resize(rows);
@@ -70,7 +73,7 @@ void Screen::show(std::string_view text) {
   }
   std::string frame(home);
   for (const std::string_view line : lines)
-    frame.append(clear_line).append(cut_to(line, size.ws_col > 0 ? size.ws_col : usual_columns)).append("\n");
+    frame.append(clear_line).append(report::first_characters(line, size.ws_col)).append("\n");
   frame.pop_back();
   print_now(frame.append(clear_below));
 }

@@ -18,6 +18,7 @@ class Screen {
   Screen(const Screen&) = delete;
   ~Screen() { leave(); }
 
+  static std::size_t rows();
   /// Replaces what is shown. What does not fit is cut off.
   static void show(std::string_view text);
   /// To poll; negative if no keys can come.

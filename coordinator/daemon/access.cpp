@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 #include <grp.h>
-#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "platform/user_name.hpp"
 
 namespace wattle::coordinator {
 namespace {
@@ -34,10 +34,7 @@ Result<Access> Access::from(const platform::CoordinatorConfig& config) {
 
 User Access::identify(const platform::Caller& caller) {
   std::string& name = names_[caller.uid];
-  if (name.empty()) {
-    const passwd* entry = getpwuid(caller.uid);
-    name = entry != nullptr ? printable(entry->pw_name) : fmt::format("uid {}", caller.uid);
-  }
+  if (name.empty()) name = printable(platform::user_name_or_uid(caller.uid));
   const auto is_in = [&](std::optional<std::uint32_t> group) {
     return std::find(caller.groups.begin(), caller.groups.end(), group) != caller.groups.end();
   };

@@ -12,6 +12,7 @@
 #include <span>
 
 #include "platform/releaser.hpp"
+#include "platform/user_name.hpp"
 
 namespace wattle::agent {
 namespace {
@@ -21,12 +22,11 @@ using Allocated = std::unique_ptr<void, platform::Releaser<std::free>>;
 // A group's entry lists all its members.
 constexpr std::size_t entry_bytes = 64 << 10;
 
-template <class Key>
-std::optional<User> look_up(int (*find)(Key, passwd*, char*, std::size_t, passwd**), Key key) {
+std::optional<User> look_up(const std::string& name) {
   std::vector<char> buffer(entry_bytes);
   passwd account{};
   passwd* found = nullptr;
-  find(key, &account, buffer.data(), buffer.size(), &found);
+  ::getpwnam_r(name.c_str(), &account, buffer.data(), buffer.size(), &found);
   if (found == nullptr) return std::nullopt;
   User user{account.pw_name, fmt::format("gid {}", account.pw_gid)};
   group entry{};
@@ -47,13 +47,13 @@ std::string property(int (*get)(const char*, char**), const char* session) {
 
 const User& Users::with(std::uint32_t uid) {
   const auto [place, is_new] = by_uid_.try_emplace(uid);
-  if (is_new) place->second = look_up(::getpwuid_r, uid).value_or(User{fmt::format("uid {}", uid)});
+  if (is_new) place->second = named(platform::user_name_or_uid(uid));
   return place->second;
 }
 
 const User& Users::named(const std::string& name) {
   const auto [place, is_new] = by_name_.try_emplace(name);
-  if (is_new) place->second = look_up(::getpwnam_r, name.c_str()).value_or(User{name});
+  if (is_new) place->second = look_up(name).value_or(User{name});
   return place->second;
 }
 

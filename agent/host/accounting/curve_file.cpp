@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "agent/host/source_name.hpp"
 #include "platform/transport/versioned_file.hpp"
 
 namespace wattle::agent {
@@ -39,9 +40,9 @@ Result<std::optional<SavedFit>> read_fit(const std::filesystem::path& state_fold
   SavedFit fit;
   std::string source;
   std::istringstream(lines->front()) >> source >> fit.machine_cores.value;
-  const auto* const named = std::ranges::find(energy_source_names, source);
-  if (named == energy_source_names.end()) return platform::damaged_file(path);
-  fit.source = static_cast<EnergySource>(named - energy_source_names.begin());
+  const auto named = source_named(source);
+  if (!named) return platform::damaged_file(path);
+  fit.source = *named;
   for (std::size_t band = 0; band < fit.bands.size(); ++band)
     if (!parse(lines->at(band + 1), fit.bands.at(band))) return platform::damaged_file(path);
   return fit;

@@ -12,14 +12,6 @@ namespace {
 constexpr int most_ancestors = 5;
 constexpr std::size_t longest_name = 255;
 
-// "PID (NAME) STATE PARENT ...", where the name may hold anything.
-std::int64_t parent_of(const std::filesystem::path& process) {
-  const std::string stat = read_kernel_file(process / "stat").value_or("");
-  const std::size_t state = stat.rfind(") ");
-  if (state == std::string::npos || state + 3 > stat.size()) return 0;
-  return leading_number(std::string_view(stat).substr(state + 3)).value_or(0);
-}
-
 std::string_view value_of(const std::vector<std::string_view>& arguments, std::string_view flag) {
   const auto found = std::ranges::find(arguments, flag);
   return found != arguments.end() && found + 1 != arguments.end() ? found[1] : "";
@@ -31,7 +23,7 @@ std::optional<std::string> name_from_conmon(const std::filesystem::path& procfs,
                                             std::string_view id) {
   std::int64_t ancestor = pid;
   for (int step = 0; step < most_ancestors; ++step) {
-    ancestor = parent_of(procfs / std::to_string(ancestor));
+    ancestor = process_stat(procfs, ancestor, StatField::parent).value_or(0);
     if (ancestor <= 1) break;
     const std::string line = read_kernel_file(procfs / std::to_string(ancestor) / "cmdline").value_or("");
     const auto arguments = split(line, '\0');

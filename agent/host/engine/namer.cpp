@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "agent/host/engine/podman_ps.hpp"
+#include "agent/host/engine/socket_url.hpp"
 
 namespace wattle::agent {
 namespace {
@@ -17,10 +18,11 @@ constexpr Duration longest_delay = 10min;
 
 std::vector<std::filesystem::path> likely_sockets() {
   auto sockets = Engine::usual_sockets();
-  constexpr std::string_view scheme = "unix://";
-  for (const char* variable : {"DOCKER_HOST", "CONTAINER_HOST"})
-    if (const char* url = std::getenv(variable); url != nullptr && std::string_view(url).starts_with(scheme))
-      sockets.emplace(sockets.begin(), url + scheme.size());
+  for (const char* variable : {"DOCKER_HOST", "CONTAINER_HOST"}) {
+    const char* url = std::getenv(variable);
+    if (const auto socket = socket_in_url(url != nullptr ? url : ""))
+      sockets.emplace(sockets.begin(), *socket);
+  }
   return sockets;
 }
 
