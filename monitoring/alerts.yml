@@ -26,6 +26,20 @@ groups:
         annotations:
           summary: The store's disk has {{ $value | humanize1024 }}B left.
 
+      # Nothing is lost in a panic, but every host stays on.
+      - alert: WattlePanicLeftOn
+        expr: wattle_panic == 1
+        for: 4h
+        labels: {severity: warning}
+        annotations:
+          summary: wattle has been in a panic for hours. Nothing is resized, moved or switched off.
+
+      - alert: WattleMovesFail
+        expr: increase(wattle_moves_total{result="failed"}[6h]) > 2.5
+        labels: {severity: warning}
+        annotations:
+          summary: Moves keep failing. Their tasks go on where they were, and keep those hosts on.
+
       # A long queue on a full cluster is only a busy week.
       - alert: WattleQueueStarving
         expr: |

@@ -45,6 +45,20 @@ tests:
         eval_time: 20m
         exp_samples: [{labels: '{alertname="WattleCoordinatorDown",severity="critical"}', value: 1}]
 
+  - name: a short panic and one failed move raise nothing, but a forgotten panic and three failed moves warn
+    interval: 1m
+    input_series:
+      - {series: 'wattle_panic{instance="c"}', values: 1x59 0x9 1x260}
+      - {series: 'wattle_moves_total{instance="c",result="failed"}', values: 0x9 1x289 3x30}
+      - {series: 'wattle_moves_total{instance="c",result="done"}', values: 0+1x330}
+    promql_expr_test:
+      - {expr: *ever_fired, eval_time: 290m, exp_samples: []}
+      - expr: *ever_fired
+        eval_time: 330m
+        exp_samples:
+          - {labels: '{alertname="WattlePanicLeftOn",severity="warning"}', value: 1}
+          - {labels: '{alertname="WattleMovesFail",severity="warning"}', value: 1}
+
   - name: a store that refuses writes, one that hangs, and one that is nearly full
     interval: 1m
     input_series:

@@ -114,8 +114,8 @@ TEST_CASE("the coordinator's page has what the reference lists") {
                          .faults = {"wake"},
                          .fitted = FittedCurve{},
                          .counters = {{idle(1)}}};
-  const std::string page =
-      metrics_page(Survey{.hosts = {host}}, {.jobs_ended = {{"done", 1}}, .size = 1_MiB, .free = 1_GiB});
+  const std::string page = metrics_page(Survey{.hosts = {host}, .power_cap = Watts{500}},
+                                        {.jobs_ended = {{"done", 1}}, .size = 1_MiB, .free = 1_GiB});
   check_page(page);
   CHECK(metrics_on(page) == documented_metrics("The coordinator's metrics"));
 }
@@ -205,6 +205,35 @@ TEST_CASE("each job that ends is counted once, by its result") {
   CHECK(series.at(R"(wattle_jobs_ended_total{result="failed"})") == 1);
   CHECK(series.at(R"(wattle_jobs_ended_total{result="cancelled"})") == 0);
   CHECK(series.at("wattle_jobs_ended_late_total") == 1);
+}
+
+TEST_CASE("moves and their pauses count from the coordinator's start") {
+  Served served;
+  const auto store = [&](JobId job, Duration paused, const std::vector<std::string>& kinds) {
+    Records records{.tasks = {{.id = {job, 0}, .moves = {.paused = paused, .begun = {Time{1h}}}}}};
+    for (const std::string& kind : kinds) records.events.push_back({.kind = kind, .job = job});
+    must(
+        served.services.history.transaction([&] { return write_records(served.services.history, records); }));
+  };
+  store(JobId{1}, 1min, {"task.moved"});
+  served.endpoint.reset();
+  served.endpoint.emplace(must(serve_metrics(served.config, served.services)));
+  store(JobId{1}, 63s, {"task.moving", "task.moved"});
+  store(JobId{2}, 4s, {"task.move_failed", "task.move_failed"});
+  served.scrape();
+  const Series series = served.scrape();
+  CHECK(series.at(R"(wattle_moves_total{result="done"})") == 1);
+  CHECK(series.at(R"(wattle_moves_total{result="failed"})") == 2);
+  CHECK(series.at("wattle_move_paused_seconds_total") == 7);
+}
+
+TEST_CASE("advice mode and a panic show") {
+  Rig rig;
+  CHECK(scrape(rig).at("wattle_advice_mode") + scrape(rig).at("wattle_panic") == 0);
+  rig.set("mode", "advise");
+  CHECK(scrape(rig).at("wattle_advice_mode") == 1);
+  rig.logic().panic("operator", rig.now);
+  CHECK(scrape(rig).at("wattle_panic") == 1);
 }
 
 TEST_CASE("a scrape that the loop never answers says so, and its letter outlasts the endpoint") {

@@ -17,11 +17,15 @@ void add_store(MetricsPage& page, const StoreFigures& store) {
   for (const auto& [result, count] : store.jobs_ended)
     page.add("wattle_jobs_ended_total", "Jobs that ended.", {{"result", result}}, count);
   page.add("wattle_jobs_ended_late_total", "Jobs that ended past their deadline.", {}, store.jobs_ended_late);
+  for (const auto& [result, count] :
+       {std::pair("done", store.moves_done), std::pair("failed", store.moves_failed)})
+    page.add("wattle_moves_total", "Moves of tasks that are over.", {{"result", result}}, count);
+  page.add("wattle_move_paused_seconds_total", "Time that tasks stood still for moves, failed ones too.", {},
+           to_seconds(store.paused));
 }
 
 void add_work(MetricsPage& page, const Survey& survey) {
-  for (const TaskState state :
-       {TaskState::queued, TaskState::assigned, TaskState::running, TaskState::unknown}) {
+  for (const TaskState state : unfinished_states) {
     const auto count_in = [&](const auto& counts) { return counts.contains(state) ? counts.at(state) : 0; };
     page.add("wattle_jobs", "Unfinished jobs.", {{"state", name_of(state)}}, count_in(survey.jobs));
     page.add("wattle_tasks", "Unfinished tasks.", {{"state", name_of(state)}}, count_in(survey.tasks));
@@ -32,6 +36,14 @@ void add_work(MetricsPage& page, const Survey& survey) {
   page.add("wattle_queue_longest_wait_seconds", "The longest that a task now queued has waited.", {},
            to_seconds(survey.longest_wait));
   page.add("wattle_queue_cores", "The cores that queued tasks ask for.", {}, core_count(survey.queued_cores));
+  page.add("wattle_moves_under_way", "Tasks that are moving now.", {}, survey.moves_under_way);
+}
+
+void add_mode(MetricsPage& page, const Survey& survey) {
+  page.add("wattle_panic", "1 from `wattle panic` until `wattle resume`.", {}, survey.panic);
+  page.add("wattle_advice_mode", "1 while wattle only says what it would do.", {}, survey.advises);
+  if (survey.power_cap)
+    page.add("wattle_cluster_power_cap_watts", "The cap, if one is set.", {}, survey.power_cap->value);
 }
 
 void add_fleet(MetricsPage& page, const Survey& survey) {
@@ -40,8 +52,7 @@ void add_fleet(MetricsPage& page, const Survey& survey) {
     Cores cores;
   };
   std::map<std::string_view, Group> by_state;
-  for (const char* state : {"invited", "on", "silent", "closing", "stopping", "stuck", "off", "waking"})
-    by_state[state] = {};
+  for (const std::string_view state : host_states) by_state[state] = {};
   std::map<std::string_view, std::size_t> kept_on;
   Cores claimed;
   for (const HostFigures& host : survey.hosts) {
@@ -118,6 +129,7 @@ std::string metrics_page(const std::optional<Survey>& survey, const StoreFigures
   page.add("wattle_store_up", "Whether the store takes writes.", {}, survey->store_up);
   page.add("wattle_store_wait_seconds", "How long a write from before an earlier scrape has waited.", {},
            to_seconds(survey->store_wait));
+  add_mode(page, *survey);
   add_work(page, *survey);
   add_fleet(page, *survey);
   add_cluster_energy(page, *survey);

@@ -14,12 +14,15 @@ struct StoreFigures {
   // Since the watch began.
   std::map<std::string, std::int64_t> jobs_ended;  ///< By result.
   std::int64_t jobs_ended_late = 0;
+  std::int64_t moves_done = 0;
+  std::int64_t moves_failed = 0;
+  Duration paused{};
 
   std::optional<Bytes> size;
   std::optional<Bytes> free;
 };
 
-/// Reads the store over a connection of its own, off the loop. A job that has ended is known only there.
+/// Reads the store over a connection of its own, off the loop. What has ended is known only there.
 class StoreWatch {
  public:
   static Result<StoreWatch> open(const std::filesystem::path& path);
@@ -28,13 +31,17 @@ class StoreWatch {
   const StoreFigures& read();
 
  private:
-  StoreWatch(std::filesystem::path path, platform::Database database, std::int64_t last_event);
+  StoreWatch(std::filesystem::path path, platform::Database database, std::int64_t last_event,
+             Duration paused_before);
 
-  void count_ended_jobs();
+  void count_news();
+  Result<> count_ended_jobs(std::int64_t last, StoreFigures& counted);
+  Result<> count_moves(std::int64_t last, StoreFigures& counted);
 
   std::filesystem::path path_;
   platform::Database database_;
   std::int64_t last_event_;
+  Duration paused_before_;
   StoreFigures figures_;
 };
 

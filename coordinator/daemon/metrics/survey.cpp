@@ -132,6 +132,10 @@ bool SurveyWalk::step(const Coordinator& logic, Time now) {
     count_job(survey_, cluster, job->second, now);
     tasks += job->second.tasks.size();
   }
+  survey_.moves_under_way = cluster.moving.size();
+  survey_.panic = cluster.settings.panic;
+  survey_.advises = cluster.settings.advises;
+  survey_.power_cap = cluster.settings.power_cap;
   return true;
 }
 

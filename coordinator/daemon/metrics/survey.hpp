@@ -2,6 +2,7 @@
 
 // The cluster in plain figures, which another thread can make a page of.
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -11,6 +12,11 @@
 #include "coordinator/logic/coordinator.hpp"
 
 namespace wattle::coordinator {
+
+inline constexpr std::array<std::string_view, 8> host_states{"invited",  "on",    "silent", "closing",
+                                                             "stopping", "stuck", "off",    "waking"};
+inline constexpr std::array unfinished_states{TaskState::queued, TaskState::assigned, TaskState::running,
+                                              TaskState::unknown};
 
 struct HostCounters {
   std::vector<HostEnergy> energy;  ///< One for each source and scope that it has had.
@@ -45,6 +51,11 @@ struct Survey {
   Duration most_late{};
   Duration longest_wait{};
   Cores queued_cores;
+  std::size_t moves_under_way = 0;
+
+  bool panic = false;
+  bool advises = false;
+  std::optional<Watts> power_cap;
 
   bool store_up = true;
   Duration store_wait{};
