@@ -18,6 +18,8 @@ struct LocalFlags {
   std::string procfs;
   std::string engine;
   std::string source;
+
+  bool operator==(const LocalFlags&) const = default;
 };
 
 void add_local_flags(Options& command, LocalFlags& flags);

@@ -1,7 +1,9 @@
+#include "coordinator/daemon/metrics/overview.hpp"
 #include "coordinator/daemon/request.hpp"
 #include "coordinator/logic/explain.hpp"
 #include "history/json.hpp"
 #include "history/query.hpp"
+#include "platform/clock.hpp"
 
 namespace wattle::coordinator {
 namespace {
@@ -57,10 +59,25 @@ void energy_history(const Request& request) {
       });
 }
 
+// A slice at each turn of the loop.
+void go_on_with(const std::shared_ptr<Overview>& overview, Services& services,
+                const decltype(Request::send)& send) {
+  const Time now = platform::now();
+  if (overview->step(services.logic, now))
+    return send({{"result", overview->head(services.logic, now)}}, overview->lines());
+  services.mailbox.post([overview, &services, send] { go_on_with(overview, services, send); });
+}
+
+void cluster_overview(const Request& request) {
+  go_on_with(std::make_shared<Overview>(request.body.value("rows", Overview::most_rows)), request.services,
+             request.send);
+}
+
 }  // namespace
 
 void add_energy_commands(Commands& commands) {
   commands["energy.history"] = {AccessRole::view, false, energy_history};
+  commands["cluster.overview"] = {AccessRole::view, false, cluster_overview};
 }
 
 }  // namespace wattle::coordinator

@@ -7,6 +7,7 @@
 
 #include "agent/host/cgroups/mounts.hpp"
 #include "agent/host/machine.hpp"
+#include "core/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/files.hpp"
 #include "tests/cluster/site.hpp"
@@ -159,6 +160,48 @@ TEST_CASE("containers that live for a tenth of a second are billed by name, with
   }
 }
 
+TEST_CASE("top shows a cluster in a pipe and on a terminal, and outlasts its coordinator") {
+  const auto site = Site::open();
+  if (!site) return;
+  const std::string program = build_dir() / "bin/wattle";
+  const std::string socket = site->folder / "wattle.sock";
+  CHECK(site->wattle({"top"}).code == 1);
+  site->start_coordinator();
+  site->add_host("ash");
+  site->ok(site->run("burn 600", {"--detach", "--max-cpus", "0.1"}));
+  site->until("it runs", [&] { return site->job("1") == "running"; });
+
+  const auto local =
+      must(platform::run({.argv = {"env", "WATTLE_SOCKET=" + socket, program, "top", "-n", "1", "-i", "200ms",
+                                   "--source", "model", "--engine", site->folder / "no.sock"}}));
+  CHECK((contains(local.out, "cores busy") && contains(local.err, "top --cluster")));
+
+  site->lab("lab_start", {"top", program, "--socket", socket, "top", "--json", "--interval", "200ms"});
+  const auto last_frame = [&] {
+    const std::string log = site->read("top.log");
+    const auto lines = split(log, '\n');
+    return json::parse(lines.size() > 1 ? lines[lines.size() - 2] : "", nullptr, false);
+  };
+  const auto shows_rates = [&] {
+    const json frame = last_frame();
+    const json::json_pointer task("/tasks/0");
+    return frame.contains(task) && frame[task].at("watts") > 0 && frame.at("hosts").at(0).at("watts") > 0 &&
+           frame[task].at("cores_used").get<double>() == Approx(0.1).epsilon(0.03);
+  };
+  site->until("top has rates", shows_rates);
+  site->lab("lab_stop", {"coordinator"});
+  site->until("top misses the coordinator", [&] { return last_frame().contains("error"); });
+  site->start_coordinator();
+  site->until("top has rates again", shows_rates);
+
+  const auto screen = must(platform::run(
+      {.argv = {"sh", "-c", R"((sleep 1; printf q) | TERM=xterm script -qec "$0 --socket $1 top" /dev/null)",
+                program, socket}}));
+  CHECK_MESSAGE(
+      (screen.succeeded() && contains(screen.out, "Hosts: 1 on") && contains(screen.out, "\x1b[?1049l")),
+      screen.out);
+}
+
 TEST_CASE("a command keeps its streams and its exit code, and its CPU time is priced") {
   const TempDir folder;
   const Words audit{"audit", "--source", "model", "--engine", folder / "no.sock"};
@@ -201,10 +244,11 @@ TEST_CASE("a meter that the configuration describes is used in a confined share 
 }
 
 TEST_CASE("bad flags are refused before anything is measured") {
-  for (const Words& flags : {Words{"audit", "--by", "colour"}, Words{"audit", "--by", "label"},
-                             Words{"audit", "-d", "0s"}, Words{"audit", "-d", "1s", "--", "true"},
-                             Words{"audit", "--source", "psu"}, Words{"audit", "--sysfs", "/absent"},
-                             Words{"audit", "-o", "/absent/file"}, Words{"top", "-i", "soon"}})
+  for (const Words& flags :
+       {Words{"audit", "--by", "colour"}, Words{"audit", "--by", "label"}, Words{"audit", "-d", "0s"},
+        Words{"audit", "-d", "1s", "--", "true"}, Words{"audit", "--source", "psu"},
+        Words{"audit", "--sysfs", "/absent"}, Words{"audit", "-o", "/absent/file"},
+        Words{"top", "-i", "soon"}, Words{"top", "--cluster", "--source", "rapl"}})
     CHECK_MESSAGE(wattle(flags).code == 2, flags.at(1));
 }
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cli/audit/console.hpp"
+#include "cli/options.hpp"
+
+namespace wattle::cli {
+
+/// Whether one answers at once.
+bool coordinator_answers(const Globals& globals);
+
+/// `wattle top --cluster`. It fails if the coordinator misses the first frame, or the last of a count.
+Status watch_cluster(const Globals& globals, const FramePlan& plan, const platform::Signals& signals);
+
+}  // namespace wattle::cli
