@@ -72,7 +72,7 @@ Fallible<std::uint64_t> submit_job(Client& client, const std::string& text, cons
 }
 
 void Pace::pause() {
-  const Duration nap = std::clamp<Duration>(waited_ / 10, 20ms, 500ms);
+  const Duration nap = std::clamp<Duration>(waited_ / 40, 4ms, 500ms);
   std::this_thread::sleep_for(nap);
   waited_ += nap;
 }

@@ -42,7 +42,7 @@ Fallible<std::uint64_t> parse_job_id(std::string_view text);
 /// Hands over a job file's text, and returns the job's number once it is stored.
 Fallible<std::uint64_t> submit_job(Client& client, const std::string& text, const std::string& file_name);
 
-/// Sleeps between polls: briefly at first, so that short waits stay short.
+/// Sleeps between polls, for so small a share of the time waited that the end is never noticed much too late.
 class Pace {
  public:
   void pause();
