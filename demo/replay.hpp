@@ -1,6 +1,6 @@
 #pragma once
 
-// Shrinks the start of a job log until the demo's three small hosts can run it in about a minute.
+// Shrinks the start of a job log until the demo's three small hosts can run it in about half a minute.
 
 #include <string>
 #include <vector>
@@ -11,8 +11,8 @@
 namespace wattle::demo {
 
 inline constexpr std::size_t most_jobs = 36;
-inline constexpr Duration longest_arrivals = 40s;
-inline constexpr CoreSeconds most_work{30};
+inline constexpr Duration longest_arrivals = 15s;
+inline constexpr CoreSeconds most_work{12};
 inline constexpr Cores least_request = 0.1_cores;
 inline constexpr Cores most_request = 0.25_cores;
 

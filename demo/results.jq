@@ -1,10 +1,25 @@
-# The demo's results, from `wattle jobs --json` and from `wattle hosts --json` before and after the jobs.
+# The demo's results, from `wattle jobs --json`, `wattle events --json`, and `wattle hosts --json` before and after the jobs.
 
 def total(f): map(f) | add // 0;
 def grown(f): (.after | f) - (.before | f);
+def seconds: (.[:19] + "Z" | fromdate) + ("0" + .[19:-1] | tonumber);
+def row: {id, name, state, late, hosts, run_seconds, cpu_seconds, resizes, moves, energy_joules};
+
+# Each move that was done, with the event that began it and the next time that its source went off.
+def moved($events; $jobs):
+  $events[] | select(.kind == "task.moved") as $done
+  | ($events | map(select(.kind == "task.moving" and .job == $done.job and .id < $done.id)) | last) as $begun
+  | ($events | map(select(.kind == "host.off" and .host == $begun.host and .id > $done.id)) | first) as $off
+  | {job, name: ($jobs[] | select(.id == $done.job) | .name),
+     from: $begun.host,
+     to: .host,
+     reason: ($begun.text | split(": ") | last),
+     seconds: ((.time | seconds) - ($begun.time | seconds)),
+     source_off_after_seconds: (if $off then ($off.time | seconds) - (.time | seconds) else null end)};
 
 ($milliseconds / 1000) as $seconds
-| $jobs[0] as $jobs
+| $jobs[0] as $all
+| ($all | map(select(.kind == "batch"))) as $jobs
 | [$before[0][] as $old | $after[0][] | select(.name == $old.name) | {before: $old, after: .}
    | .after.idle_watts as $idle
    | grown(.power.verified_off_seconds) as $off
@@ -22,7 +37,8 @@ def grown(f): (.after | f) - (.before | f);
    jobs_done: ($jobs | map(select(.state == "done")) | length),
    jobs_failed: ($jobs | map(select(.finished and .state != "done" and .state != "unknown")) | length)}
 | .jobs_lost = .jobs_submitted - .jobs_done - .jobs_failed
-| . + {resizes: ($jobs | total(.resizes)),
+| . + {resizes: ($all | total(.resizes)),
+       moves: ($all | total(.moves)),
        power_offs: ($hosts | total(.power_offs)),
        power_ons: ($hosts | total(.power_ons)),
        seconds: $seconds,
@@ -31,5 +47,7 @@ def grown(f): (.after | f) - (.before | f);
        energy_source: "model",
        energy_scope: "host",
        model: {idle_watts: $after[0][0].idle_watts, cpu_watts: $cpu_watts, standby_watts: $standby_watts},
-       jobs: ($jobs | map({id, name, state, late, hosts, run_seconds, cpu_seconds, resizes, energy_joules})),
+       jobs: ($jobs | map(row)),
+       services: ($all | map(select(.kind == "service") | row)),
+       moved: [moved($events[0]; $all)],
        hosts: $hosts}

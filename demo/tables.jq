@@ -12,10 +12,17 @@ def table($left):
            | if .key < $left then .value + $gap else $gap + .value end] | join("  ");
 
 "\n== Energy per job",
-([["JOB", "NAME", "STATE", "HOSTS", "RAN", "CPU", "RESIZES", "ENERGY"],
-  (.jobs[] | [.id, .name, .state + (if .late then ", late" else "" end), (.hosts | join(",")),
-              (.run_seconds | shown("s")), (.cpu_seconds | shown("s")), .resizes, (.energy_joules | joules)])]
+([["JOB", "NAME", "STATE", "HOSTS", "RAN", "CPU", "RESIZES", "MOVES", "ENERGY"],
+  (.jobs + (.services | map(.state = "service")) | sort_by(.id)[]
+   | [.id, .name, .state + (if .late then ", late" else "" end), (.hosts | join(",")),
+      (.run_seconds | shown("s")), (.cpu_seconds | shown("s")), .resizes, .moves, (.energy_joules | joules)])]
  | table(4)),
+
+(select(.moves > 0)
+ | "\n== Moves",
+   ([["JOB", "NAME", "FROM", "TO", "WHY", "TOOK", "OLD HOST OFF AFTER"],
+     (.moved[] | [.job, .name, .from, .to, .reason, (.seconds, .source_off_after_seconds | shown("s"))])]
+    | table(5))),
 
 "\n== Energy per host, over \(.seconds | shown("s"))",
 ([["HOST", "WOKEN", "OFF", "WITH WATTLE", "ALL HOSTS ALWAYS ON", "SAVED"],
@@ -24,7 +31,7 @@ def table($left):
  | table(1)),
 
 "",
-"\(.jobs_done) of \(.jobs_submitted) jobs done, \(.jobs_failed) failed, \(.jobs_lost) lost; \(.resizes) resizes, \(.power_ons) power-ons, \(.power_offs) power-offs.",
+"\(.jobs_done) of \(.jobs_submitted) jobs done, \(.jobs_failed) failed, \(.jobs_lost) lost; \(.resizes) resizes, \(.moves) move(s), \(.power_ons) power-ons, \(.power_offs) power-offs.",
 "Measured: CPU time, by the kernel, and time off, by each host's BMC.",
 "Modelled: every joule. A whole host draws \(.model.idle_watts) W idle, \(.model.cpu_watts) W more at full load, and \(.model.standby_watts) W off.",
 "A job's energy is its part above idle. \"Always on\" does the same work over the same time, never off.",

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include <array>
 #include <csignal>
 #include <thread>
 
@@ -116,24 +117,28 @@ void check_whole_run(const Json& results, int jobs) {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Demo, "the examples run, with limits changing and hosts going off and on") {
+TEST_CASE_FIXTURE(Demo, "the examples run, with limits changing, a move, and hosts going off and on") {
   if (!demo_can_run()) return;
   start({});
   check_ends_with("0");
   check_whole_run(results(), 4);
-  for (const char* shown : {"host.waking", "host.off", " cores, from ", "ALL HOSTS ALWAYS ON", "Modelled:"})
+  for (const char* shown :
+       {"host.waking", "host.off", " cores, from ", "OLD HOST OFF AFTER", "ALL HOSTS ALWAYS ON", "Modelled:"})
     CHECK_MESSAGE(contains(output(), shown), shown);
-}
 
-TEST_CASE_FIXTURE(Demo, "a small log is replayed in order of time") {
-  if (!demo_can_run()) return;
-  start({"--log", dir.write("a log.csv",
-                            "13,17,2,3,4,Terminated,100,0.01\r\n10,18,1,1,9,Terminated,50,0.02\r\n"
-                            "11,0,3,4,1,Waiting,,\r\n11,12,1,2,1,Terminated,50,0.01\r\n")});
-  check_ends_with("0");
-  check_whole_run(results(), 2);
-  CHECK(results()["jobs"][0]["name"].get<std::string>() == "job-1");
-  CHECK(contains(output(), "1 rows are skipped"));
+  REQUIRE(results().at("moves").get<int>() > 0);
+  const Json move = results().at("moved").back();
+  const std::string from = move.at("from");
+  const std::string to = move.at("to");
+  CHECK(move.at("source_off_after_seconds").get<double>() > 0);
+  const std::string text = output();
+  std::size_t place = 0;
+  for (const std::string& step : {"on " + from + ": server moves to " + to + ": its host is underloaded",
+                                  "on " + to + ": server came from " + from, from + ": is asked to shut down",
+                                  from + ": is off, says its BMC", std::string("tests: submitted")}) {
+    place = text.find(step, place);
+    REQUIRE_MESSAGE(place != std::string::npos, "no \"", step, "\" in its turn in:\n", text);
+  }
 }
 
 TEST_CASE_FIXTURE(Demo, "the start of Alibaba's published log runs with no job lost") {
@@ -145,29 +150,45 @@ TEST_CASE_FIXTURE(Demo, "the start of Alibaba's published log runs with no job l
   check_whole_run(results(), 36);
 }
 
-TEST_CASE_FIXTURE(Demo, "a job that fails makes the demo fail") {
+// A demo mostly waits, so these run side by side.
+TEST_CASE("a small log is replayed in order of time, and a job that fails makes the demo fail") {
   if (!demo_can_run()) return;
+  const Demo small;
+  small.start(
+      {"--log", small.dir.write("a log.csv",
+                                "13,17,2,3,4,Terminated,100,0.01\r\n10,18,1,1,9,Terminated,50,0.02\r\n"
+                                "11,0,3,4,1,Waiting,,\r\n11,12,1,2,1,Terminated,50,0.01\r\n")});
+  Demo failing;
+  const TempDir& dir = failing.dir;
   fs::create_directory(dir / "bin");
-  for (const auto& program : fs::directory_iterator(bin))
+  for (const auto& program : fs::directory_iterator(failing.bin))
     fs::create_symlink(program, dir / "bin" / program.path().filename());
-  bin = dir / "bin";
+  failing.bin = dir / "bin";
   fs::permissions(dir.write("demo/demo-jobs", "#!/bin/sh\ncp \"$1\" \"$2/a\" && echo 0 a >\"$2/schedule\"\n"),
                   fs::perms::owner_all);
-  start({"--log",
-         dir.write("job", "[[task]]\nimage = 'localhost/wattle-demo'\ncommand = ['false']\ncores = 0.1")});
-  check_ends_with("1");
-  CHECK(results().at("jobs_failed").get<int>() == 1);
+  failing.start(
+      {"--log",
+       dir.write("job", "[[task]]\nimage = 'localhost/wattle-demo'\ncommand = ['false']\ncores = 0.1")});
+
+  failing.check_ends_with("1");
+  CHECK(failing.results().at("jobs_failed").get<int>() == 1);
+  small.check_ends_with("0");
+  check_whole_run(small.results(), 2);
+  CHECK(small.results()["jobs"][0]["name"].get<std::string>() == "job-1");
+  CHECK(contains(small.output(), "1 rows are skipped"));
 }
 
-TEST_CASE_FIXTURE(Demo, "Ctrl-C leaves nothing behind, even when it is pressed twice") {
+TEST_CASE("Ctrl-C leaves nothing behind, even when it is pressed twice") {
   if (!demo_can_run()) return;
-  start({});
-  SUBCASE("while it starts") { await("== Starting"); }
-  SUBCASE("during a power test") { await("== Proving"); }
-  SUBCASE("while a container runs") { await("task.started"); }
-  press_ctrl_c();
-  press_ctrl_c();
-  check_ends_with("130");
+  const std::array moments{"== Starting", "== Proving", "task.started"};
+  const std::array<Demo, moments.size()> demos;
+  for (const Demo& demo : demos) demo.start({});
+  for (std::size_t turn = 0; turn < demos.size(); ++turn) {
+    demos.at(turn).await(moments.at(turn));
+    demos.at(turn).press_ctrl_c();
+    demos.at(turn).press_ctrl_c();
+  }
+  for (const Demo& demo : demos) demo.check_ends_with("130");
 }
 
 TEST_CASE_FIXTURE(Demo, "bad input is refused before anything starts") {
