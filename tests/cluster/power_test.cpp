@@ -8,6 +8,7 @@
 
 #include "platform/fd.hpp"
 #include "tests/cluster/site.hpp"
+#include "tests/switches/fake_bmc.hpp"
 
 namespace wattle::test {
 namespace {
@@ -72,8 +73,86 @@ TEST_CASE(
   site->start_coordinator();
   site->ok({"host", "wake", "a", "--wait"});
   CHECK(chassis_is_on());
+
+  const Words wake_all{"wake", "--all", "--inventory", site->folder / "coordinator/inventory.toml"};
+  CHECK(contains(site->wattle(wake_all).err, "wattle panic"));
+  site->lab("lab_stop", {"coordinator", "KILL"});
+  site->lab("lab_stop", {"a"});
+  CHECK(!chassis_is_on());
+  CHECK(site->ok(wake_all).starts_with("a  on\n"));
+  CHECK(chassis_is_on());
+  site->start_coordinator();
   const std::string password = site->read("a.password").substr(0, 16);
   CHECK(!contains(site->read("coordinator.log") + site->ok({"hosts", "--json"}), password));
+  CHECK(!contains(site->read("coordinator/inventory.toml"), password));
+}
+
+bool lab_succeeds(const Site& site, const char* function, const Words& arguments) {
+  const auto exit = platform::run(
+      {.argv = Words{source_dir() / "scripts/lib/lab.sh", function, site.folder.path()} + arguments});
+  return exit && exit->succeeded();
+}
+
+// The host is on while its agent runs.
+void join_and_pass_the_test(Site& site, const Words& switch_flags) {
+  site.start_coordinator();
+  drop_the_rails(site);
+  site.configure_agent("a", shutdown_by(site, "lab_signal", "TERM"));
+  site.invite("a", switch_flags + Words{"--allow-power-off"});
+  site.start_agent("a");
+  site.until("it takes work", [&] { return site.first_host("/takes_work") == "true"; });
+  site.ok({"host", "test-power", "a"});
+  site.until("it is off", [&] { return site.first_host() == "off"; });
+  site.lab("lab_ended", {"a"});
+}
+
+TEST_CASE("a host goes off and on through Redfish") {
+  const auto site = Site::open();
+  if (!site) return;
+  FakeBmc bmc;
+  bmc.before_request = [&] { bmc.state = lab_succeeds(*site, "lab_pid", {"a"}) ? R"("On")" : R"("Off")"; };
+  bmc.on_reset = [&] {
+    return platform::HttpReply{lab_succeeds(*site, "lab_start", Words{"a"} + site->agent_command("a")) ? 204
+                                                                                                       : 500};
+  };
+  const RedfishSwitch settings = bmc.settings();
+  join_and_pass_the_test(
+      *site, {"--redfish", settings.url, "--redfish-user", settings.user, "--redfish-password-file",
+              settings.password_file, "--redfish-pin", settings.pin});
+  site->ok({"host", "wake", "a", "--wait"});
+  CHECK(site->first_host("/power/ons") == "2");
+  CHECK(std::stod(site->first_host("/power/verified_off_seconds")) > 0);
+  CHECK(!contains(site->read("coordinator.log") + site->read("coordinator/inventory.toml"), "sesame"));
+}
+
+TEST_CASE("a host goes off and on through a site's commands, which cannot hold up the coordinator's end") {
+  const auto site = Site::open();
+  if (!site) return;
+  site->coordinator_config = fmt::format(R"(
+[[switch]]
+name = "strip"
+timeout = "10m"
+on = ["sh", "-c", """
+  while [ -e "$1/hang" ]; do touch "$1/hanging"; sleep 0.1; done
+  exec "$0" lab_start "$1" "$WATTLE_HOST" "$2" --config "$1/$WATTLE_SWITCH_ARGUMENT" """, '{0}', '{1}', '{2}']
+status = ["sh", "-c", '"$0" lab_ended "$1" "$WATTLE_HOST" && echo off || echo on', '{0}', '{1}'])",
+                                         (source_dir() / "scripts/lib/lab.sh").string(),
+                                         site->folder.path().string(), site->agent_command("a").front());
+  join_and_pass_the_test(*site, {"--switch", "strip", "--switch-argument", "a.toml"});
+  CHECK(site->wattle({"host", "set", "a", "--switch", "/bin/true"}).code == 2);
+
+  site->folder.write("hang", "");
+  site->ok({"host", "wake", "a"});
+  site->until("the switch hangs", [&] { return std::filesystem::exists(site->folder / "hanging"); });
+  site->lab("lab_signal", {"coordinator", "TERM"});
+  site->until("the coordinator ends", [&] { return lab_succeeds(*site, "lab_ended", {"coordinator"}); });
+  std::filesystem::remove(site->folder / "hang");
+
+  site->coordinator_config.clear();
+  site->start_coordinator();
+  site->until("the call that was left has woken it", [&] { return site->first_host() == "on"; });
+  CHECK(site->first_host("/power/allowed") == "false");
+  CHECK(contains(site->wattle({"host", "set", "a", "--allow-power-off"}).err, "there is no switch"));
 }
 
 // A network card: it listens in the host's namespace, and switches the host on when it hears its own address.
@@ -85,6 +164,7 @@ class Card {
         }) {}
 
   std::atomic<int> packets = 0;
+  std::atomic<bool> obeys = true;
 
  private:
   void listen(const std::string& namespace_path, const Words& power_on, const std::stop_token& stop) {
@@ -101,7 +181,7 @@ class Card {
       heard.resize(std::max<ssize_t>(0, recv(port.get(), heard.data(), heard.size(), 0)));
       if (heard != magic) continue;
       ++packets;
-      (void)platform::run({.argv = power_on});
+      if (obeys) (void)platform::run({.argv = power_on});
     }
   }
 
@@ -121,7 +201,7 @@ class OwnNetwork {
   platform::Fd before_;
 };
 
-TEST_CASE("a host is woken by a magic packet across a veth pair") {
+TEST_CASE("a magic packet finds a host off the default route, which is awake only once it reports") {
   const auto site = Site::open();
   if (!site) return;
   const OwnNetwork network;
@@ -133,6 +213,11 @@ TEST_CASE("a host is woken by a magic packet across a veth pair") {
       ip link add head type veth peer name card address 02:00:5e:00:00:07 netns "$0"
       ip address add 198.51.100.1/24 dev head
       ip link set head up
+      ip link add office type veth peer name router
+      ip address add 192.0.2.1/24 dev office
+      ip link set office up
+      ip link set router up
+      ip route add default via 192.0.2.254
       nsenter --target "$0" --net sh -ec 'ip address add 198.51.100.7/24 dev card; ip link set card up')sh",
                                                   rack}}));
   REQUIRE_MESSAGE(wired.succeeded(), wired.err);
@@ -142,9 +227,8 @@ TEST_CASE("a host is woken by a magic packet across a veth pair") {
   site->configure_agent("a", shutdown_by(*site, "lab_signal", "TERM"));
   site->invite("a", {"--wol", "02:00:5e:00:00:07", "--wol-address", "198.51.100.255", "--allow-power-off"});
   const Words in_rack = Words{"nsenter", "--target", rack, "--net"} + site->agent_command("a");
-  const Card card(
-      "/proc/" + rack + "/ns/net",
-      Words{source_dir() / "scripts/lib/lab.sh", "lab_start", site->folder.path(), "a"} + in_rack);
+  Card card("/proc/" + rack + "/ns/net",
+            Words{source_dir() / "scripts/lib/lab.sh", "lab_start", site->folder.path(), "a"} + in_rack);
   site->lab("lab_start", Words{"a"} + in_rack);
   site->until("it takes work", [&] { return site->first_host("/takes_work") == "true"; });
   CHECK(card.packets.load() == 0);
@@ -153,8 +237,13 @@ TEST_CASE("a host is woken by a magic packet across a veth pair") {
   site->until("it is off", [&] { return site->first_host() == "off"; });
   site->lab("lab_ended", {"a"});
   const int packets_before = card.packets;
-  CHECK(site->ok(site->run("echo awake")) == "awake");
-  CHECK(card.packets.load() > packets_before);
+  card.obeys = false;
+  const std::string job = site->ok(site->run("echo awake", {"-d"}));
+  site->until("the packets are repeated", [&] { return card.packets > packets_before + 3; });
+  CHECK(site->first_host() == "waking");
+  CHECK(site->job(job) == "queued");
+  card.obeys = true;
+  CHECK(site->ok({"logs", "-f", job}) == "awake");
 }
 
 }  // namespace
