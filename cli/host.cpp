@@ -13,6 +13,7 @@ struct Arguments {
   bool rejoin = false;
   bool force = false;
   bool wait = false;
+  bool sleep = false;
 };
 
 std::string one_line(const Json& host) {
@@ -54,10 +55,11 @@ Status remove(const Globals& globals, const Arguments& arguments) {
 using Settled = std::function<bool(const Json& host)>;
 
 // Tells each state that the host passes through, until `settled` or a fault.
-Fallible<Json> watch(const Globals& globals, const std::string& command, const std::string& name,
+Fallible<Json> watch(const Globals& globals, const std::string& command, const Arguments& arguments,
                      const Settled& settled) {
+  const std::string& name = arguments.name;
   Client client(globals);
-  Fallible<Json> host = client.call(command, {{"host", name}});
+  Fallible<Json> host = client.call(command, {{"host", name}, {"sleep", arguments.sleep}});
   client.outlast_outages();
   Json told;
   for (Pace pace; host && !settled(*host); host = client.call("host.show", {{"host", name}})) {
@@ -72,14 +74,15 @@ Fallible<Json> watch(const Globals& globals, const std::string& command, const s
 }
 
 Status test_power(const Globals& globals, const Arguments& arguments) {
-  const auto host = watch(globals, "host.test-power", arguments.name,
+  const auto host = watch(globals, "host.test-power", arguments,
                           [](const Json& each) { return !each.at("power").at("testing").get<bool>(); });
-  if (host && !host->at("power").at("proven").get<bool>()) {
+  if (host && !host->at("power").at(arguments.sleep ? "sleep_proven" : "proven").get<bool>()) {
     const Json& why = host->at("power").at("test_failure");
     return failed({{fmt::format("{} failed its power test", arguments.name),
                     why.is_null() ? "it was called off" : cell(why), ""}});
   }
-  return show(globals, host, [](const Json& passed) {
+  return show(globals, host, [&](const Json& passed) {
+    if (arguments.sleep) return cell(passed.at("name")) + " passed: it went to sleep, and was woken\n";
     return fmt::format("{} passed: it went off, and was back {} after it was switched on\n",
                        cell(passed.at("name")), span_of(passed.at("power").at("boot_seconds")));
   });
@@ -101,7 +104,7 @@ void declare_simple(Options host, const std::string& verb, const std::string& he
   if (!goal.empty()) command.flag("--wait", arguments.wait, "Return only once it is " + goal);
   command.on_run([&arguments, verb, goal](const Globals& globals) {
     const auto settled = [&](const Json& each) { return !arguments.wait || each.at("state") == goal; };
-    return show(globals, watch(globals, "host." + verb, arguments.name, settled), one_line);
+    return show(globals, watch(globals, "host." + verb, arguments, settled), one_line);
   });
 }
 
@@ -127,8 +130,10 @@ void add_host(Options wattle) {
       "      --redfish-password-file /etc/wattle/bmc-password --redfish-ca-file /etc/wattle/bmc-ca.pem\n"
       "  wattle host set node3 --switch strip --switch-argument 3");
 
-  declare(host.subcommand("test-power", "Take an empty host off and on again, to prove that it can be woken"),
-          test_power);
+  Options test_command =
+      host.subcommand("test-power", "Take an empty host off and on again, to prove that it can be woken");
+  test_command.flag("--sleep", declare(test_command, test_power).sleep,
+                    "Suspend it instead, which is a separate proof");
   declare_simple(host, "drain", "Give a host no new work, and move away the tasks that may move");
   declare_simple(host, "resume",
                  "End a drain or a hold, or reopen a host that failed to go off or kept failing jobs");

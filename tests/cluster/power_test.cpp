@@ -155,6 +155,27 @@ status = ["sh", "-c", '"$0" lab_ended "$1" "$WATTLE_HOST" && echo off || echo on
   CHECK(contains(site->wattle({"host", "set", "a", "--allow-power-off"}).err, "there is no switch"));
 }
 
+TEST_CASE("waking from suspend is a proof of its own") {
+  const auto site = Site::open();
+  if (!site) return;
+  // The host sleeps while its agent is frozen.
+  const auto signal = [&](const char* name) {
+    return fmt::format("['{}', 'lab_signal', '{}', 'a', '{}']\n",
+                       (source_dir() / "scripts/lib/lab.sh").string(), site->folder.path().string(), name);
+  };
+  site->coordinator_config = "[[switch]]\nname = 'thaw'\non = " + signal("CONT");
+  site->start_coordinator();
+  site->ok({"policy", "set", "power.wol_settle", "3s"});
+  site->configure_agent("a", shutdown_by(*site, "lab_signal", "TERM") +
+                                 "suspend = 'command'\nsuspend_command = " + signal("STOP"));
+  site->invite("a", {"--switch", "thaw", "--allow-power-off"});
+  site->start_agent("a");
+  site->until("it takes work", [&] { return site->first_host("/takes_work") == "true"; });
+  CHECK(contains(site->ok({"host", "test-power", "a", "--sleep"}), "it went to sleep"));
+  CHECK(site->first_host("/power/sleep_proven") == "true");
+  CHECK(site->first_host("/power/proven") == "false");
+}
+
 // A network card: it listens in the host's namespace, and switches the host on when it hears its own address.
 class Card {
  public:
@@ -224,7 +245,7 @@ TEST_CASE("a magic packet finds a host off the default route, which is awake onl
 
   site->start_coordinator("198.51.100.1");
   drop_the_rails(*site);
-  site->configure_agent("a", shutdown_by(*site, "lab_signal", "TERM"));
+  site->configure_agent("a", shutdown_by(*site, "lab_signal", "TERM") + "check_wake_arming = false\n");
   site->invite("a", {"--wol", "02:00:5e:00:00:07", "--wol-address", "198.51.100.255", "--allow-power-off"});
   const Words in_rack = Words{"nsenter", "--target", rack, "--net"} + site->agent_command("a");
   Card card("/proc/" + rack + "/ns/net",
