@@ -97,9 +97,6 @@ AgentConfig::Power read_power(const TomlTable& table, bool confined) {
   power.wake_interface = table.text("wake_interface").value_or("");
   power.check_wake_arming = table.boolean("check_wake_arming").value_or(true);
 
-  if (table.has("suspend") && !table.has("shutdown"))
-    table.fault("suspend", "a host sleeps only after its power test, which switches it off",
-                "set shutdown as well");
   if (!power.check_wake_arming && !power.wake_interface.empty())
     table.fault("wake_interface", "it would never be checked", "leave out this, or check_wake_arming");
   return power;

@@ -58,7 +58,6 @@ TEST_CASE("each fault is named") {
       {"power.shutdown = 'command'", "shutdown_command"},
       {"power.shutdown_command = ['off']", "never run"},
       {"power.veto_command = []", "no program"},
-      {"power.suspend = 'logind'", "set shutdown as well"},
       {"power = { shutdown = 'logind', suspend = 'command' }", "suspend_command"},
       {"power = { shutdown = 'logind', suspend_command = ['zzz'] }", "never run"},
       {"host = { cores = 1, memory = '1g', cgroup_parent = '/a' }\npower.suspend = 'logind'",

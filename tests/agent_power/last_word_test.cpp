@@ -53,7 +53,8 @@ Words as_a_user(const std::string& script) {
 
 }  // namespace
 
-TEST_CASE("a container that starts after the host has agreed, or a withdrawal, calls the shutdown off") {
+TEST_CASE(
+    "a container that starts after the host has agreed, a withdrawal or a panic calls the shutdown off") {
   if (test_engine() == nullptr) return;
   Host host;
   Rig& rig = host.rig;
@@ -69,7 +70,12 @@ TEST_CASE("a container that starts after the host has agreed, or a withdrawal, c
   rig.until("it is withdrawn", [&] { return !rig.report->shutdown; });
   host.marks.write("go", "");
   CHECK(rig.rehearse().empty());
-  rig.serve_for(500ms);
+  host.stop_at_last_look();
+  rig.orders.shutdown->expires = {};
+  CHECK(rig.until_it_objects() == "the request to shut down expired first");
+  host.marks.write("go", "");
+  CHECK(rig.rehearse().empty());
+  rig.serve_for(300ms);
   CHECK(!host.has("off"));
   CHECK(rig.report->not_ready.empty());
 

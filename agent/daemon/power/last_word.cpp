@@ -22,8 +22,11 @@ constexpr Duration longest_shutdown = 30s;
 }  // namespace
 
 void LastWord::on_orders(const HostOrders& orders, Time now) {
-  if (orders.shutdown) {
-    if (orders.shutdown->id <= request_.id) return;
+  if (orders.shutdown && orders.shutdown->id == request_.id) {
+    // A panic brings the expiry forward.
+    request_.expires = std::min(request_.expires, orders.shutdown->expires);
+  } else if (orders.shutdown) {
+    if (orders.shutdown->id < request_.id) return;
     request_ = *orders.shutdown;
     if (step_ != Step::begun) step_ = Step::none;
   } else if (step_ == Step::begun) {
@@ -75,6 +78,8 @@ void LastWord::go_down(Time now) {
 }
 
 void LastWord::advance(Time now) {
+  if (step_ != Step::none && step_ != Step::begun && now >= request_.expires)
+    call_off({"the request to shut down expired first"});
   if (step_ == Step::cleared) begin(now);
   if (step_ != Step::agreed || now < step_time_ || looking_) return;
   step_ = Step::looking;
@@ -91,7 +96,6 @@ void LastWord::on_last_look(const Sentences& objections) {
 }
 
 void LastWord::begin(Time now) {
-  if (now >= request_.expires) return call_off({"the request to shut down expired first"});
   if (suspend_runs_) return call_off({"an earlier suspend command still runs"});
   step_ = Step::begun;
   step_time_ = now;
