@@ -4,3 +4,4 @@ wattle_test(agent_power
 
 # These share the labs of other programs, which take seconds to start.
 target_sources(test-agent_system PRIVATE hands_off_test.cpp last_word_test.cpp)
+target_sources(test-cluster PRIVATE relay_test.cpp)
