@@ -25,7 +25,7 @@ class SwitchCalls {
   void run(Work work, Done done) {
     const auto started = start(
         [work = std::move(work), done]() -> Letter { return [result = work(), done] { done(result); }; });
-    if (!started) post([error = started.error(), done] { done(fail(error)); });
+    if (!started) post([error = started.error(), done = std::move(done)] { done(fail(error)); });
   }
 
  private:
