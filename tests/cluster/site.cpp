@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cstdlib>
 #include <thread>
 
@@ -65,9 +66,7 @@ Site::~Site() {
 }
 
 SiteEngine Site::start_engine(const std::string& name) const {
-  const std::string inner_lab = folder / (name + ".lab");
-  return {output_of(run_program({lab_script(), "lab_engine_start", inner_lab})),
-          {lab_script(), "lab_podman", inner_lab}};
+  return {output_of(run_program({lab_script(), "lab_engine_start", folder / (name + ".lab")}))};
 }
 
 std::string Site::lab(const std::string& function, const Words& arguments) const {
@@ -143,7 +142,10 @@ Words Site::run(const std::string& script, const Words& flags) const {
 }
 
 void Site::until(std::string_view what, const std::function<bool()>& holds) const {
-  for (const Time deadline = platform::now() + patience; !holds(); std::this_thread::sleep_for(100ms)) {
+  const Time deadline = platform::now() + patience;
+  for (Time asked = platform::now(); !holds(); asked = platform::now()) {
+    // Where asking is slow, as in the guest, it must leave time for what it waits for.
+    std::this_thread::sleep_for(std::clamp<Duration>(2 * (platform::now() - asked), 100ms, 1s));
     if (platform::now() < deadline) continue;
     std::string logs = "--- events\n" + wattle({"events"}).out;
     for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {

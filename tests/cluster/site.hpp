@@ -20,7 +20,6 @@ Words operator+(Words first, const Words& second);
 /// Where a host's containers run.
 struct SiteEngine {
   std::string socket;
-  Words command;              ///< Runs `podman` or `docker` on it.
   std::string cgroup_parent;  ///< By default, one of the site's for each host.
 };
 

@@ -3,5 +3,7 @@
 # needs: test-agent_guest
 
 use_engine podman
-# Podman runs the other cases outside the guest.
-WATTLE_TEST_ENGINE=podman run_cases test-agent_guest --test-case='*limit*,*collected*' -d
+# Podman runs all of these outside the guest too, and here it is slow.
+cases='*decision*,*collected*'
+if everything; then cases='*'; fi
+WATTLE_TEST_ENGINE=podman run_cases test-agent_guest --test-case="$cases"

@@ -3,4 +3,7 @@
 # needs: test-agent_guest
 
 use_engine docker
-WATTLE_TEST_ENGINE=docker run_cases test-agent_guest -d
+# Those in which the engines differ. The rest run on Podman outside the guest.
+cases='*decision*,*drift*,*collected*,*followed*,*cannot start*'
+if everything; then cases='*'; fi
+WATTLE_TEST_ENGINE=docker run_cases test-agent_guest --test-case="$cases"

@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "core/text.hpp"
+#include "platform/http.hpp"
 
 namespace wattle::test {
 namespace {
@@ -37,6 +35,12 @@ mounts = ["{shared}:/shared"]
 migrate = "{way}"
 )";
 
+int occurrences(std::string_view text, std::string_view part) {
+  int count = 0;
+  for (std::size_t at = 0; (at = text.find(part, at)) != std::string_view::npos; ++at) ++count;
+  return count;
+}
+
 void check_counts_from_one(const std::string& text) {
   std::string expected;
   for (int count = 1; expected.size() < text.size(); ++count) expected += fmt::format("{}\n", count);
@@ -56,14 +60,11 @@ MovingHost::MovingHost(const Site& site, std::string host_name, SiteEngine own_e
   site.start_agent(name);
 }
 
-Words MovingHost::containers(const Words& flags) const {
-  const auto listed = must(
-      platform::run({.argv = engine.command + Words{"ps", "--format={{.Names}}"} + flags, .deadline = 3min}));
-  REQUIRE_MESSAGE(listed.succeeded(), listed.err);
-  Words names;
-  for (const std::string_view line : split(listed.out, '\n'))
-    if (!line.empty()) names.emplace_back(line);
-  return names;
+int MovingHost::containers(bool stopped_ones_too) const {
+  const auto reply = must(platform::UnixHttpClient().send(
+      engine.socket, {.target = stopped_ones_too ? "/containers/json?all=true" : "/containers/json"}));
+  REQUIRE_MESSAGE(reply.status == 200, reply.body);
+  return occurrences(reply.body, "\"ImageID\"");
 }
 
 HostPair::HostPair(Site& own_site, std::string way, const SiteEngine& first, const SiteEngine& second)
@@ -108,13 +109,8 @@ void HostPair::start_counting(const std::string& prelude) {
 }
 
 void HostPair::begin_move() {
-  const auto begun = [&] {
-    const std::string text = events();
-    const auto lines = split(text, '\n');
-    return std::count_if(lines.begin(), lines.end(), [](auto line) { return contains(line, "task.moving"); });
-  };
   site.ok({"host", "drain", source->name});
-  site.until("the move begins", [&] { return begun() > moves_; });
+  site.until("the move begins", [&] { return occurrences(events(), "task.moving") > moves_; });
   site.ok({"host", "resume", source->name});
 }
 
@@ -129,8 +125,8 @@ bool HostPair::settle() {
   if (has_moved) std::swap(source, target);
   moves_ += has_moved ? 1 : 0;
   CHECK(task("/moves") == std::to_string(moves_));
-  CHECK(source->containers().size() == 1);
-  if (source->engine.socket != target->engine.socket) CHECK(target->containers().empty());
+  CHECK(source->containers() == 1);
+  if (source->engine.socket != target->engine.socket) CHECK(target->containers() == 0);
   return has_moved;
 }
 
@@ -147,7 +143,7 @@ void HostPair::finish_counting() {
   CHECK(site.wattle({"logs", id}).out == ledger());
 
   for (const MovingHost* host : {source, target}) {
-    site.until("its containers are removed", [&] { return host->containers({"--all"}).empty(); });
+    site.until("its containers are removed", [&] { return host->containers(true) == 0; });
     site.until("its files are removed", [&] {
       std::error_code no_folder;
       return std::filesystem::is_empty(site.folder / host->name / "moves/v1", no_folder) || no_folder;

@@ -14,8 +14,8 @@ namespace wattle::test {
 struct MovingHost {
   MovingHost(const Site& site, std::string host_name, SiteEngine own_engine);
 
-  /// The names of the containers of this host.
-  [[nodiscard]] Words containers(const Words& flags = {}) const;
+  /// In its engine, which is asked directly.
+  [[nodiscard]] int containers(bool stopped_ones_too = false) const;
 
   std::string name;
   SiteEngine engine;

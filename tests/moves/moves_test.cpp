@@ -183,8 +183,7 @@ TEST_CASE("checkpoint: a task goes on in another Podman from where it was" * doc
 TEST_CASE("docker: a task is stopped by one agent and started by another" * doctest::skip()) {
   const auto site = site_with_coordinator();
   REQUIRE(site);
-  HostPair pair(*site, "restart", {"/run/docker.sock", {"docker"}, "hosta.slice"},
-                {"/run/docker.sock", {"docker"}, "hostb.slice"});
+  HostPair pair(*site, "restart", {"/run/docker.sock", "hosta.slice"}, {"/run/docker.sock", "hostb.slice"});
   try_faults(pair, {"nothing breaks"});
 }
 
