@@ -43,6 +43,8 @@ Finding check_pressure(const agent::CgroupMounts& mounts, const std::filesystem:
 /// The engines, and then their containers against the cgroups.
 Findings check_engines(const platform::AgentConfig& config, const agent::CgroupMounts& mounts);
 
+Finding check_checkpoints(const LocalSetup& setup);
+
 Finding check_logind(const platform::AgentConfig& config);
 Findings check_wake_on_lan(const LocalSetup& setup);
 

@@ -49,7 +49,7 @@ void examine(const LocalSetup& setup, Findings& findings) {
                            : Finding{"ebpf", Level::ok, "the configuration turns it off"},
          check_pressure(*mounts, setup.roots.procfs)});
   }
-  add({check_logind(setup.config)});
+  add({check_checkpoints(setup), check_logind(setup.config)});
   add(check_wake_on_lan(setup));
 }
 

@@ -71,26 +71,20 @@ TEST_CASE_FIXTURE(Archive, "a checkpoint becomes this agent's own container, wit
   CHECK(adapted().at("checkpoint/cgroup.img") == cgroup_image("/libpod_parent/libpod-new"));
 }
 
-TEST_CASE_FIXTURE(Archive, "the task's own mounts, devices and ports pass, as this host would give them") {
+TEST_CASE_FIXTURE(Archive, "the task's own mounts and devices pass, as this host would give them") {
   TaskSpec& task = landing.container.task;
   task.mounts = {{"/srv/data", "/data/", true}};
   task.devices = {"/dev/zero"};
-  task.ports = {{8000, 80}, {8001, 81}};
   std::string& spec = files["spec.dump"];
   spec = patched(spec, R"({"destination": "/data", "type": "bind", "source": "/etc", "options": ["rw"]})",
                  "/mounts");
   spec = patched(spec, R"({"path": "/dev/zero", "type": "c", "major": 1, "minor": 5})", "/linux/devices");
   spec = patched(spec, R"({"allow": true, "type": "c", "major": 1, "minor": 5})", "/linux/resources/devices");
   spec = patched(spec, R"({"hooks": {"prestart": [{"path": "/bin/hook"}]}})");
-  files["config.dump"] = patched(files["config.dump"],
-                                 R"({"host_port": 8000, "range": 2, "protocol": "tcp"})", "/newPortMappings");
   const std::string result = adapted().at("spec.dump");
   CHECK(value_at(result, "/mounts/2/source") == R"("/srv/data")");
   CHECK(value_at(result, "/mounts/2/options/0") == R"("ro")");
   CHECK(!contains(result, "/bin/hook"));
-
-  task.ports.pop_back();
-  CHECK(contains(verdict(packed(files)), "the port 8001"));
 }
 
 TEST_CASE_FIXTURE(Archive, "a checkpoint that asks for more than its task is refused") {
@@ -103,7 +97,7 @@ TEST_CASE_FIXTURE(Archive, "a checkpoint that asks for more than its task is ref
       {"config.dump", R"({"privileged": true})", "", "privileged"},
       {"config.dump", R"({"PRIVILEGED": true})", "", "PRIVILEGED"},
       {"config.dump", R"({"rootfs": "/"})", "", "rootfs"},
-      {"config.dump", R"({"host_port": 22, "protocol": "tcp"})", "/newPortMappings", "the port 22"},
+      {"config.dump", R"({"host_port": 22, "protocol": "tcp"})", "/newPortMappings", "newPortMappings"},
       {"config.dump", R"({"dest": "/v", "options": ["volume-opt=device=/"]})", "/namedVolumes",
        "a volume with"},
       {"spec.dump", R"({"destination": "/host", "type": "bind", "source": "/"})", "/mounts", "the mount"},

@@ -59,7 +59,8 @@ struct Source : MoveHost {
   void check_runs_on(const HandOver& result, std::string_view why) {
     CHECK_MESSAGE(contains(result.refusal, why), result.refusal);
     CHECK(container(first).status == "running");
-    CHECK(!has_files());
+    CHECK(!moves.files().has(first, Kind::draft));
+    CHECK(!moves.files().has(first, Kind::outgoing));
   }
 };
 
@@ -144,6 +145,18 @@ TEST_CASE_FIXTURE(Source, "a task whose checkpoint fails runs on, with the cause
   }
 }
 
+TEST_CASE_FIXTURE(Source,
+                  "a checkpoint that the engine makes after the move is off is undone, not a success") {
+  fake.change([](Fake& state) { state.dump_failure = "not now"; });
+  check_runs_on(hand_over(), "runc checkpoint failed");
+  fake.change([](Fake& state) { state.dump_failure.clear(); });
+  REQUIRE(engine.checkpoint("wattle-1", [](std::string_view) { return true; }));
+  CHECK(moves.look(first).value().sighting.state == State::running);
+  CHECK(container(first).status == "running");
+  end_with(0);
+  CHECK(moves.look(first).value().sighting.outcome.succeeded());
+}
+
 TEST_CASE_FIXTURE(Source, "a hand-over that is asked for again while it fails is not done again") {
   fake.change([](Fake& state) { state.lose_reply = {"checkpoint"}; });
   platform::Mailbox mailbox;
@@ -172,7 +185,8 @@ TEST_CASE_FIXTURE(Returning,
 
 TEST_CASE_FIXTURE(Returning, "a failed restore has not started, and leaves no container") {
   fake.change([](Fake& state) { state.restores_fail = true; });
-  CHECK(ending_of(moves.restore(assignment).value()) == Ending::not_started);
+  CHECK(!moves.restore(assignment));
+  CHECK(ending_of(moves.restore(assignment, 3).value()) == Ending::not_started);
   CHECK(fake.state().containers.size() == 1);
   CHECK(moves.remove(second).value());
 }
@@ -193,7 +207,7 @@ TEST_CASE_FIXTURE(Returning, "once it is said not to have started, a stray resto
   die_while_restoring();
   fake.change([](Fake& state) { state.restores_fail = true; });
   for (int call = 0; call < 2; ++call)
-    CHECK(ending_of(moves.restore(assignment).value()) == Ending::not_started);
+    CHECK(ending_of(moves.restore(assignment, 3).value()) == Ending::not_started);
   CHECK(!moves.remove(second).value());
   fake.change([](Fake& state) { state.restores_fail = false; });
   fake.finish_stray_restore();

@@ -154,7 +154,7 @@ Runner::Answer Runner::prepared(AttemptId attempt, const std::optional<Outcome>&
 
 Runner::Answer Runner::start_once(AttemptId attempt, const Step& step) {
   const auto found =
-      step.kind == Kind::restore ? moves_.restore(step.assignment) : containers_.start(attempt);
+      step.kind == Kind::restore ? moves_.restore(step.assignment, step.tries) : containers_.start(attempt);
   if (!found) {
     if (step.tries == 1) mention(found.error());
     return again;

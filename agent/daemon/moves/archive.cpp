@@ -22,6 +22,12 @@ constexpr int deepest = 32;
 constexpr const char* config_file = "config.dump";
 constexpr const char* spec_file = "spec.dump";
 constexpr const char* cgroup_file = "checkpoint/cgroup.img";
+// No task that moves has any of these. One that publishes a port stays where it is.
+constexpr std::string_view never_set =
+    "privileged mountAllDevices rootfs pod Dependencies overlayVolumes ctrImageVolumes artifactVolumes "
+    "secrets "
+    "secret_env chroot_directories cdiDevices ipcNsCtr mountNsCtr netNsCtr pidNsCtr userNsCtr utsNsCtr "
+    "cgroupNsCtr noCgroups portMappings newPortMappings";
 
 std::string text_of(const json& value) { return value.is_string() ? value.get<std::string>() : ""; }
 bool is_set(const json& value) { return !value.empty() && value != false && value != ""; }
@@ -68,7 +74,7 @@ class Adapter {
   }
 
   // Go reads keys in any letter case, so another spelling could hide a setting from these checks.
-  json& at(json& object, const char* key) {
+  json& at(json& object, const std::string& key) {
     if (!object.is_object()) object = json::object();
     for (const auto& item : object.items()) {
       const bool plain = std::ranges::none_of(item.key(), [](char letter) { return (letter & 0x80) != 0; });
@@ -97,29 +103,8 @@ class Adapter {
     const std::string user = text_of(at(config, "user"));
     if (user != (task_.user.empty() ? landing_.image.user : task_.user))
       refuse("the user " + in_quotes(user));
-    for (const char* key :
-         {"privileged",         "mountAllDevices", "rootfs",          "pod",         "Dependencies",
-          "overlayVolumes",     "ctrImageVolumes", "artifactVolumes", "secrets",     "secret_env",
-          "chroot_directories", "cdiDevices",      "ipcNsCtr",        "mountNsCtr",  "netNsCtr",
-          "pidNsCtr",           "userNsCtr",       "utsNsCtr",        "cgroupNsCtr", "noCgroups",
-          "portMappings"})
-      if (is_set(at(config, key))) refuse("the setting " + in_quotes(key));
-    for (json& mapping : list_at(config, "newPortMappings")) check_ports(mapping);
-  }
-
-  // Podman joins neighbouring ports into ranges.
-  void check_ports(json& mapping) {
-    const auto number = [&](const char* key) {
-      const json& value = at(mapping, key);
-      return value.is_number_integer() ? value.get<std::uint16_t>() : 0;
-    };
-    for (int step = 0; step < std::max(1, number("range")) && refused.empty(); ++step) {
-      const bool asked = std::ranges::any_of(task_.ports, [&](const Port& port) {
-        return port.host == number("host_port") + step &&
-               at(mapping, "protocol") == (port.udp ? "udp" : "tcp");
-      });
-      if (!asked) refuse("the port " + std::to_string(number("host_port") + step));
-    }
+    for (const std::string_view key : split(never_set, ' '))
+      if (is_set(at(config, std::string(key)))) refuse("the setting " + in_quotes(key));
   }
 
   // These come from the image's VOLUME lines. Under their old names, they would meet the old container's.

@@ -29,7 +29,7 @@ Result<> MoveFiles::open() const {
 }
 
 fs::path MoveFiles::path(AttemptId attempt, Kind kind) const {
-  static constexpr std::array endings{"draft", "out.tar", "in.tar", "stopping", "restoring"};
+  static constexpr std::array endings{"draft", "out.tar", "in.tar", "stopping", "saving", "restoring"};
   return folder_ / fmt::format("{}.{}", number(attempt), endings.at(static_cast<std::size_t>(kind)));
 }
 

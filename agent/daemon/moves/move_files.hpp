@@ -18,6 +18,7 @@ class MoveFiles {
     outgoing,   ///< The whole checkpoint of an attempt that ran here.
     incoming,   ///< The one that an attempt is to be restored from.
     stopping,   ///< A mark: the attempt was running when it was told to stop for a move.
+    saving,     ///< A mark: the engine has been asked for its checkpoint, and may yet make one.
     restoring,  ///< A mark: the engine was asked to restore it, and what came of that is not known.
   };
 

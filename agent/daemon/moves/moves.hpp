@@ -36,10 +36,11 @@ class Moves {
   Result<> expect(const Arrival& arrival, const std::stop_token& stop = {});
   /// Brings the checkpoint here and checks it. Returns the outcome if the attempt cannot go on.
   EngineResult<std::optional<Outcome>> fetch(const Assignment& assignment, const std::stop_token& stop = {});
-  /// Like `TaskContainers::start`.
-  EngineResult<TaskContainer> restore(const Assignment& assignment);
+  /// Like `TaskContainers::start`. `tries` counts this call too.
+  EngineResult<TaskContainer> restore(const Assignment& assignment, int tries = 1);
 
-  /// Like `TaskContainers::look`, and drops the files of a restore that turns out to have worked.
+  /// Like `TaskContainers::look`, and settles what the engine has done behind the agent's back: it undoes a
+  /// checkpoint that nobody waits for, and drops the files of a restore that has worked.
   EngineResult<TaskContainer> look(AttemptId attempt);
   /// Removes all that an attempt has left here. False while a stray restore could still bring it back.
   EngineResult<bool> remove(AttemptId attempt);

@@ -49,12 +49,12 @@ EngineResult<HandOver> Moves::hand_over(const Assignment& assignment, Bytes memo
   const AttemptId attempt = assignment.attempt;
   if (assignment.spec->migrate != Migrate::checkpoint) return stop_for_restart(attempt);
   // This waits for a checkpoint that an earlier agent began.
-  auto found = look(attempt);
+  auto found = tasks_.look(attempt);
   Error why{"the checkpoint was interrupted"};
   if (found && found->sighting.state == State::running) {
     files_.discard(attempt, Kind::outgoing);
     if (const auto saved = save(assignment, *found, memory); !saved) why = saved.error().error;
-    found = look(attempt);
+    found = tasks_.look(attempt);
   }
   files_.discard(attempt, Kind::draft);
   if (!found) return tl::unexpected(found.error());
@@ -67,7 +67,9 @@ EngineResult<> Moves::save(const Assignment& assignment, const TaskContainer& co
   if (!config_.migration.checkpoints) return refusal({"[migration] checkpoints is false here"});
   const auto landing = landing_of(assignment, container.image_id);
   if (!landing) return tl::unexpected(landing.error());
-  if (const auto room = files_.check_room(memory); !room) return refusal(room.error());
+  const auto ready =
+      files_.check_room(memory).and_then([&] { return files_.mark(assignment.attempt, Kind::saving); });
+  if (!ready) return refusal(ready.error());
 
   const auto draft = files_.path(assignment.attempt, Kind::draft);
   const auto whole = files_.path(assignment.attempt, Kind::outgoing);
@@ -115,11 +117,25 @@ EngineResult<HandOver> Moves::undo(AttemptId attempt, TaskContainer container, c
       return ended_by_itself(container);
     }
     pause(stop, tries * 200ms);
-    const auto found = look(attempt);
+    const auto found = tasks_.look(attempt);
     if (!found) return tl::unexpected(found.error());
     container = *found;
   }
+  container.sighting = {.state = State::running, .started = container.sighting.started};
   return HandOver{container, describe(why)};
+}
+
+EngineResult<TaskContainer> Moves::look(AttemptId attempt) {
+  auto found = tasks_.look(attempt);
+  if (!found || found->sighting.state < State::running) return found;
+  if (found->restored) {
+    files_.discard(attempt, Kind::incoming);
+    files_.discard(attempt, Kind::restoring);
+  }
+  if (!files_.has(attempt, Kind::saving) || files_.has(attempt, Kind::outgoing)) return found;
+  return undo(attempt, *found, {"a checkpoint came too late"}, {}).map([](const HandOver& undone) {
+    return undone.container;
+  });
 }
 
 EngineResult<HandOver> Moves::stop_for_restart(AttemptId attempt) {

@@ -23,6 +23,7 @@ using Kind = MoveFiles::Kind;
 
 // The source's offer may come after the target's order.
 constexpr Duration probe_patience = 30s;
+constexpr int most_tries_at_home = 3;
 constexpr std::size_t short_id_length = 12;
 
 bool has_run(const TaskContainer& container) { return container.sighting.state >= State::running; }
@@ -127,17 +128,8 @@ EngineResult<std::optional<Outcome>> Moves::fetch(const Assignment& assignment, 
   }
   const auto archive = archive_of(assignment);
   if (archive) return std::nullopt;
-  if (archive.error().unanswered()) return tl::unexpected(archive.error());
+  if (archive.error().unanswered() && !stop.stop_requested()) return tl::unexpected(archive.error());
   return refuse(archive.error().error);
-}
-
-EngineResult<TaskContainer> Moves::look(AttemptId attempt) {
-  auto found = tasks_.look(attempt);
-  if (found && found->restored && has_run(*found)) {
-    files_.discard(attempt, Kind::incoming);
-    files_.discard(attempt, Kind::restoring);
-  }
-  return found;
 }
 
 // A restore has made a container that does not run. It has failed, or is about to take the container's lock,
@@ -155,7 +147,7 @@ EngineResult<TaskContainer> Moves::clear_failed_restore(AttemptId attempt) {
   return engine_.remove_unless_running(found->id).map([] { return TaskContainer{}; });
 }
 
-EngineResult<TaskContainer> Moves::restore(const Assignment& assignment) {
+EngineResult<TaskContainer> Moves::restore(const Assignment& assignment, int tries) {
   const AttemptId attempt = assignment.attempt;
   const bool stray = may_be_restoring(attempt);
   auto found = clear_failed_restore(attempt);
@@ -170,16 +162,17 @@ EngineResult<TaskContainer> Moves::restore(const Assignment& assignment) {
     return give_up(assignment, marked.error());
   const auto restored = engine_.restore(archive->size(), [&] { return archive->next(); });
   const Time now = platform::now();
-  // An engine whose disk is full hangs up, so silence is not given a second try, except for the last copy.
-  const bool silent = !restored && restored.error().unanswered();
-  if (silent && !assignment.resumes->source) return tl::unexpected(restored.error());
 
   found = look(attempt);
   if (found && restored && has_run(*found))
     found->sighting.started = std::min(now, found->sighting.ended.value_or(now));
   if (!found || has_run(*found)) return found;
   if (restored) return ended(Ending::lost, "its container was removed as it was restored");
+  const bool silent = restored.error().unanswered();
   if (!stray && !silent) files_.discard(attempt, Kind::restoring);
+  // A task that has returned has nowhere else to go.
+  if (!assignment.resumes->source && (silent || tries < most_tries_at_home))
+    return tl::unexpected(restored.error());
   const auto state = engine_.checkpoint_state(name);
   return give_up(assignment, state ? explained_by_criu(restored.error().error, state->folder / "restore.log")
                                    : restored.error().error);
