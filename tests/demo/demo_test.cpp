@@ -133,9 +133,10 @@ TEST_CASE_FIXTURE(Demo, "the examples run, with limits changing, a move, and hos
   CHECK(move.at("source_off_after_seconds").get<double>() > 0);
   const std::string text = output();
   std::size_t place = 0;
-  for (const std::string& step : {"on " + from + ": server moves to " + to + ": its host is underloaded",
-                                  "on " + to + ": server came from " + from, from + ": is asked to shut down",
-                                  from + ": is off, says its BMC", std::string("tests: submitted")}) {
+  const Words steps{"on " + from + ": server moves to " + to + ": its host is underloaded",
+                    "on " + to + ": server came from " + from, from + ": is asked to shut down",
+                    from + ": is off, says its BMC", "tests: submitted"};
+  for (const std::string& step : steps) {
     place = text.find(step, place);
     REQUIRE_MESSAGE(place != std::string::npos, "no \"", step, "\" in its turn in:\n", text);
   }
