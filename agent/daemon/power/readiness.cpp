@@ -56,6 +56,7 @@ Result<> check_device(const fs::path& device) {
 
 std::vector<ReadinessCheck> readiness_checks(const platform::AgentConfig::Readiness& config) {
   std::vector<ReadinessCheck> checks;
+  checks.reserve(config.mounts.size() + config.devices.size() + 1);
   for (const fs::path& folder : config.mounts)
     checks.push_back({"the mount " + printable(folder.native()), [folder] { return check_mount(folder); }});
   for (const fs::path& device : config.devices)
