@@ -40,6 +40,27 @@ Words hold_lock(const std::string& what, const std::string& who) {
   return {"systemd-inhibit", "--what=" + what, "--who=" + who, "--why=copying", "sleep", "1000"};
 }
 
+void sleep_and_come_back(Rig& rig) {
+  // After a suspend to RAM, QEMU's machine can no longer switch itself off.
+  std::ofstream("/sys/power/mem_sleep") << "s2idle";
+  // The alarm repeats, so the host cannot sleep past it. The kernel refuses a suspend just before one.
+  const platform::Fd alarm(::timerfd_create(CLOCK_BOOTTIME_ALARM, TFD_CLOEXEC));
+  const std::uint64_t boot = rig.report->stamp.boot;
+  const auto is_back = [&] { return rig.report->stamp.boot > boot; };
+  for (int seconds = 5; !is_back(); seconds *= 2) {
+    REQUIRE_MESSAGE(seconds < 60, rig.agent_log());
+    const itimerspec period{.it_interval = {.tv_sec = seconds}, .it_value = {.tv_sec = seconds}};
+    REQUIRE(::timerfd_settime(alarm.get(), 0, &period, nullptr) == 0);
+    REQUIRE(rig.ask_to_shut_down(true) == "");
+    rig.until("it is back or has failed", [&] {
+      if (is_back()) rig.orders.shutdown.reset();
+      return is_back() || !rig.report->shutdown->objections.empty();
+    });
+  }
+  CHECK(must(platform::read_file("/sys/power/suspend_stats/success")) == "1\n");
+  std::cout << "guest: the host has slept, and its agent has begun anew\n" << std::flush;
+}
+
 /// A real coordinator in advice mode, with this machine as its one host.
 class AdvisedHost {
  public:
@@ -131,7 +152,7 @@ TEST_CASE("logind: a login, a detached tmux, a container, a lock and a veto each
   std::cout << "guest: explain names what keeps the host on\n" << std::flush;
 }
 
-TEST_CASE("logind: the host sleeps and comes back, unless a lock on sleep is held, and then goes off" *
+TEST_CASE("logind: a lock on sleep stops only a suspend, and without objections the host goes off" *
           doctest::skip()) {
   Rig rig(*test_engine(), "[power]\nshutdown = 'logind'\nsuspend = 'logind'\nsuspend_timeout = '15s'");
   CHECK(!rig.report->facts.kernel_boot.empty());
@@ -147,22 +168,7 @@ TEST_CASE("logind: the host sleeps and comes back, unless a lock on sleep is hel
   lock.reset();
   until_locked(false);
 
-  // The alarm repeats, so the host cannot sleep past it. The kernel refuses a suspend just before one.
-  const platform::Fd alarm(::timerfd_create(CLOCK_BOOTTIME_ALARM, TFD_CLOEXEC));
-  const std::uint64_t boot = rig.report->stamp.boot;
-  const auto is_back = [&] { return rig.report->stamp.boot > boot; };
-  for (int seconds = 5; !is_back(); seconds *= 2) {
-    REQUIRE_MESSAGE(seconds < 60, rig.agent_log());
-    const itimerspec period{.it_interval = {.tv_sec = seconds}, .it_value = {.tv_sec = seconds}};
-    REQUIRE(::timerfd_settime(alarm.get(), 0, &period, nullptr) == 0);
-    REQUIRE(rig.ask_to_shut_down(true) == "");
-    rig.until("it is back or has failed", [&] {
-      if (is_back()) rig.orders.shutdown.reset();
-      return is_back() || !rig.report->shutdown->objections.empty();
-    });
-  }
-  CHECK(must(platform::read_file("/sys/power/suspend_stats/success")) == "1\n");
-  std::cout << "guest: the host has slept, and its agent has begun anew\n" << std::flush;
+  if (std::getenv("WATTLE_TEST_ALL") != nullptr) sleep_and_come_back(rig);
 
   (void)std::signal(SIGTERM, SIG_DFL);  // The shutdown ends this test, and doctest would call that a crash.
   std::cout << "guest: the agent is asked to power off\n" << std::flush;
