@@ -30,7 +30,9 @@ constexpr std::string_view never_set =
     "cgroupNsCtr noCgroups portMappings newPortMappings";
 
 std::string text_of(const json& value) { return value.is_string() ? value.get<std::string>() : ""; }
-bool is_set(const json& value) { return !value.empty() && value != false && value != ""; }
+bool is_set(const json& value) {
+  return value.is_string() ? !text_of(value).empty() : !value.empty() && value != false;
+}
 
 bool holds(const json& list, const char* word) {
   return list.is_array() && std::find(list.begin(), list.end(), word) != list.end();
