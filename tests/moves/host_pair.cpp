@@ -108,7 +108,7 @@ void HostPair::start_counting(const std::string& prelude) {
   if (task("/host") != source->name) std::swap(source, target);
 }
 
-void HostPair::begin_move() {
+void HostPair::begin_move() const {
   site.ok({"host", "drain", source->name});
   site.until("the move begins", [&] { return occurrences(events(), "task.moving") > moves_; });
   site.ok({"host", "resume", source->name});
@@ -139,7 +139,7 @@ void HostPair::finish_counting() {
   check_counts_from_one(ledger());
   const platform::Exit followed = follower_.get();
   CHECK(followed.out == ledger());
-  CHECK(followed.err == "");
+  CHECK_MESSAGE(followed.succeeded(), followed.err);
   CHECK(site.wattle({"logs", id}).out == ledger());
 
   for (const MovingHost* host : {source, target}) {

@@ -42,7 +42,7 @@ class HostPair {
   /// Starts a job on `source`, unless one runs. Its shell runs `prelude` first.
   void start_counting(const std::string& prelude = "");
   /// Drains the source, and returns once the move has begun. No other move follows it.
-  void begin_move();
+  void begin_move() const;
   /// Waits for the move's end, and checks that one copy counts on. Returns whether it has changed hosts;
   /// `source` is then its new one.
   bool settle();
