@@ -75,14 +75,20 @@ constexpr std::array world_keys{
 };
 
 /// They are about faults and real switches, of which a simulation has none.
-constexpr std::array<std::string_view, 4> keys_without_bearing{"hosts.heartbeat", "hosts.silent_after",
-                                                               "hosts.lost_after", "power.wol_settle"};
+constexpr std::array<std::string_view, 7> keys_without_bearing{"mode",
+                                                               "migration.timeout",
+                                                               "hosts.max_failures",
+                                                               "hosts.heartbeat",
+                                                               "hosts.silent_after",
+                                                               "hosts.lost_after",
+                                                               "power.wol_settle"};
 
 void lift_additions(coordinator::Settings& settings) {
   settings.last_resort_percent = 0;
+  settings.hurries = false;
   settings.overload_percent = 80;
   settings.min_on = settings.min_off = Duration::zero();
-  settings.max_cycles_per_day = 10'000;  // More than fit into a day.
+  settings.max_cycles_per_day = settings.max_moves_per_day = 10'000;  // More than fit into a day.
   settings.max_booting = most_hosts;
 }
 

@@ -127,7 +127,7 @@ TaskRecord task_from(Columns& row) {
   std::optional<MoveStep> step;
   MoveUnderWay move;
   row.read(position, step, move.source, move.target, move.from, move.began, move.stopped, moves.done,
-           moves.paused, moves.begun, moves.earlier, moves.work_left, moves.ran);
+           moves.paused, moves.begun, moves.earlier, moves.work_left, moves.ran, moves.first_started);
   move.step = step.value_or(MoveStep{});
   if (step) moves.present = move;
   return task;

@@ -54,6 +54,11 @@ std::string_view host_name(const Cluster& cluster, const Task& task) {
   return host && number(*host) < cluster.hosts.size() ? cluster.host(*host).name() : std::string_view();
 }
 
+// A move does not start a task anew.
+std::optional<Time> start_of(const TaskRecord& record) {
+  return record.moves.first_started ? record.moves.first_started : record.started;
+}
+
 Json move_details(const Cluster& cluster, const std::optional<MoveUnderWay>& move) {
   if (!move) return {};
   return {{"step", name_of(move->step)},
@@ -82,7 +87,7 @@ Json task_details(const Coordinator& logic, const Job& job, const Task& task, bo
       {"memory_bytes", task.spec->memory.value},
       {"limit_cores", running ? Json(core_count(task.limit)) : Json()},
       {"limit_reason", text_or_null(running ? task.limit_reason : "")},
-      {"started", stamp(record.started)},
+      {"started", stamp(start_of(record))},
       {"ended", stamp(record.ended)},
       {"ending", record.outcome ? Json(name_of(record.outcome->ending)) : Json()},
       {"exit_code", record.outcome && record.outcome->exit_code ? Json(*record.outcome->exit_code) : Json()}};
@@ -179,7 +184,7 @@ Json job_summary(const Coordinator& logic, const Job& job, Time now) {
   std::size_t done = 0;
   std::size_t moves = 0;
   for (const Task& task : job.tasks) {
-    if (task.record.started) started = std::min(started.value_or(never), *task.record.started);
+    if (const auto start = start_of(task.record)) started = std::min(started.value_or(never), *start);
     if (const auto name = host_name(logic.cluster(), task); !name.empty()) hosts.insert(name);
     moves += task.record.moves.done;
     done += task.record.state == TaskState::done ? 1 : 0;

@@ -129,10 +129,11 @@ void Coordinator::set_panic(bool panic, std::string_view actor, Time now) {
                 .actor = std::string(actor),
                 .text = panic ? "nothing moves or goes off, limits are restored, and all hosts are woken"
                               : "the panic is over"});
+  std::size_t nudged = 0;
   for (Host& host : cluster_.hosts) {
     // Otherwise they would all go off again at once.
     if (!panic) host.idle_since = now;
-    if (panic && !host.record.removed) PowerCycle(cluster_, host, now).on_panic();
+    if (panic && !host.record.removed) PowerCycle(cluster_, host, now).on_panic(nudged);
   }
 }
 

@@ -52,6 +52,7 @@ struct TaskMoves {
       earlier;  ///< Those that were handed over, oldest first. Their logs come before its own.
   std::optional<CoreSeconds> work_left;  ///< When its latest attempt began, if that is not its first.
   Duration ran{};
+  std::optional<Time> first_started;
 
   bool operator==(const TaskMoves&) const = default;
 };

@@ -24,6 +24,7 @@ struct Settings {
 
   /// How far `elastic` fills cores past θ, for a unit that has waited its slot and finds no host to wake.
   std::uint32_t last_resort_percent = 100;
+  bool hurries = true;  ///< For deadlines, as in placement/haste.hpp. Only a reproduction turns it off.
 
   /// Shares of a host's cores that are requested, in percent. Past 100 no host is ever overloaded.
   std::uint32_t overload_percent = 101;

@@ -27,6 +27,7 @@ void begin_attempt(Task& task, HostId host, AttemptId attempt) {
     record.moves.earlier.clear();
     record.moves.work_left.reset();
     record.moves.ran = {};
+    record.moves.first_started.reset();
   }
   record.consumed_before = task.consumed();
   record.consumed = {};

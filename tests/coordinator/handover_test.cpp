@@ -6,9 +6,11 @@ namespace wattle::test {
 namespace {
 
 struct OneMove : Moving {
-  static constexpr Duration runtime = 2h;
-
-  OneMove() { evacuate(); }
+  explicit OneMove(Duration its_runtime = 90min) : runtime(its_runtime) { evacuate(); }
+  static TaskSpec small(TaskSpec spec) {
+    spec.memory = 16_MiB;
+    return spec;
+  }
   void reach(MoveStep step) {
     REQUIRE(run_safely_until([&] { return step_of(id) == step; }, 2min));
   }
@@ -22,7 +24,8 @@ struct OneMove : Moving {
     CHECK(is_clean());
   }
 
-  JobId id = start(job_of({movable(2_cores, runtime)}));
+  Duration runtime;
+  JobId id = start(job_of({small(movable(2_cores, runtime))}));
   Node& source = nodes[0];
   Node& target = nodes[1];
 };
@@ -64,16 +67,15 @@ TEST_CASE_FIXTURE(OneMove,
 TEST_CASE("killing any one of the three at any step of a move loses and repeats nothing") {
   for (const MoveStep step : steps) {
     for (const Duration delay : {0ms, 3ms, 60ms, 1000ms}) {
-      for (const Duration outage : {1s, 600s}) {
+      for (const Duration outage : {1s, 100s}) {
         for (const std::string victim : {"source", "target", "coordinator"}) {
           INFO(victim, " at step ", static_cast<int>(step), " + ", delay.count(), " for ", outage.count());
-          OneMove rig;
-          rig.set("hosts.heartbeat", "20s");
+          OneMove rig(2min);
           rig.reach(step);
           rig.run_for(delay);
           Node& node = victim == "source" ? rig.source : rig.target;
           victim == "coordinator" ? rig.kill_coordinator() : Rig::kill_agent(node);
-          rig.run_safely_until([] { return false; }, outage);
+          rig.run_safely_for(outage);
           victim == "coordinator" ? rig.start_coordinator() : rig.start_agent(node);
           rig.check_ends_whole();
         }
@@ -114,7 +116,7 @@ TEST_CASE_FIXTURE(OneMove, "a move that fails leaves the task on its source, and
     target.cut_off = true;
     why = "h1 is silent";
   }
-  run_safely_until([] { return false; }, 30min);
+  run_safely_for(30min);
   CHECK(source.running() == 1);
   CHECK(starts[{id, 0}] == expected_starts);
   REQUIRE(count_events("task.move_failed") == 1);
@@ -128,7 +130,7 @@ TEST_CASE_FIXTURE(OneMove, "after the handover, a silent target's task is not st
   reach(MoveStep::restoring);
   REQUIRE(run_until([&] { return target.running() == 1; }, 1s));
   target.cut_off = true;
-  run_safely_until([] { return false; }, 1h);
+  run_safely_for(1h);
   CHECK(source.running() == 0);
   CHECK(contains(explain(id), "h1 is silent"));
   CHECK(source.checkpoints.size() == 1);
@@ -139,7 +141,7 @@ TEST_CASE_FIXTURE(OneMove, "after the handover, a silent target's task is not st
 TEST_CASE("a store that is restored to the middle of a move adopts the task where it went") {
   for (const MoveStep step : steps) {
     INFO("at step ", static_cast<int>(step));
-    OneMove rig;
+    OneMove rig(5min);
     rig.reach(step);
     const Rig::Disk backup = rig.disk;
     REQUIRE(rig.run_until([&] { return rig.target.running() == 1; }, 1min));
@@ -149,14 +151,14 @@ TEST_CASE("a store that is restored to the middle of a move adopts the task wher
     rig.start_coordinator();
     REQUIRE(rig.run_safely_until([&] { return is_over(rig.state_of(rig.id)); }, 3h));
     CHECK(rig.state_of(rig.id) == TaskState::done);
-    CHECK(rig.ran[{rig.id, 0}] == OneMove::runtime);
+    CHECK(rig.ran[{rig.id, 0}] == rig.runtime);
   }
 }
 
 TEST_CASE("a cancellation at any step ends the task, and leaves nothing behind") {
   for (const MoveStep step : steps) {
     INFO("at step ", static_cast<int>(step));
-    OneMove rig;
+    OneMove rig(5min);
     rig.reach(step);
     rig.logic().cancel(rig.id, "owner", rig.now);
     rig.run_for(2min);

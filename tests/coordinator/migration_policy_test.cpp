@@ -17,6 +17,7 @@ struct Loaded {
       : policy(make_migration_policy(name)) {
     cluster.settings.overload_percent = overload_percent;
     cluster.settings.idle = "off";
+    cluster.modelled_move_cost = 0.1;
   }
 
   Host& add(std::initializer_list<Size> tasks) {

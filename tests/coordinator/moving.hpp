@@ -59,6 +59,10 @@ struct Moving : Rig {
     REQUIRE(safe);
     return came_true;
   }
+  void run_safely_for(Duration span) {
+    later(span, [] {});
+    run_safely_until([this, end = now + span] { return now >= end; }, span);
+  }
   /// Whether no room, container or checkpoint is held anywhere.
   bool is_clean() {
     return std::ranges::all_of(nodes, [&](const Node& node) {

@@ -133,7 +133,7 @@ TEST_CASE_FIXTURE(Fleet, "in advice mode jobs run, nothing else changes, and the
   for (const Node& node : nodes) must(operate().hold_on(node.id));
   run_for(5min);
   set("mode", "advise");
-  nodes[1].objections = {"ada is logged in"};
+  nodes[1].objections = {"root is logged in"};
   disk.events.clear();
   for (Node& node : nodes) {
     must(operate().resume(node.id));
@@ -147,7 +147,7 @@ TEST_CASE_FIXTURE(Fleet, "in advice mode jobs run, nothing else changes, and the
   CHECK(count_events("host.would_go_off") == 3);
   CHECK(count_events("host.would_refuse") == 1);
   CHECK(contains(explain(nodes[0]), "wattle only advises"));
-  CHECK(contains(explain(nodes[1]), "would refuse to shut down: ada is logged in"));
+  CHECK(contains(explain(nodes[1]), "would refuse to shut down: root is logged in"));
 
   fill_a_host();
   run_for(1s);
@@ -186,6 +186,20 @@ TEST_CASE_FIXTURE(Fleet, "a panic wakes all hosts and frees all limits, even on 
   run_for(10min);
   CHECK(powered() == 1);
   CHECK(std::ranges::none_of(nodes, [](const Node& node) { return node.powered && node.hands_off; }));
+}
+
+TEST_CASE_FIXTURE(Fleet, "after the mains have failed, a panic switches the silent hosts on in batches") {
+  for (const Node& node : nodes) must(operate().hold_on(node.id));
+  set("power.max_booting", "2");
+  run_for(5min);
+  for (Node& node : nodes) cut_power(node);
+  kill_coordinator();
+  start_coordinator();
+  logic().panic("operator", now);
+  run_for(30s);
+  CHECK(powered() == 2);
+  run_for(1min);
+  CHECK(powered() == 4);
 }
 
 TEST_CASE("a panic at any moment of a shutdown ends with the host on, and no work on one that goes down") {

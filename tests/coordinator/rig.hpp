@@ -135,8 +135,10 @@ class Rig {
   double message_loss = 0;  ///< As many again are repeated.
   Duration most_message_delay = 1ms;
 
- private:
+ protected:
   void later(Duration delay, std::function<void()> action);
+
+ private:
   /// The action is dropped if that process has ended by then.
   void later_on(Node& node, Duration delay, std::function<void()> action);
   void later_on_coordinator(Duration delay, std::function<void()> action);

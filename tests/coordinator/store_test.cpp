@@ -76,7 +76,8 @@ Records sample() {
       {time - 1h, time},
       {AttemptId{97}, AttemptId{98}},
       CoreSeconds{4.5},
-      5s};
+      5s,
+      time - 2h};
   records.moves = {{Migrate::restart, 1_GiB, 6s}, {Migrate::checkpoint, 2_GiB, 7s}};
   HostRecord& host = records.hosts.emplace_back(records.hosts[0]);
   host.id = HostId{1};

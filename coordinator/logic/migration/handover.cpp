@@ -65,7 +65,8 @@ void Handover::advance() {
       call_off(trouble);
     }
   } else if (move_->step == MoveStep::sending && !task_.record.stop_wanted) {
-    if (const std::string trouble = target_trouble(); !trouble.empty()) {
+    if (const std::string trouble = target_trouble();
+        !trouble.empty() && !cluster_.host(move_->source).record.removed) {
       // The target was never allowed to start it, so it needs no say.
       cluster_.host(move_->target).superseded.insert(*task_.record.attempt);
       leave_attempt({.ending = Ending::not_started, .detail = trouble}, now_);
@@ -139,6 +140,7 @@ bool Handover::on_attempt_ended(const Outcome& outcome, Time ended) {
 
 void Handover::carry_progress(Time ended) {
   TaskMoves& moves = task_.record.moves;
+  if (!moves.first_started) moves.first_started = task_.record.started;
   if (cluster_.keeps_records) moves.earlier.push_back(*task_.record.attempt);
   if (moves.earlier.size() > most_earlier_attempts) moves.earlier.erase(moves.earlier.begin());
   if (task_.spec->migrate != Migrate::checkpoint) return;

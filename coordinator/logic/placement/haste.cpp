@@ -5,7 +5,7 @@
 namespace wattle::coordinator {
 
 Time latest_start(const Cluster& cluster, const Unit& unit) {
-  if (!unit.deadline || unit.deadline == never) return never;
+  if (!cluster.settings.hurries || !unit.deadline || unit.deadline == never) return never;
   std::optional<Duration> run;
   Duration pull{};
   for (const UnitTask& task : unit.tasks) {

@@ -19,6 +19,8 @@ constexpr std::uint32_t most_asks = 3;
 constexpr Duration straggler_time = 5s;
 // Work need not wait out a whole boot for a host whose switch takes no command.
 constexpr Duration switch_patience = 1min;
+// Between the batches of silent hosts that a panic switches on.
+constexpr Duration nudge_period = 1min;
 
 std::string why_stuck(const Host& host, bool still_reports) {
   if (still_reports) {
@@ -88,13 +90,16 @@ void PowerCycle::wake(std::string_view why) {
   enter(PowerState::waking);
 }
 
-void PowerCycle::on_panic() {
+void PowerCycle::on_panic(std::size_t& nudged) {
   fail_test("an operator called a panic");
   host_.urgent_orders = true;
-  // A silent host may have been switched off by hand, and switching on a host that is on does nothing.
-  host_.nudge_wanted = power_.state == PowerState::on && host_.silence_noted &&
-                       !std::holds_alternative<std::monostate>(power_.power_switch);
   host_.switch_due = now_;
+  // A silent host may have lost its power, and switching on a host that is on does nothing.
+  if (power_.state != PowerState::on || host_.reporting || !host_.record.facts ||
+      std::holds_alternative<std::monostate>(power_.power_switch))
+    return;
+  host_.nudge_wanted = true;
+  host_.switch_due += nudge_period * (nudged++ / cluster_.settings.most_booting(cluster_.hosts.size()));
 }
 
 void PowerCycle::book_time_off(Time until) {
@@ -178,7 +183,7 @@ void PowerCycle::on_new_boot() {
     book_time_off(now_ - host_.boot_time().value_or(cluster_.settings.boot_timeout));
   }
   power_.fault.clear();
-  host_.idle_since = now_;
+  host_.idle_since = host_.ask_again = now_;
   host_.objections.clear();
   enter(PowerState::on);
 }
@@ -216,7 +221,11 @@ void PowerCycle::on_answer(const HostReport& report) {
 Time PowerCycle::advance(std::vector<Effect>& effects) {
   switch (power_.state) {
     case PowerState::on:
-      if (!host_.switch_busy && std::exchange(host_.nudge_wanted, false)) return switch_on(effects);
+      if (host_.nudge_wanted && !host_.reporting) {
+        host_.nudge_wanted = now_ < next_call();
+        return switch_on(effects);
+      }
+      host_.nudge_wanted = false;
       return power_.test == PowerTest::probing ? read_switch(effects) : never;
     case PowerState::closing: {
       // Its last report may have been lost on the way, so silence may well mean that it is going off.

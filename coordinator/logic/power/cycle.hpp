@@ -23,7 +23,8 @@ class PowerCycle {
   void wake(std::string_view why);
   /// Gives up on a shutdown that did not happen.
   void reopen();
-  void on_panic();
+  /// `nudged` counts the silent hosts that are to be switched on, so that they do not all boot at once.
+  void on_panic(std::size_t& nudged);
 
   /// Call before the report is applied. False if it is a straggler from before the host went off.
   [[nodiscard]] bool on_report(const HostReport& report);
