@@ -1,5 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
+set(wattle_precompiled wattle_json_headers)
 
 add_subdirectory(study)
 

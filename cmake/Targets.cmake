@@ -10,7 +10,8 @@ find_package(Threads REQUIRED)
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Relative paths in the cache's keys let two checkouts share their objects.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+                                  CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 
 add_library(wattle_options INTERFACE)
@@ -22,11 +23,14 @@ target_compile_options(wattle_options INTERFACE -Wall -Wextra -Wpedantic -Wshado
 target_compile_definitions(wattle_options INTERFACE _GLIBCXX_ASSERTIONS)
 target_link_options(wattle_options INTERFACE LINKER:--as-needed)
 
+include(${CMAKE_CURRENT_LIST_DIR}/Precompiled.cmake)
+
 # wattle_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes the static library wattle_NAME.
 function(wattle_library name)
   cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
   add_library(wattle_${name} STATIC ${arg_SOURCES})
   target_link_libraries(wattle_${name} PUBLIC wattle_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  wattle_use_precompiled(wattle_${name})
 endfunction()
 
 # wattle_program(NAME SOURCES ... LINK ...) makes bin/NAME in the build folder.

@@ -1,3 +1,5 @@
+set(wattle_precompiled "")
+
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)

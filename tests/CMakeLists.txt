@@ -3,11 +3,13 @@ find_package(rapidcheck REQUIRED)
 
 # The tests' own code takes longer to optimise than to run. What they test is built as it ships.
 add_compile_options(-O0)
+add_compile_definitions(DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+wattle_precompile(wattle_test_headers nlohmann/json.hpp)
+set(wattle_precompiled wattle_test_headers)
 
 wattle_library(test_support
   SOURCES support/main.cpp support/temp_dir.cpp
   PUBLIC doctest::doctest wattle_core)
-target_compile_definitions(wattle_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 set_source_files_properties(support/main.cpp PROPERTIES COMPILE_DEFINITIONS
   "WATTLE_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";WATTLE_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
@@ -18,6 +20,7 @@ function(wattle_test name)
   add_executable(test-${name} ${arg_SOURCES})
   target_link_libraries(test-${name} PRIVATE wattle_test_support ${arg_LINK})
   set_target_properties(test-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  wattle_use_precompiled(test-${name})
   add_test(NAME ${name} COMMAND test-${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "RC_PARAMS=seed=1")
   if(arg_LABEL)

@@ -1,3 +1,5 @@
+set(wattle_precompiled "")
+
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 # Tensors and autograd are all that we use, and these two libraries hold them.

@@ -1,5 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
+set(wattle_precompiled wattle_json_headers)
 
 wattle_library(coordinator_daemon
   SOURCES access.cpp cluster_commands.cpp daemon.cpp energy_commands.cpp energy_history.cpp front_desk.cpp
