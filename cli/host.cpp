@@ -9,6 +9,7 @@ namespace {
 
 struct Arguments {
   std::string name;
+  std::string reason;
   PowerFlags power;
   bool rejoin = false;
   bool force = false;
@@ -59,7 +60,8 @@ Fallible<Json> watch(const Globals& globals, const std::string& command, const A
                      const Settled& settled) {
   const std::string& name = arguments.name;
   Client client(globals);
-  Fallible<Json> host = client.call(command, {{"host", name}, {"sleep", arguments.sleep}});
+  Fallible<Json> host =
+      client.call(command, {{"host", name}, {"sleep", arguments.sleep}, {"reason", arguments.reason}});
   client.outlast_outages();
   Json told;
   for (Pace pace; host && !settled(*host); host = client.call("host.show", {{"host", name}})) {
@@ -101,6 +103,7 @@ void declare_simple(Options host, const std::string& verb, const std::string& he
   Options command = host.subcommand(verb, help);
   auto& arguments = command.state<Arguments>();
   command.argument("NAME", arguments.name, "The host's name");
+  command.value("--reason", arguments.reason, "TEXT", "Why, for `wattle events`");
   if (!goal.empty()) command.flag("--wait", arguments.wait, "Return only once it is " + goal);
   command.on_run([&arguments, verb, goal](const Globals& globals) {
     const auto settled = [&](const Json& each) { return !arguments.wait || each.at("state") == goal; };

@@ -113,8 +113,9 @@ void Options::argument(const std::string& name, std::string& value, const std::s
   app_->add_option(name, value, help)->type_name("")->required(required);
 }
 
-void Options::arguments(const std::string& name, std::vector<std::string>& values, const std::string& help) {
-  app_->add_option(name, values, help)->type_name("")->required();
+void Options::arguments(const std::string& name, std::vector<std::string>& values, const std::string& help,
+                        bool required) {
+  app_->add_option(name, values, help)->type_name("")->required(required);
 }
 
 void Options::rest(const std::string& name, std::vector<std::string>& words, const std::string& help) {

@@ -63,7 +63,8 @@ class Options {
   void values(const std::string& names, std::vector<std::string>& values, const std::string& type,
               const std::string& help);
   void argument(const std::string& name, std::string& value, const std::string& help, bool required = true);
-  void arguments(const std::string& name, std::vector<std::string>& values, const std::string& help);
+  void arguments(const std::string& name, std::vector<std::string>& values, const std::string& help,
+                 bool required = true);
   /// Takes the first word that is no option, and all after it, untouched.
   void rest(const std::string& name, std::vector<std::string>& words, const std::string& help);
 

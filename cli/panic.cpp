@@ -33,9 +33,9 @@ std::string render_resume(const Json& resumed) {
              : "There is no panic to end. `wattle host resume NAME` ends a drain or a hold.\n";
 }
 
-Status panic(const Globals& globals) {
+Status panic(const Globals& globals, const std::string& reason) {
   Client client(globals);
-  auto answer = client.call("panic");
+  auto answer = client.call("panic", {{"reason", reason}});
   if (!answer) {
     std::string& cure = answer.error().error.cure;
     cure += std::string(cure.empty() ? "" : "; ") +
@@ -51,8 +51,12 @@ Status panic(const Globals& globals) {
 }  // namespace
 
 void add_panic(Options wattle) {
-  wattle.subcommand("panic", "Freeze the automation, restore all CPU limits and wake all hosts")
-      .on_run(panic);
+  Options command =
+      wattle.subcommand("panic", "Freeze the automation, restore all CPU limits and wake all hosts");
+  auto& reason = command.state<std::string>();
+  command.value("--reason", reason, "TEXT", "Why, for `wattle events`");
+  command.on_run([&](const Globals& globals) { return panic(globals, reason); });
+
   wattle.subcommand("resume", "End a panic").on_run([](const Globals& globals) {
     return show(globals, Client(globals).call("resume"), render_resume);
   });

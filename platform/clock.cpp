@@ -18,4 +18,11 @@ Time now() {
   return boot + read(CLOCK_BOOTTIME);
 }
 
+Duration local_offset(Time time) {
+  const auto set_since = std::chrono::round<std::chrono::seconds>(Time(read(CLOCK_REALTIME)) - now());
+  const std::time_t moment = (time.time_since_epoch() + set_since) / 1s;
+  std::tm local{};
+  return set_since + std::chrono::seconds(localtime_r(&moment, &local) != nullptr ? local.tm_gmtoff : 0);
+}
+
 }  // namespace wattle::platform

@@ -40,8 +40,6 @@ Result<WakePace> pace_of(const Arguments& arguments) {
 }
 
 Result<> check_choice(const Arguments& arguments) {
-  for (const std::string& name : arguments.names)
-    if (name.starts_with('-')) return fail(in_quotes(name) + " follows a name", {}, "put options first");
   if (arguments.all == arguments.names.empty()) return {};
   return fail("say which hosts to wake", {}, "give either --all or their names");
 }
@@ -149,7 +147,7 @@ Status wake(const Globals& globals, const Arguments& arguments) {
 void add_wake(Options wattle) {
   Options command = wattle.subcommand("wake", "Switch hosts on from this machine; needs no coordinator");
   auto& arguments = command.state<Arguments>();
-  command.rest("NAME", arguments.names, "Only these hosts");
+  command.arguments("NAME", arguments.names, "Only these hosts", false);
   command.flag("--all", arguments.all, "Every host that has a switch, even one that is held off");
   command.value("--inventory", arguments.inventory, "FILE",
                 "The hosts and their switches; by default the one in the coordinator's state folder");

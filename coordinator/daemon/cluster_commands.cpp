@@ -77,7 +77,7 @@ void set_policy(const Request& request) {
 // It answers at once, since the store may never confirm. Asking again tells whether it has.
 void panic(const Request& request) {
   Coordinator& logic = request.services.logic;
-  logic.panic(request.user.owner.name, request.now);
+  logic.panic(request.user.owner.name, request.now, request.body.value("reason", ""));
   Json waking = Json::array();
   Json silent = Json::array();
   for (const Host& host : logic.cluster().hosts) {

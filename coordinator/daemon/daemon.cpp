@@ -153,7 +153,8 @@ Result<Coordinator> restore(platform::Database& database) {
   // Without it, the host that this runs on could not be told from the others.
   const auto kernel_boot = platform::kernel_boot_id();
   if (!kernel_boot) return fail(kernel_boot.error());
-  return Coordinator::create({.own_kernel_boot = *kernel_boot}, *records, platform::now());
+  return Coordinator::create({.own_kernel_boot = *kernel_boot, .time_zone = platform::local_offset}, *records,
+                             platform::now());
 }
 
 void open_energy_history(const platform::CoordinatorConfig& config, Services& services) {

@@ -64,7 +64,7 @@ Result<PowerChange> power_change_from(const Request& request) {
 }
 
 HostCommands commands_for(const Request& request) {
-  return request.services.logic.hosts(request.user.owner.name, request.now);
+  return request.services.logic.hosts(request.user.owner.name, request.now, request.body.value("reason", ""));
 }
 
 void answer_with_host(const Request& request, HostId id, const Result<>& result) {

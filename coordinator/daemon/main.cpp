@@ -9,7 +9,7 @@
 namespace wattle::coordinator {
 namespace {
 
-constexpr const char* default_config = "/etc/wattle/coordinator.toml";
+constexpr std::string_view default_config = platform::default_coordinator_config;
 
 struct Flags {
   std::string config;
@@ -23,7 +23,7 @@ struct Flags {
 Result<platform::CoordinatorConfig> read_config(const std::string& flag) {
   std::error_code ignored;
   if (flag.empty() && !std::filesystem::exists(default_config, ignored)) return platform::CoordinatorConfig{};
-  const auto file = platform::TomlFile::read(flag.empty() ? default_config : flag);
+  const auto file = platform::TomlFile::read(flag.empty() ? default_config : std::string_view(flag));
   if (!file) return fail(file.error());
   return platform::read_coordinator_config(*file);
 }

@@ -120,15 +120,17 @@ Result<std::string> Coordinator::set(std::string_view name, std::string_view val
   return shown;
 }
 
-void Coordinator::set_panic(bool panic, std::string_view actor, Time now) {
+void Coordinator::set_panic(bool panic, std::string_view actor, std::string_view reason, Time now) {
   if (std::exchange(cluster_.settings.panic, panic) == panic) return;
   panic_stored_by_ = panic ? std::optional(after(last_write_)) : std::nullopt;
   cluster_.changed_setting(panic_key, panic ? "on" : "off");
-  cluster_.log({.at = now,
-                .kind = panic ? "cluster.panic" : "cluster.resumed",
-                .actor = std::string(actor),
-                .text = panic ? "nothing moves or goes off, limits are restored, and all hosts are woken"
-                              : "the panic is over"});
+  cluster_.log(
+      {.at = now,
+       .kind = panic ? "cluster.panic" : "cluster.resumed",
+       .actor = std::string(actor),
+       .text = panic ? with_reason("nothing moves or goes off, limits are restored, and all hosts are woken",
+                                   reason)
+                     : "the panic is over"});
   std::size_t nudged = 0;
   for (Host& host : cluster_.hosts) {
     // Otherwise they would all go off again at once.
@@ -137,10 +139,14 @@ void Coordinator::set_panic(bool panic, std::string_view actor, Time now) {
   }
 }
 
-void Coordinator::panic(std::string_view actor, Time now) { set_panic(true, actor, now); }
-void Coordinator::resume(std::string_view actor, Time now) { set_panic(false, actor, now); }
+void Coordinator::panic(std::string_view actor, Time now, std::string_view reason) {
+  set_panic(true, actor, reason, now);
+}
+void Coordinator::resume(std::string_view actor, Time now) { set_panic(false, actor, {}, now); }
 
-HostCommands Coordinator::hosts(std::string actor, Time now) { return {cluster_, std::move(actor), now}; }
+HostCommands Coordinator::hosts(std::string actor, Time now, std::string_view reason) {
+  return {cluster_, std::move(actor), reason, now};
+}
 
 Result<> Coordinator::enrol(HostId host, const std::string& key, const std::string& hardware_id, Time now) {
   return coordinator::enrol(cluster_, cluster_.host(host), key, hardware_id, now);

@@ -34,12 +34,12 @@ class Coordinator {
   /// Does nothing to a job that has ended.
   void cancel(JobId id, std::string_view actor, Time now);
   Result<std::string> set(std::string_view name, std::string_view value, std::string_view actor, Time now);
-  [[nodiscard]] HostCommands hosts(std::string actor, Time now);
+  [[nodiscard]] HostCommands hosts(std::string actor, Time now, std::string_view reason = {});
   Result<> enrol(HostId host, const std::string& key, const std::string& hardware_id, Time now);
 
   /// Stops all moves and shutdowns, has every limit put back, and wakes all hosts. None of that waits for the
   /// store.
-  void panic(std::string_view actor, Time now);
+  void panic(std::string_view actor, Time now, std::string_view reason = {});
   void resume(std::string_view actor, Time now);
   [[nodiscard]] bool is_panic_stored() const {
     return panic_stored_by_ && *panic_stored_by_ <= stored_through_;
@@ -83,7 +83,7 @@ class Coordinator {
 
   void store_changes();
   void send_orders(Time now);
-  void set_panic(bool panic, std::string_view actor, Time now);
+  void set_panic(bool panic, std::string_view actor, std::string_view reason, Time now);
 
   Cluster cluster_;
   Scheduler scheduler_;

@@ -55,8 +55,14 @@ Result<> check_switch_is_free(const Cluster& cluster, std::string_view name, con
   return {};
 }
 
+std::string with_reason(std::string text, std::string_view reason) {
+  constexpr std::size_t longest_reason = 200;
+  if (!reason.empty()) text += fmt::format(" ({})", shortened(reason, longest_reason));
+  return text;
+}
+
 void HostCommands::note(const Host& host, std::string kind, std::string text) {
-  cluster_.log(host, now_, std::move(kind), std::move(text), actor_);
+  cluster_.log(host, now_, std::move(kind), with_reason(std::move(text), reason_), actor_);
   cluster_.changed(host);
 }
 

@@ -22,11 +22,14 @@ struct PowerChange {
 /// A switch copied from another host would pass for this one's until its test had left this one off.
 Result<> check_switch_is_free(const Cluster& cluster, std::string_view name, const PowerChange& change);
 
+/// An event's text, with the reason that its operator gave, if any.
+std::string with_reason(std::string text, std::string_view reason);
+
 /// One operator's commands at one instant.
 class HostCommands {
  public:
-  HostCommands(Cluster& cluster, std::string actor, Time now)
-      : cluster_(cluster), actor_(std::move(actor)), now_(now) {}
+  HostCommands(Cluster& cluster, std::string actor, std::string_view reason, Time now)
+      : cluster_(cluster), actor_(std::move(actor)), reason_(reason), now_(now) {}
 
   /// Lets the holder of `join_key` enrol as this host. One that has joined is invited again only with
   /// `rejoin`.
@@ -46,6 +49,7 @@ class HostCommands {
 
   Cluster& cluster_;
   std::string actor_;
+  std::string reason_;
   Time now_;
 };
 
