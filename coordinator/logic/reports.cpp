@@ -19,11 +19,15 @@ constexpr Duration energy_save_period = 1min;
 
 void note_draw(Cluster& cluster, Host& host, const HostReport& report) {
   const std::optional<HostEnergy>& before = host.record.energy;
-  if (!before || !report.energy || before->source != report.energy->source) return host.draw.reset();
+  if (!before || !report.energy || before->source != report.energy->source ||
+      host.record.boot != report.stamp.boot)
+    return host.draw.reset();
   const Duration span = report.energy->metered - before->metered;
-  if (span < 1s) return;
+  // An agent samples each second, so its meter has failed.
+  if (span <= Duration::zero() && report.sent - (host.heard + host.clock_ahead) >= 2s) host.draw.reset();
+  if (span < 250ms) return;
   host.draw = (report.energy->total() - before->total()) / span;
-  host.highest_draw = std::max(host.highest_draw, *host.draw);
+  if (span >= 900ms) host.highest_draw = std::max(host.highest_draw, *host.draw);
   if (cluster.settings.power_cap) cluster.power_changed.insert(host.id());
 }
 
@@ -58,7 +62,6 @@ void apply_facts(Cluster& cluster, Host& host, const HostReport& report, Time no
     cluster.changed(host);
   }
   host.relay_trouble = report.relay_trouble;
-  note_draw(cluster, host, report);
   if (report.energy) record.energy = report.energy;
   if (report.energy && now - host.saved_at >= energy_save_period) {
     host.saved_at = now;
@@ -212,6 +215,7 @@ bool accept_report(Cluster& cluster, Host& host, const HostReport& report, Time 
 }
 
 void apply_report(Cluster& cluster, Host& host, const HostReport& report, Time now) {
+  note_draw(cluster, host, report);
   host.heard = now;
   host.clock_ahead = report.sent - now;
   host.generation = report.stamp.generation;
