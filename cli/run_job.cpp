@@ -133,6 +133,7 @@ Result<std::string> job_file_for(const RunFlags& flags) {
   task.runtime = faults.read("--runtime", flags.runtime, parse_duration);
   task.time_limit = faults.read("--time-limit", flags.time_limit, parse_duration);
   task.retries = flags.retries;
+  task.migrate = faults.read("--migrate", flags.migrate, platform::parse_migrate).value_or(task.migrate);
   task.env = environment_from(flags.env);
   task.mounts = faults.read("--volume", flags.volumes, platform::parse_mount);
   task.devices = flags.devices;

@@ -19,6 +19,7 @@ struct RunFlags {
   std::string runtime;
   std::string time_limit;
   std::uint32_t retries = 0;
+  std::string migrate;
   std::vector<std::string> env;
   std::vector<std::string> volumes;
   std::vector<std::string> devices;

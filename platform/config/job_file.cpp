@@ -316,4 +316,11 @@ std::string to_toml(const JobSpec& job) {
   return out.written();
 }
 
+Result<Migrate> parse_migrate(std::string_view text) {
+  const auto* found = std::ranges::find(migrate_names, lower_case(text));
+  if (found == migrate_names.end())
+    return fail(in_quotes(text) + " is no way to move", "", "choose never, restart or checkpoint");
+  return static_cast<Migrate>(found - migrate_names.begin());
+}
+
 }  // namespace wattle::platform

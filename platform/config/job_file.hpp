@@ -22,4 +22,7 @@ Result<JobSpec> read_job_file(const std::filesystem::path& path);
 /// A job file that `parse_job` reads back to the same job.
 std::string to_toml(const JobSpec& job);
 
+/// The value of `migrate`.
+Result<Migrate> parse_migrate(std::string_view text);
+
 }  // namespace wattle::platform
