@@ -14,6 +14,7 @@ namespace log = platform::log;
 // A listing costs the engine and the agent milliseconds for each container, and cgroups tell most news first.
 constexpr Duration survey_period = 1min;
 constexpr Duration doubtful_survey_period = 10s;
+constexpr int most_early_looks = 10;
 constexpr int longest_retry_seconds = 5;
 // Time for the sampler to learn a new container's name.
 constexpr Duration naming_delay = 2s;
@@ -107,7 +108,13 @@ const SampledContainer* Supervisor::sampled(AttemptId attempt) const {
 void Supervisor::on_sighted(AttemptId attempt, const TaskContainer& found) {
   const ContainerSighting sighting = book_usage(attempt, found);
   parts_.agent.on_sighting(attempt, sighting, platform::now());
-  if (sighting.state == ContainerSighting::State::running) track(attempt, found);
+  if (sighting.state != ContainerSighting::State::running) return;
+  track(attempt, found);
+  // Podman knows of an exit within milliseconds, but may take a quarter of a second to send its event.
+  const SampledContainer* seen = sampled(attempt);
+  if (seen != nullptr && seen->state == SampledContainer::State::ended &&
+      ++tracked_.at(attempt).early_looks <= most_early_looks)
+    runner_.look(attempt);
 }
 
 // It also lets go of a container that has ended.

@@ -79,6 +79,7 @@ class Supervisor {
     std::string id;
     std::string image_id;
     std::uint64_t inode = 0;  ///< Of the group whose limit is kept.
+    int early_looks = 0;      ///< That found it running, although its processes had ended.
   };
   std::map<AttemptId, Tracked> tracked_;  ///< The attempts that were seen running.
   std::set<AttemptId> pinned_;

@@ -66,7 +66,7 @@ constexpr std::string_view version_2 = R"sql(
 CREATE TABLE task_moves (
   job INTEGER NOT NULL, position INTEGER NOT NULL,
   step INTEGER, source INTEGER, target INTEGER, from_attempt INTEGER, began INTEGER, stopped INTEGER,
-  done INTEGER NOT NULL, paused INTEGER NOT NULL, begun TEXT NOT NULL,
+  endpoint TEXT, done INTEGER NOT NULL, paused INTEGER NOT NULL, begun TEXT NOT NULL,
   earlier TEXT NOT NULL, core_seconds_left REAL, ran INTEGER NOT NULL, first_started INTEGER,
   PRIMARY KEY (job, position)
 ) STRICT, WITHOUT ROWID;

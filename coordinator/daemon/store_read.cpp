@@ -126,8 +126,9 @@ TaskRecord task_from(Columns& row) {
   std::uint32_t position = 0;
   std::optional<MoveStep> step;
   MoveUnderWay move;
-  row.read(position, step, move.source, move.target, move.from, move.began, move.stopped, moves.done,
-           moves.paused, moves.begun, moves.earlier, moves.work_left, moves.ran, moves.first_started);
+  row.read(position, step, move.source, move.target, move.from, move.began, move.stopped, move.endpoint,
+           moves.done, moves.paused, moves.begun, moves.earlier, moves.work_left, moves.ran,
+           moves.first_started);
   move.step = step.value_or(MoveStep{});
   if (step) moves.present = move;
   return task;

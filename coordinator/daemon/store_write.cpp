@@ -58,10 +58,10 @@ std::string listed(const std::vector<Item>& items, auto to_number) {
 
 void write_moves(Statements& sql, TaskId task, const TaskMoves& moves) {
   const MoveUnderWay move = moves.present.value_or(MoveUnderWay{});
-  sql.run("INSERT OR REPLACE INTO task_moves VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+  sql.run("INSERT OR REPLACE INTO task_moves VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
           {task.job, task.index, moves.present ? SqlValue(move.step) : std::nullopt, move.source, move.target,
-           move.from, micros(move.began), micros(move.stopped), moves.done, moves.paused.count(),
-           listed(moves.begun, [](Time begun) { return micros(begun); }),
+           move.from, micros(move.began), micros(move.stopped), move.endpoint, moves.done,
+           moves.paused.count(), listed(moves.begun, [](Time begun) { return micros(begun); }),
            listed(moves.earlier, number<AttemptId>),
            moves.work_left ? SqlValue(moves.work_left->value) : std::nullopt, moves.ran.count(),
            micros(moves.first_started)});

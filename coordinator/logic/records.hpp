@@ -36,7 +36,8 @@ struct MoveUnderWay {
   HostId target{};
   AttemptId from{};  ///< The source keeps it, with its checkpoint, until another runs.
   Time began;
-  Time stopped;  ///< When the source was told to stop it.
+  Time stopped;          ///< When the source was told to stop it.
+  std::string endpoint;  ///< The source's. An agent that has just restarted does not report one yet.
 
   bool operator==(const MoveUnderWay&) const = default;
 };

@@ -9,7 +9,7 @@ build_packages=(g++ cmake ninja-build pkg-config ccache cppzmq-dev libcgroup-dev
 trainer_packages=(libtorch-dev libopenblas0-openmp)
 demo_packages=(podman runc busybox-static openipmi ipmitool jq)
 test_packages=(doctest-dev libbenchmark-dev librapidcheck-dev clang-format clang-22 clang-tidy-22 shellcheck iproute2
-  prometheus docker-registry qemu-system-x86 mmdebstrap e2fsprogs prometheus-cpp-dev openssl python3 flake8 mypy)
+  prometheus docker-registry qemu-system-x86 mmdebstrap e2fsprogs prometheus-cpp-dev openssl python3 flake8 mypy tmux)
 
 install_packages() { # PACKAGE...
   local package missing=() as_root=()

@@ -7,6 +7,7 @@ wattle_test(agent_daemon
 
 # The real agent on a real engine. The same cases run here on Podman and, from scripts/test-guest, in a guest.
 add_library(agent_rig OBJECT labelled_test.cpp rig.cpp resize_test.cpp tasks_test.cpp)
+wattle_use_precompiled(agent_rig)
 target_link_libraries(agent_rig PUBLIC wattle_platform wattle_test_support)
 add_dependencies(agent_rig wattle_platform)
 

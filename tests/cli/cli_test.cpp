@@ -23,6 +23,7 @@ TEST_CASE("the flags of run become the job that they say") {
                             .cpus = "2",
                             .memory = "4g",
                             .deadline = "2h",
+                            .migrate = "Restart",
                             .env = {"A=b=c", "PATH", "NOT_SET_ANYWHERE"},
                             .volumes = {"/data:/in:ro"},
                             .ports = {"53:53/udp"}};
@@ -33,6 +34,7 @@ TEST_CASE("the flags of run become the job that they say") {
   CHECK(task.command == std::vector<std::string>{"sh", "-c", "[ -f \"a\" ]\n"});
   CHECK(task.cores == 2_cores);
   CHECK(task.memory == 4_GiB);
+  CHECK(task.migrate == Migrate::restart);
   CHECK(task.env == Labels{{"A", "b=c"}, {"PATH", std::getenv("PATH")}});
   CHECK(task.mounts == std::vector<Mount>{{"/data", "/in", true}});
   CHECK(task.ports == std::vector<Port>{{53, 53, true}});

@@ -87,6 +87,15 @@ TEST_CASE_FIXTURE(Moving, "a drain moves the tasks that may move, with no migrat
         "it is drained, and it has 1 task(s); job 2 (test) stays: its job allows no moves");
 }
 
+TEST_CASE_FIXTURE(Moving, "a task that publishes a port stays on a drained host") {
+  TaskSpec listening = movable(1_cores);
+  listening.ports = {{.host = 8000, .container = 80}};
+  start(job_of({listening}));
+  must(operate().drain(nodes[0].id));
+  run_for(2min);
+  CHECK(contains(explain(nodes[0]), "job 1 (test) stays: it publishes a port"));
+}
+
 TEST_CASE_FIXTURE(Moving, "measured pauses replace the assumed one, and outlast the coordinator") {
   const JobId id = start(job_of({movable(2_cores)}));
   const auto expected = [&] {

@@ -70,7 +70,7 @@ Records sample() {
   Records records = sample_v1();
   const Time time{1'900'000'000s};
   records.tasks[0].moves = {
-      MoveUnderWay{MoveStep::restoring, HostId{1}, HostId{0}, AttemptId{98}, time, time + 1s},
+      MoveUnderWay{MoveStep::restoring, HostId{1}, HostId{0}, AttemptId{98}, time, time + 1s, "node2:7421"},
       2,
       3s,
       {time - 1h, time},

@@ -17,9 +17,9 @@ constexpr Duration refusal_life = 1h;
 constexpr std::size_t most_earlier_attempts = 100;
 
 std::optional<PeerAgent> holder_of_checkpoint(const Cluster& cluster, const Task& task) {
-  const HostRecord& source = cluster.host(task.record.moves.present->source).record;
+  const MoveUnderWay& move = *task.record.moves.present;
   if (task.spec->migrate != Migrate::checkpoint) return std::nullopt;
-  return PeerAgent{source.facts->checkpoints ? source.facts->checkpoints->endpoint : "", source.key};
+  return PeerAgent{move.endpoint, cluster.host(move.source).record.key};
 }
 
 }  // namespace
@@ -36,6 +36,8 @@ void Handover::begin(HostId target, std::string_view why) {
   std::erase_if(begun, [&](Time then) { return then + 24h <= now_; });
   begun.push_back(now_);
   move_ = {.source = *task_.record.host, .target = target, .from = *task_.record.attempt, .began = now_};
+  if (const auto& facts = cluster_.host(move_->source).record.facts->checkpoints)
+    move_->endpoint = facts->endpoint;
   cluster_.index_move(task_, true);
   cluster_.claim_second(task_, target);
   enter(MoveStep::expecting);
