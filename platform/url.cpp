@@ -52,7 +52,8 @@ Result<std::string> parse_fingerprint(std::string_view text) {
   // openssl prints "sha256 Fingerprint=" in front.
   std::string digits = lower_case(trimmed(text.substr(text.find('=') + 1)));
   std::erase(digits, ':');
-  if (digits.size() == 64 && digits.find_first_not_of("0123456789abcdef") == std::string::npos) return digits;
+  if (digits.size() == 64 && digits.find_first_not_of("0123456789abcdef") == std::string::npos)
+    return std::string(digits.data(), digits.size());
   return fail(in_quotes(text) + " is not a SHA-256 fingerprint", {},
               "give the 64 hex digits that `wattle sensors` shows without a pin");
 }
