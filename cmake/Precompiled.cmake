@@ -14,7 +14,8 @@ function(wattle_precompile name)
   target_precompile_headers(${name} PRIVATE ${headers})
 endfunction()
 
-# Has the target use those that the variable `wattle_precompiled` names. Set it to nothing where flags differ.
+# Has the target use those that the variable `wattle_precompiled` names. Set it to nothing where flags differ, or
+# where GCC 12 then warns falsely of array bounds in std::string.
 function(wattle_use_precompiled target)
   if(wattle_precompiled)
     target_link_libraries(${target} PRIVATE fmt::fmt)

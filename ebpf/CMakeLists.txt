@@ -1,3 +1,5 @@
+set(wattle_precompiled "")
+
 pkg_check_modules(bpf REQUIRED IMPORTED_TARGET libbpf>=1.1)
 find_program(BPF_CLANG NAMES clang-14 clang REQUIRED)
 find_program(BPFTOOL bpftool PATHS /usr/sbin REQUIRED)

@@ -2,12 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <atomic>
-#include <cstring>
-
 #include "platform/clock.hpp"
+#include "platform/transport/connection.hpp"
 #include "platform/transport/identity.hpp"
-#include "platform/transport/sockets.hpp"
 
 namespace wattle::platform {
 namespace {
@@ -24,35 +21,17 @@ struct Destination {
   [[nodiscard]] std::string what() const { return "cannot talk to the coordinator at " + to_text(address); }
 };
 
-enum class Handshake { succeeded, key_refused, failed };
+using Handshake = Dialer::Event;
 
-/// A socket to the coordinator. libzmq gives up for good after a refusal, so its owner replaces it.
-class Connection {
+/// A socket to the coordinator.
+class Connection : public Dialer {
  public:
   Connection(const Destination& destination, const KeyPair& keys)
-      : socket_(network_socket(*destination.context, zmq::socket_type::dealer, destination.address)),
-        monitor_(*destination.context, zmq::socket_type::pair) {
-    socket_.set(zmq::sockopt::immediate, true);
-    socket_.set(zmq::sockopt::sndhwm, 1);
-    socket_.set(zmq::sockopt::reconnect_ivl_max, 1000);
-    set_key(socket_, ZMQ_CURVE_SERVERKEY, destination.key.bytes);
-    set_key(socket_, ZMQ_CURVE_PUBLICKEY, keys.public_key.bytes);
-    set_key(socket_, ZMQ_CURVE_SECRETKEY, keys.secret);
-
-    static std::atomic<std::uint64_t> count;
-    const std::string events = fmt::format("inproc://handshakes-{}", ++count);
-    zmq_socket_monitor(socket_.handle(), events.c_str(),
-                       ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |
-                           ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL);
-    monitor_.set(zmq::sockopt::linger, 0);
-    monitor_.set(zmq::sockopt::rcvhwm, 0);
-    monitor_.connect(events);
-    socket_.connect(endpoint(destination.address));
+      : Dialer(*destination.context, destination.address, destination.key, keys) {
+    socket().set(zmq::sockopt::immediate, true);
+    socket().set(zmq::sockopt::sndhwm, 1);
+    dial();
   }
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
-  /// An event with no reader would block libzmq's I/O thread.
-  ~Connection() { zmq_socket_monitor(socket_.handle(), nullptr, 0); }
 
   static Result<std::unique_ptr<Connection>> open(const Destination& destination, const KeyPair& keys) {
     try {
@@ -62,30 +41,14 @@ class Connection {
     }
   }
 
-  std::vector<Watch> watches(bool to_write) {
-    return {{.socket = socket_.handle(), .write = to_write}, {.socket = monitor_.handle()}};
-  }
-  bool send(std::string_view bytes) { return send_frames(socket_, {bytes}); }
-  void linger() { zmq_setsockopt(socket_.handle(), ZMQ_LINGER, &farewell_ms, sizeof farewell_ms); }
+  bool send(std::string_view bytes) { return send_frames(socket(), {bytes}); }
+  void linger() { zmq_setsockopt(socket().handle(), ZMQ_LINGER, &farewell_ms, sizeof farewell_ms); }
 
   std::optional<Result<ToAgent>> receive(ClusterId cluster) {
-    const auto frames = receive_frames(socket_);
+    const auto frames = receive_frames(socket());
     if (frames.empty()) return std::nullopt;
     return decode_to_agent(frames.front().to_string_view(), cluster);
   }
-
-  std::optional<Handshake> next_handshake() {
-    const auto frames = receive_frames(monitor_);
-    if (frames.empty()) return std::nullopt;
-    std::uint16_t event = 0;
-    std::memcpy(&event, frames.front().data(), sizeof event);
-    if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) return Handshake::succeeded;
-    return event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH ? Handshake::key_refused : Handshake::failed;
-  }
-
- private:
-  zmq::socket_t socket_;
-  zmq::socket_t monitor_;
 };
 
 }  // namespace
@@ -117,7 +80,7 @@ struct LogChannel::Impl {
     const std::string bytes = encode(chunk, cluster);
     for (bool sent = false; now() < deadline;) {
       sent = sent || connection->send(bytes);
-      while (const auto handshake = connection->next_handshake())
+      while (const auto handshake = connection->next_event())
         if (handshake == Handshake::key_refused)
           return fail(destination.what(), "it refuses this host's key");
       if (const auto answer = connection->receive(cluster)) {
@@ -198,13 +161,14 @@ struct Uplink::Impl {
   }
 
   void on_handshake(Handshake handshake, Time now) {
-    if (handshake == Handshake::succeeded) {
+    if (handshake == Handshake::cut) return;
+    if (handshake == Handshake::admitted) {
       // A coordinator cannot reach a new connection until it has heard from it.
       if (std::exchange(was_connected, true)) ask(now);
       return;
     }
     constexpr const char* cure = "make a new token with `wattle host add`, and restart this agent with it";
-    if (handshake == Handshake::failed)
+    if (handshake == Handshake::handshake_failed)
       blame("the handshake fails, so it may have another key than the token names",
             fmt::format("check the address; if the coordinator lost its key, {}", cure));
     else if (identity.enrolled)
@@ -237,7 +201,7 @@ struct Uplink::Impl {
   }
 
   void read(Time now, std::vector<HostOrders>& orders) {
-    while (const auto handshake = connection->next_handshake()) on_handshake(*handshake, now);
+    while (const auto handshake = connection->next_event()) on_handshake(*handshake, now);
     for (int count = 0; count < most_per_batch && connection; ++count) {
       auto message = connection->receive(cluster);
       if (!message) break;

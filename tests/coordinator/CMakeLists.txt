@@ -1,7 +1,11 @@
+wattle_library(coordinator_rig
+  SOURCES rig.cpp rig_moves.cpp
+  PUBLIC wattle_coordinator_logic wattle_agent_logic wattle_test_support)
+
 wattle_test(coordinator
   SOURCES closure_test.cpp deadlines_test.cpp faults_test.cpp handover_test.cpp jobs_test.cpp
           measured_test.cpp migration_policy_test.cpp moves_test.cpp placement_test.cpp power_test.cpp
-          rails_test.cpp rig.cpp rig_moves.cpp
-  LINK wattle_coordinator_logic wattle_agent_logic)
+          rails_test.cpp
+  LINK wattle_coordinator_rig)
 
 wattle_test(coordinator_store SOURCES store_test.cpp LINK wattle_coordinator_daemon)

@@ -62,6 +62,7 @@ Records sample_v1() {
           {task},
           {host},
           {{"slot", "10s"}},
+          {},
           {{time, "job.submitted", "owner", JobId{7}, "", "first"},
            {time + 1s, "host.off", "wattle", std::nullopt, "node1", "second"}}};
 }

@@ -7,8 +7,8 @@ wattle_test(history
   LINK wattle_history_rig wattle_coordinator_daemon SQLite::SQLite3)
 
 wattle_test(history-cluster LABEL system
-  SOURCES cluster_test.cpp ../cluster/site.cpp
-  LINK wattle_history)
+  SOURCES cluster_test.cpp
+  LINK wattle_test_site wattle_history)
 add_dependencies(test-history-cluster wattle wattle-agent wattle-coordinator)
 
 add_executable(bench-history year.cpp)
