@@ -194,6 +194,7 @@ TEST_CASE_FIXTURE(Fleet, "after the mains have failed, a panic switches the sile
   run_for(5min);
   for (Node& node : nodes) cut_power(node);
   kill_coordinator();
+  run_for(1min);
   start_coordinator();
   logic().panic("operator", now);
   run_for(30s);
