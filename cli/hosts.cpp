@@ -30,7 +30,8 @@ std::string render(const Json& hosts) {
   for (const Json& host : hosts) {
     const bool joined = host.at("state") != "invited";
     table.add({cell(host.at("name")),
-               cell(host.at("state")) + (host.at("drained").get<bool>() ? ", drained" : ""),
+               cell(host.at("state")) + (host.at("drained").get<bool>() ? ", drained" : "") +
+                   (host.value("closed_until", Json()).is_null() ? "" : ", closed"),
                cell(host.at("tasks")),
                joined ? fmt::format("{}/{}", cell(host.at("cores_claimed")), cell(host.at("cores"))) : "-",
                joined ? fmt::format("{}/{}", size_of(host.at("memory_claimed_bytes")),

@@ -30,7 +30,51 @@ std::string explain_ending(const Cluster& cluster, const TaskRecord& record) {
   return fmt::format("it did not start on {}: {}", cluster.host(*record.host).name(), record.outcome->detail);
 }
 
-std::string explain_on_host(const Cluster& cluster, const Job& job, const Task& task) {
+// Empty if a host would take it at the next slot.
+std::string why_no_target(const Cluster& cluster, const Task& task, Time now) {
+  const MovePlan plan(cluster, now);
+  Misfits misfits;
+  bool any_other = false;
+  for (const Host* target : plan.hosts()) {
+    const std::optional<Misfit> misfit = plan.misfit({.id = task.record.id}, *target);
+    if (!misfit) return {};
+    misfits.count(*misfit);
+    any_other = true;
+  }
+  if (!task.move_refusals.empty() && now < task.move_refusals.back().until)
+    return task.move_refusals.back().why;
+  return any_other ? fmt::format("no host that is on can take it ({})", misfits.describe())
+                   : "no other host that could take it is on, and a move wakes none";
+}
+
+// Empty unless something keeps a task from a move that its job or an operator asks for.
+std::string why_it_stays(const Cluster& cluster, const Task& task, Time now) {
+  if (task.record.state != TaskState::running || task.phase != AttemptPhase::running ||
+      task.record.moves.present)
+    return {};
+  const Host& host = cluster.host(*task.record.host);
+  const bool is_to_leave = host.record.drained || host.record.power.hold == Hold::off;
+  if (task.spec->migrate == Migrate::stay && !is_to_leave) return {};
+  if (task.may_move() && !host.record.facts->can_hand_over)
+    return "its host's agent is too old to move tasks";
+  if (const auto obstacle = immobility(cluster, task, now)) return describe(*obstacle, task, now);
+  if (!is_to_leave) return {};
+  if (cluster.settings.panic) return "an operator called a panic";
+  return cluster.settings.advises ? "wattle only advises" : why_no_target(cluster, task, now);
+}
+
+std::string explain_running(const Cluster& cluster, const Task& task, Time now) {
+  const Host& host = cluster.host(*task.record.host);
+  std::string line = task.limit_reason.empty()
+                         ? fmt::format("it runs on {} at its request", host.name())
+                         : fmt::format("it runs on {} with a CPU limit of {} ({})", host.name(),
+                                       to_text(task.limit), task.limit_reason);
+  if (const std::string why = why_it_stays(cluster, task, now); !why.empty())
+    line += ", and stays there: " + why;
+  return line;
+}
+
+std::string explain_on_host(const Cluster& cluster, const Job& job, const Task& task, Time now) {
   const Host& host = cluster.host(*task.record.host);
   if (host.silence_noted)
     return fmt::format("{} is silent, so what became of it is unknown until it reports", host.name());
@@ -41,11 +85,7 @@ std::string explain_on_host(const Cluster& cluster, const Job& job, const Task& 
                        host.name());
   if (task.phase == AttemptPhase::finishing)
     return fmt::format("it has ended, and {} is sending its log", host.name());
-  if (task.record.state == TaskState::running) {
-    if (task.limit_reason.empty()) return fmt::format("it runs on {} at its request", host.name());
-    return fmt::format("it runs on {} with a CPU limit of {} ({})", host.name(), to_text(task.limit),
-                       task.limit_reason);
-  }
+  if (task.record.state == TaskState::running) return explain_running(cluster, task, now);
   if (task.phase == AttemptPhase::preparing) {
     return fmt::format("{} is preparing it, and pulls its image if it must", host.name());
   }
@@ -56,27 +96,21 @@ std::string explain_on_host(const Cluster& cluster, const Job& job, const Task& 
 
 // Names a task that keeps the host on, and if it can, one that no move will take away.
 std::string name_a_task(const Cluster& cluster, const Host& host, Time now) {
-  std::string named;
+  const auto job_of = [&](TaskId id) {
+    return fmt::format("job {} ({})", number(id.job), cluster.find_job(id.job)->record.spec->name);
+  };
   for (const TaskId id : host.tasks) {
-    const Task& task = cluster.task(id);
-    const std::string job =
-        fmt::format("job {} ({})", number(id.job), cluster.find_job(id.job)->record.spec->name);
-    if (named.empty())
-      named = fmt::format("{} {}", host.tasks.size() > 1 ? ", among them one of" : ", of", job);
-    if (task.record.state != TaskState::running || task.record.moves.present) continue;
-    const std::optional<Immobility> obstacle = immobility(cluster, task, now);
-    if (obstacle && (obstacle != Immobility::not_allowed || is_being_emptied(host)))
-      return fmt::format("; {} stays: {}", job, describe(*obstacle, task, now));
-    if (!obstacle && is_being_emptied(host)) {
-      named = fmt::format("; {} waits to move: {}", job,
-                          task.move_refusals.empty() ? "it needs a host that is on, has room and can take it"
-                                                     : task.move_refusals.back().why);
-    }
+    const std::string why = why_it_stays(cluster, cluster.task(id), now);
+    if (!why.empty()) return fmt::format("; {} stays: {}", job_of(id), why);
   }
-  return named;
+  if (host.tasks.empty()) return {};
+  return fmt::format(", {} {}", host.tasks.size() > 1 ? "among them one of" : "of",
+                     job_of(*host.tasks.begin()));
 }
 
 std::string warn_if_late(const Cluster& cluster, const Job& job, const Task& task, Time now) {
+  if (job.record.deadline && now > *job.record.deadline)
+    return fmt::format("; its deadline passed {} ago", rounded(now - *job.record.deadline));
   const Time latest = latest_start(cluster, Unit(job, {&task.record.id.index, 1}));
   const Time ready = task.claimed_on ? ready_at(cluster.host(*task.claimed_on), cluster.settings, now) : now;
   if (latest == never || ready <= latest) return {};
@@ -154,7 +188,7 @@ std::string_view shown_state(const Host& host) {
 
 std::string explain(const Coordinator& logic, const Job& job, const Task& task, Time now) {
   const TaskRecord& record = task.record;
-  if (is_on_host(record.state)) return explain_on_host(logic.cluster(), job, task);
+  if (is_on_host(record.state)) return explain_on_host(logic.cluster(), job, task, now);
   if (is_over(record.state)) return explain_ending(logic.cluster(), record);
   std::string line = "it has just been queued";
   if (const auto reason = logic.why_waiting(job, task)) line = describe(*reason);

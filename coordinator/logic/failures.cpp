@@ -43,6 +43,22 @@ bool may_close_another(const Cluster& cluster) {
 
 }  // namespace
 
+bool is_hosts_fault(const Cluster& cluster, const Task& task, const Outcome& outcome) {
+  const TaskRecord& record = task.record;
+  const Host& host = cluster.host(*record.host);
+  // A host that is still open after that many could take the task back for ever.
+  const bool may_yet_close = host.failures < cluster.settings.max_failures;
+  if (outcome.ending != Ending::not_started || record.stop_wanted || record.moves.first_started ||
+      (!may_yet_close && !host.record.closure))
+    return false;
+  const auto is_a_hopeful_copy = [&](const Task& other) {
+    return other.spec == task.spec && other.record.host != record.host &&
+           (other.record.started || (other.record.state == TaskState::assigned && record.tries == 1));
+  };
+  return cluster.images.succeeded_elsewhere(*task.spec, host.id()) ||
+         std::ranges::any_of(cluster.find_job(record.id.job)->tasks, is_a_hopeful_copy);
+}
+
 void judge_host_by(Cluster& cluster, const Task& task, Time now) {
   const TaskRecord& record = task.record;
   const Outcome& outcome = *record.outcome;

@@ -6,6 +6,9 @@
 
 namespace wattle::coordinator {
 
+/// Whether the task never started, and probably would on another host. Trying it again needs no `retries`.
+bool is_hosts_fault(const Cluster& cluster, const Task& task, const Outcome& outcome);
+
 /// Counts the end of the task's attempt for or against its host, and closes a host that keeps failing what
 /// works on others. Call it once the outcome is in the task's record.
 void judge_host_by(Cluster& cluster, const Task& task, Time now);

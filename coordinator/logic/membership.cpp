@@ -92,10 +92,12 @@ Result<> HostCommands::remove(HostId id, bool force) {
   Host& host = cluster_.host(id);
   if (!force && !host.tasks.empty()) {
     return refuse("remove", host, fmt::format("it has {} task(s)", host.tasks.size()),
-                  "drain it and wait, or pass --force to record their outcome as unknown");
+                  "drain it and wait. --force stops nothing on it: their outcome becomes unknown, and "
+                  "services and tasks with retries start again elsewhere");
   }
   if (!force && !host.moves.empty())
-    return refuse("remove", host, "a task is moving from or to it", "wait for that, or pass --force");
+    return refuse("remove", host, "a task is moving from or to it",
+                  "wait for that; with --force, the task may be lost");
   if (!force && host.record.power.state != PowerState::on) {
     return refuse("remove", host, "wattle switched it off, and would never switch it on again",
                   "run `wattle host wake` first, or pass --force");

@@ -79,7 +79,10 @@ void release_group_if_ready(Cluster& cluster, const Task& task) {
 
 void note_progress(Cluster& cluster, Host& host, Task& task, const AttemptStatus& status, Time now) {
   TaskRecord& record = task.record;
+  // An agent that restarts goes on from what it last saved.
+  const std::optional<Joules> energy = std::max(record.consumed.energy, status.consumed.energy);
   record.consumed = status.consumed;
+  record.consumed.energy = energy;
   if (const auto& meter = host.record.energy) {
     if (meter->source != record.energy_source) record.consumed_before.energy.reset();
     record.energy_source = meter->source;

@@ -98,11 +98,14 @@ void end_attempt(Cluster& cluster, Task& task, Outcome outcome, Time ended, Time
   if (Handover(cluster, task, now).on_attempt_ended(outcome, ended)) return;
   Job& job = cluster.job(task.record.id.job);
   TaskRecord& record = task.record;
+  // One that was told to stop as it was handed over goes nowhere.
+  if (outcome.ending == Ending::moved) outcome.ending = Ending::stopped;
   if (outcome.ending == Ending::stopped && !job.record.cancelled)
     outcome.detail = "a linked task did not start";
   const bool breaks_group = outcome.ending == Ending::not_started && !task.peers.empty();
   const TaskState state = state_after(job, outcome);
-  const bool again = state != TaskState::done && !breaks_group && may_run_again(job, task);
+  const bool again = state != TaskState::done && !breaks_group &&
+                     (may_run_again(job, task) || is_hosts_fault(cluster, task, outcome));
 
   if (cluster.keeps_records)
     cluster.log(task, now, "task.ended", describe(outcome) + (again ? "; it will run again" : ""));

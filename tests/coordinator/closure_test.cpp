@@ -47,6 +47,14 @@ TEST_CASE_FIXTURE(Farm, "a host that fails what others run is closed before it s
   }
 }
 
+TEST_CASE_FIXTURE(Farm, "tasks that a broken host never started run on the others") {
+  nodes[0].starts_nothing = true;
+  const JobId id = submit_copies(8);
+  REQUIRE(run_until([&] { return is_over(state_of(id)); }));
+  CHECK(state_of(id) == TaskState::done);
+  CHECK(count_events("host.closed") == 1);
+}
+
 TEST_CASE_FIXTURE(Farm, "jobs that fail everywhere close no host") {
   nodes[0].fails_tasks = nodes[1].fails_tasks = nodes[2].fails_tasks = true;
   const JobId exits = submit_copies(50);

@@ -163,6 +163,7 @@ TEST_CASE("a cancellation at any step ends the task, and leaves nothing behind")
     rig.logic().cancel(rig.id, "owner", rig.now);
     rig.run_for(2min);
     CHECK(rig.state_of(rig.id) == TaskState::cancelled);
+    CHECK(rig.explain(rig.id) == "it was stopped");
     CHECK(rig.is_clean());
   }
 }

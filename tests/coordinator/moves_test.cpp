@@ -96,6 +96,28 @@ TEST_CASE_FIXTURE(Moving, "a task that publishes a port stays on a drained host"
   CHECK(contains(explain(nodes[0]), "job 1 (test) stays: it publishes a port"));
 }
 
+TEST_CASE_FIXTURE(Moving, "a drain says what it waits for, and only if something is in its way") {
+  const JobId id = start(job_of({movable(2_cores)}));
+  must(operate().drain(nodes[0].id));
+  CHECK(explain(nodes[0]) == "it is drained, and it has 1 task(s), of job 1 (test)");
+  std::string_view why;
+  SUBCASE("room") {
+    submit(job_of({task(7_cores, 1h), task(7_cores, 1h)}));
+    why = "no host that is on can take it (2 hosts lack free cores)";
+  }
+  SUBCASE("a host") {
+    for (const Node& node : nodes) must(operate().drain(node.id));
+    why = "a move wakes none";
+  }
+  SUBCASE("the end of a panic") {
+    logic().panic("operator", now);
+    why = "panic";
+  }
+  run_for(2min);
+  CHECK(contains(explain(nodes[0]), why));
+  CHECK(contains(explain(id), why));
+}
+
 TEST_CASE_FIXTURE(Moving, "measured pauses replace the assumed one, and outlast the coordinator") {
   const JobId id = start(job_of({movable(2_cores)}));
   const auto expected = [&] {

@@ -226,7 +226,7 @@ void Rig::prepare(Node& node, const Assignment& assignment) {
   if (restores(assignment)) return fetch(node, assignment, now + 1min);
   const std::string& image = assignment.spec->image;
   later_on(node, image == "slow" ? Duration{1min} : engine_time, [this, &node, assignment, image] {
-    if (image == "missing") {
+    if (image == "missing" || node.starts_nothing) {
       return node.agent->on_ended(assignment.attempt,
                                   {.ending = Ending::not_started, .detail = "no such image"}, now);
     }

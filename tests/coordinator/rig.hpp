@@ -53,6 +53,7 @@ struct Node {
   std::string switch_error;
   bool behind_a_router = false;  ///< Only a relay's packet wakes it.
   bool fails_tasks = false;
+  bool starts_nothing = false;
   bool refuses_arrivals = false;
   bool dump_fails = false;
   bool restore_fails = false;
