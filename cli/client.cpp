@@ -27,11 +27,13 @@ std::string socket_of(const Globals& globals) {
 Client::Client(const Globals& globals) : socket_(socket_of(globals)) {}
 
 Fallible<std::string> Client::exchange(const std::string& request) {
+  unanswered_ = false;
   const Time give_up = patient_until_.value_or(platform::now() + restart_time);
   for (bool first_try = true;; first_try = false) {
     auto answer = platform::call_control(socket_, request, answer_time_);
     reached_ |= answer || answer.error().may_have_arrived;
     if (answer) return std::move(*answer);
+    unanswered_ |= answer.error().may_have_arrived;
     if (!reached_ || platform::now() >= give_up) return failed({answer.error().error});
     if (first_try) fmt::print(stderr, "wattle: the coordinator is not answering; trying again\n");
     std::this_thread::sleep_for(250ms);
@@ -53,7 +55,12 @@ Fallible<Json> Client::call(std::string_view command, Json fields) {
         {{fmt::format("what answers at {} is not a wattle coordinator", socket_), "", "check --socket"}});
   }
   const Json& error = line["error"];
-  return failed({{error.at("what"), error.at("cause"), error.at("cure")},
+  std::string cure = error.at("cure");
+  // As when the store's disk fills up under it.
+  if (unanswered_)
+    cure += std::string(cure.empty() ? "" : ". ") +
+            "The first try got no answer and may yet take effect, so look before you repeat it";
+  return failed({{error.at("what"), error.at("cause"), cure},
                  error.at("bad_input").get<bool>() ? exit_bad_input : exit_failure});
 }
 

@@ -33,6 +33,7 @@ class Client {
   std::string socket_;
   std::string payload_;
   bool reached_ = false;
+  bool unanswered_ = false;  ///< A try at the latest request arrived, and got no answer.
   Duration answer_time_ = 20s;
   std::optional<Time> patient_until_;
 };

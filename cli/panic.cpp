@@ -20,6 +20,8 @@ std::string render_panic(const Json& panic) {
   std::string text =
       "Nothing moves or goes off, and CPU limits go back to their owners' values. Jobs run on.\n";
   if (!panic.at("waking").empty()) text += fmt::format("Being switched on: {}\n", names(panic.at("waking")));
+  if (!panic.at("held_off").empty())
+    text += fmt::format("Held off, yet on until this ends: {}\n", names(panic.at("held_off")));
   if (!panic.at("silent").empty())
     text += fmt::format("Silent, so their limits stay until they report: {}\n", names(panic.at("silent")));
   if (!panic.at("stored").get<bool>())

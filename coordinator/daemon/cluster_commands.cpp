@@ -28,6 +28,11 @@ void status(const Request& request) {
       faults.push_back(host.name() + ": " + explain(services.logic, host, request.now));
     }
   }
+  const auto is_barred = [](const Host& host) {
+    return host.record.removed || !host.record.facts || (host.over_cap && host.empty());
+  };
+  if (std::ranges::any_of(cluster.hosts, &Host::over_cap) && std::ranges::all_of(cluster.hosts, is_barred))
+    faults.push_back("power.cap is too low for any host to take work");
   const Settings& settings = cluster.settings;
   request.answer({{"version", version()},
                   {"mode", settings.panic     ? "panic"
@@ -80,15 +85,18 @@ void panic(const Request& request) {
   logic.panic(request.user.owner.name, request.now, request.body.value("reason", ""));
   Json waking = Json::array();
   Json silent = Json::array();
+  Json held_off = Json::array();
   for (const Host& host : logic.cluster().hosts) {
     if (host.record.removed || !host.record.facts) continue;
+    if (host.record.power.hold == Hold::off) held_off.push_back(host.name());
     if (host.record.power.state != PowerState::on) {
       waking.push_back(host.name());
     } else if (!host.reporting) {
       silent.push_back(host.name());
     }
   }
-  request.answer({{"waking", waking}, {"silent", silent}, {"stored", logic.is_panic_stored()}});
+  request.answer(
+      {{"waking", waking}, {"silent", silent}, {"held_off", held_off}, {"stored", logic.is_panic_stored()}});
 }
 
 void resume(const Request& request) {

@@ -1,5 +1,6 @@
 #include "coordinator/daemon/daemon.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
@@ -192,12 +193,20 @@ Result<> serve(const platform::CoordinatorConfig& config, Services& services, pl
   return {};
 }
 
+// SQLite needs a little room to open a store, and a panic needs a coordinator even on a full disk.
+void keep_room_for_next_start(const std::filesystem::path& reserve) {
+  const platform::Fd file(::open(reserve.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  if (file) std::ignore = ::posix_fallocate(file.get(), 0, (512_KiB).value);
+}
+
 Result<> open_and_serve(const platform::CoordinatorConfig& config) {
   const auto signals = platform::Signals::catching({SIGTERM, SIGINT});
   if (!signals) return fail(signals.error());
   const auto lock = platform::lock_state_folder(config.state_dir);
   if (!lock) return fail(lock.error());
 
+  const std::filesystem::path reserve = config.state_dir / "reserve";
+  ::unlink(reserve.c_str());
   const std::filesystem::path store_path = config.state_dir / "store.sqlite";
   auto database = platform::Database::open(store_path, store_schema());
   if (!database) return fail(database.error());
@@ -209,6 +218,7 @@ Result<> open_and_serve(const platform::CoordinatorConfig& config) {
   if (!keys) return fail(keys.error());
   auto logs = LogStore::open(config.state_dir / "logs", config.log_quota);
   if (!logs) return fail(logs.error());
+  keep_room_for_next_start(reserve);
 
   Services services{
       .logic = std::move(*logic), .history = std::move(*history), .keys = *keys, .logs = std::move(*logs)};

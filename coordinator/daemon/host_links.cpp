@@ -78,10 +78,10 @@ void HostLinks::take_log(HostId host, const platform::Route& route, const platfo
     return;
   }
   services_.log_worker.run([&logs = services_.logs, chunk] { return logs.append(chunk); },
-                           [this, route, refusal](const Result<platform::LogAck>& stored) {
-                             // A task's outcome matters more than its log, and waits behind it.
-                             if (!stored) log::error("{}", describe(stored.error()));
-                             server_->send(route, stored.value_or(refusal));
+                           [this, route](const Result<platform::LogAck>& stored) {
+                             // After a refusal of this kind, the agent tries again.
+                             server_->send(route, stored ? platform::ToAgent(*stored)
+                                                         : platform::Refusal{describe(stored.error())});
                            });
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 
 #include "platform/fd.hpp"
 #include "platform/files.hpp"
+#include "platform/log.hpp"
 
 namespace wattle::coordinator {
 namespace {
@@ -29,6 +31,15 @@ std::optional<AttemptId> attempt_in(std::string_view text) {
 }
 
 Bytes bytes(std::uint64_t count) { return {static_cast<std::int64_t>(count)}; }
+
+// The log is in logs/v1 of the state folder.
+bool shares_the_stores_disk(const std::filesystem::path& log) {
+  struct stat logs {};
+  struct stat state {};
+  return ::stat(log.parent_path().c_str(), &logs) == 0 &&
+         ::stat(log.parent_path().parent_path().parent_path().c_str(), &state) == 0 &&
+         logs.st_dev == state.st_dev;
+}
 
 }  // namespace
 
@@ -65,8 +76,14 @@ Result<platform::LogAck> LogStore::append(const platform::LogChunk& chunk) {
   if (!file || lseek(file.get(), static_cast<off_t>(size), SEEK_SET) < 0 ||
       !platform::write_all(file.get(), std::string_view(chunk.bytes).substr(size - chunk.offset)) ||
       fdatasync(file.get()) != 0) {
-    return fail(fmt::format("cannot store a task's log in {}", path.string()), errno_text(errno),
-                "free some space");
+    const int cause = errno;
+    const Error error{fmt::format("cannot store a task's log in {}", path.string()), errno_text(cause),
+                      "free some space"};
+    // A task's outcome matters more than its log, and waits behind it: but on a full disk it would wait
+    // anyway.
+    if (cause == ENOSPC && shares_the_stores_disk(path)) return fail(error);
+    platform::log::error("{}", describe(error));
+    return platform::LogAck{chunk.attempt, size, true};
   }
   total_ += bytes(end - size) + (known == sizes_.end() ? file_overhead : Bytes{});
   sizes_[chunk.attempt] = end;

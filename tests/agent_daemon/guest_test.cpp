@@ -41,8 +41,8 @@ Words hold_lock(const std::string& what, const std::string& who) {
 }
 
 void sleep_and_come_back(Rig& rig) {
-  // After a suspend to RAM, QEMU's machine can no longer switch itself off.
-  std::ofstream("/sys/power/mem_sleep") << "s2idle";
+  // No alarm wakes QEMU's machine from s2idle.
+  std::ofstream("/sys/power/mem_sleep") << "deep";
   // The alarm repeats, so the host cannot sleep past it. The kernel refuses a suspend just before one.
   const platform::Fd alarm(::timerfd_create(CLOCK_BOOTTIME_ALARM, TFD_CLOEXEC));
   const std::uint64_t boot = rig.report->stamp.boot;

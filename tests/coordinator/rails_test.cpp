@@ -62,8 +62,8 @@ TEST_CASE("hours are read as people write them") {
   const TimeZone berlin = [](Time time) -> Duration { return time < at("2027-03-28T01:00:00Z") ? 1h : 2h; };
   CHECK(stretch("19:00-07:00", "2027-03-27T20:00:00Z", berlin) == "in until 2027-03-28T05:00:00Z");
 
-  for (const char* bad :
-       {"", "Mo", "19-07", "19:00", "25:00-07:00", "Mon Tue", "19:00-07:00 Mon", "Mon,,Tue", "7:5-9:00"})
+  for (const char* bad : {"Fri,Sat 19:00-07:00", "7pm-7am", "", "Mo", "19-07", "19:00", "25:00-07:00",
+                          "Mon Tue", "19:00-07:00 Mon", "Mon,,Tue", "7:5-9:00"})
     CHECK_MESSAGE(!Hours::parse(bad), bad);
 }
 
@@ -279,6 +279,18 @@ TEST_CASE("waking from suspend needs a proof of its own, and a BMC that calls a 
   CHECK(rig.reaches(node, PowerState::on));
   CHECK(rig.host(node).record.power.verified_time_off == booked);
   CHECK(rig.count_events("host.fault") == 0);
+}
+
+TEST_CASE("a host that wakes and never gets ready stays on, and is not cycled for the same work") {
+  Rig rig;
+  Node& node = rig.add_switched_host();
+  REQUIRE(rig.reaches(node, PowerState::off));
+  node.engine_starts_after = 100h;
+  rig.submit(job_of({task(1_cores, 1min)}));
+  rig.run_for(3h);
+  CHECK(node.shutdowns_begun == 1);
+  CHECK(rig.count_events("host.not_ready") == 1);
+  CHECK(contains(rig.explain(node), "it takes no work: the engine is starting"));
 }
 
 TEST_CASE_FIXTURE(Fleet, "work waits a minute, and not a whole boot, for a host whose switch fails") {

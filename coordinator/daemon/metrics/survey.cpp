@@ -28,6 +28,7 @@ std::string_view name_of(StaysOn::Why why) {
     case on_too_briefly: return "too_soon";
     case too_many_cycles: return "too_many_cycles";
     case objected: return "objected";
+    case not_ready: return "not_ready";
     case panic: return "panic";
     case advice_mode: return "advice_mode";
     case outside_hours: return "outside_hours";

@@ -108,8 +108,9 @@ void PowerCycle::book_time_off(Time until) {
 }
 
 void PowerCycle::go_off(bool verified) {
+  const bool by_command = std::holds_alternative<CommandSwitch>(power_.power_switch);
   cluster_.log(host_, now_, "host.off",
-               verified               ? "is off, says its BMC"
+               verified               ? (by_command ? "is off, says its switch" : "is off, says its BMC")
                : power_.request.sleep ? "is taken to be asleep: it is silent"
                                       : "is taken to be off: it is silent, and has no BMC to ask");
   power_.off_verified = verified;
@@ -139,6 +140,8 @@ bool PowerCycle::on_report(const HostReport& report) {
   if (host_.warming_up &&
       (report.not_ready.empty() || now_ >= power_.since + cluster_.settings.boot_timeout)) {
     host_.warming_up = false;
+    if (!report.not_ready.empty())
+      cluster_.log(host_, now_, "host.not_ready", "takes no work: " + report.not_ready);
     cluster_.changed(host_);
   }
   if (report.stamp.boot != host_.record.boot) {

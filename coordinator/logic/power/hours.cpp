@@ -44,6 +44,18 @@ std::optional<Range> range_of(std::string_view word, std::optional<int> (*named)
   return ends.size() <= 2 && first && last ? std::optional(Range{*first, *last}) : std::nullopt;
 }
 
+// "Fri,Sat 19:00-07:00" reads as two nights, but would be a whole day and a night.
+std::optional<std::string_view> doubtful_day(std::string_view text) {
+  for (const std::string_view part : split(text, ';')) {
+    const std::vector<std::string_view> entries = split(part, ',');
+    for (std::size_t place = 0; place + 1 < entries.size(); ++place) {
+      const auto has_times = [](std::string_view entry) { return entry.find(':') != std::string_view::npos; };
+      if (!has_times(entries[place]) && has_times(entries[place + 1])) return trimmed(entries[place]);
+    }
+  }
+  return std::nullopt;
+}
+
 bool add_entry(std::string_view entry, Minutes& minutes) {
   std::vector<std::string_view> words = split(entry, ' ');
   std::erase(words, "");
@@ -68,6 +80,10 @@ Result<Hours> Hours::parse(std::string_view text) {
   const std::string cure = R"(write "always", "never", or a list like "Mon-Fri 19:00-07:00, Sat-Sun")";
   if (text.size() > longest_text) return fail("that is more than 1000 characters", "", cure);
   std::string words = lower_case(trimmed(text));
+  if (const auto days = doubtful_day(words)) {
+    return fail(in_quotes(*days) + " could mean whole days, or the hours that follow", "",
+                "give it hours of its own, or put ';' after it for whole days");
+  }
   std::ranges::replace(words, ';', ',');
   Minutes minutes;
   if (words == "always") {
@@ -75,7 +91,7 @@ Result<Hours> Hours::parse(std::string_view text) {
   } else if (words != "never") {
     for (const std::string_view entry : split(words, ',')) {
       if (!add_entry(entry, minutes))
-        return fail(in_quotes(trimmed(entry)) + " names no days or hours", "", cure);
+        return fail(in_quotes(trimmed(entry)) + " is not days, times of a 24-hour clock, or both", "", cure);
     }
   }
   Hours hours;

@@ -14,6 +14,8 @@ namespace {
 std::optional<StaysOn> too_soon(const Host& host, const RailsView& view) {
   const Settings& settings = view.cluster.settings;
   const PowerRecord& power = host.record.power;
+  // Once off it would look sound, and be woken for the same work again.
+  if (!host.not_ready.empty()) return StaysOn{Why::not_ready};
   if (view.queue_held) return StaysOn{Why::queue_held};
   const Time wanted = view.policy.switch_off_at(host, settings);
   const std::size_t most = settings.max_cycles_per_day;
@@ -138,6 +140,7 @@ std::string describe(const StaysOn& reason, const Host& host, Time now) {
     case Why::panic: return "an operator called a panic; `wattle resume` ends that";
     case Why::advice_mode: return "wattle only advises; `wattle policy set mode act` ends that";
     case Why::held_on: return fmt::format("an operator holds it on; `wattle host resume {}` ends that", name);
+    case Why::not_ready: return "it takes no work: " + host.not_ready;
     case Why::queue_held: return "the coordinator has just started, and waits for its hosts to report";
     case Why::policy: return "the idle policy keeps it on";
     case Why::cannot_sleep:
