@@ -110,7 +110,8 @@ void add_run(Options wattle) {
   command.value("--runtime", job.runtime, "DURATION", "How long you expect it to take at --cpus");
   command.value("--time-limit", job.time_limit, "DURATION", "Stop it after this long");
   command.value("--retries", job.retries, "Run it again this often if it fails or is lost");
-  command.value("--migrate", job.migrate, "HOW", "Let it move to another host: restart or checkpoint (never)");
+  command.value("--migrate", job.migrate, "HOW",
+                "Let it move to another host: restart or checkpoint (never)");
   command.value("--name", job.name, "NAME", "The job's name (the image's)");
   command.values("-e,--env", job.env, "NAME[=VALUE]", "Set a variable, or pass it on");
   command.values("-l,--label", job.labels, "NAME[=VALUE]", "Label its container; reports group by labels");
