@@ -5,7 +5,15 @@
 use_engine podman
 use_engine docker
 # Only a clean shutdown stops this with a signal, and only the agent asks for one. The test never gets to exit.
-trap 'grep -q "^guest: the agent is asked to power off" /run/power.log && ! grep -q ERROR: /run/power.log; exit $?' TERM
+# systemd signals any process that starts meanwhile too, so the verdict uses builtins alone.
+# shellcheck disable=SC2317
+verdict() {
+  local log
+  read -rd '' log </run/power.log || true
+  [[ $log == *'guest: the agent is asked to power off'* && $log != *ERROR:* ]] || exit 1
+  exit 0
+}
+trap verdict TERM
 WATTLE_TEST_ENGINE=docker run_cases test-agent_guest --no-skip --test-case='logind*' | tee /run/power.log &
 wait $! || true
 sleep 5
