@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(wattle VERSION 0.1.0 LANGUAGES C CXX)
+project(wattle VERSION 0.2.0 LANGUAGES C CXX)
 
 option(WATTLE_TRAINER "Build wattle-train, which needs LibTorch" ON)
 option(WATTLE_TESTS "Build the tests and the benchmarks" ON)
 
+include(cmake/Hardening.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(core)

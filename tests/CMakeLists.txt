@@ -2,7 +2,7 @@ find_package(doctest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 # The tests' own code takes longer to optimise than to run. What they test is built as it ships.
-add_compile_options(-O0)
+set_property(DIRECTORY PROPERTY COMPILE_OPTIONS -O0)
 add_compile_definitions(DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 wattle_precompile(wattle_test_headers nlohmann/json.hpp)
 set(wattle_precompiled wattle_test_headers)
