@@ -165,8 +165,8 @@ Result<AgentConfig> parse_agent_config(const TomlFile& file, const fs::path& fol
   if (const auto policy = scaling.choice("policy", scaling_policy_names))
     config.scaling.policy = scaling_policy_names.at(*policy);
   config.scaling.weights = read_path(scaling, "weights", folder);
-
   config.scaling.advise = scaling.boolean("advise").value_or(false);
+  config.scaling.advise_alone = scaling.boolean("advise_alone").value_or(false);
 
   config.meter = read_meter_config(root.table("meter"), folder);
   config.ebpf = root.boolean("ebpf").value_or(true);

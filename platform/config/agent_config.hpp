@@ -38,6 +38,7 @@ struct AgentConfig {
     std::string policy = "qmix";
     std::optional<std::filesystem::path> weights;
     bool advise = false;  ///< Say what would be done to limits, and leave them alone.
+    bool advise_alone = false;  ///< The same, but only while the host is in no cluster.
   };
   struct Power {
     enum class Shutdown { none, logind, command };
