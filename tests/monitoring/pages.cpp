@@ -40,7 +40,7 @@ Metrics metrics_on(const std::string& page) {
 }
 
 Metrics documented_metrics(std::string_view heading) {
-  const std::string docs = source_file("docs/monitoring.md");
+  const std::string docs = source_file("docs/reference.md");
   const std::size_t start = docs.find(fmt::format("## {}\n", heading));
   REQUIRE(start != std::string::npos);
   Metrics metrics;

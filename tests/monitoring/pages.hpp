@@ -15,7 +15,7 @@ using Metrics = std::set<std::string>;
 /// By name and labels, as the page spells them. One that appears twice fails the test.
 std::map<std::string, double> series_of(const std::string& page);
 Metrics metrics_on(const std::string& page);
-/// Those in the table under this heading of docs/monitoring.md.
+/// Those in the table under this heading of docs/reference.md.
 Metrics documented_metrics(std::string_view heading);
 
 /// False after `skip_aloud`.
