@@ -8,8 +8,11 @@ build_packages=(g++ cmake ninja-build pkg-config ccache cppzmq-dev libcgroup-dev
   zlib1g-dev clang-14 bpftool libbpf-dev libssl-dev)
 trainer_packages=(libtorch-dev libopenblas0-openmp)
 demo_packages=(podman runc busybox-static openipmi ipmitool jq)
+deb_packages=(debhelper dpkg-dev make)
+rpm_packages=(rpm)
 test_packages=(doctest-dev libbenchmark-dev librapidcheck-dev clang-format clang-22 clang-tidy-22 shellcheck iproute2
-  prometheus docker-registry qemu-system-x86 mmdebstrap e2fsprogs prometheus-cpp-dev openssl python3 flake8 mypy tmux)
+  prometheus docker-registry qemu-system-x86 mmdebstrap e2fsprogs prometheus-cpp-dev openssl python3 flake8 mypy tmux
+  "${deb_packages[@]}" "${rpm_packages[@]}" lintian)
 
 install_packages() { # PACKAGE...
   local package missing=() as_root=()
