@@ -1,3 +1,6 @@
+# An install script has the oldest policies, under which CMake itself would expand "@bindir@".
+cmake_policy(VERSION 3.25)
+
 # Runs at install time, when the prefix is known. `unit` and `bindir` count from it, unless they are absolute.
 function(wattle_fill_unit template unit bindir)
   # The install script has cut the prefix's last slash, which leaves nothing of "/".
