@@ -3,6 +3,7 @@ find_package(spdlog REQUIRED)
 find_package(Protobuf REQUIRED)
 pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(systemd REQUIRED IMPORTED_TARGET GLOBAL libsystemd)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 
 set(wire_proto ${CMAKE_CURRENT_SOURCE_DIR}/transport/wire.proto)
@@ -16,7 +17,7 @@ target_link_libraries(wattle_wire_proto PUBLIC protobuf::libprotobuf-lite)
 
 wattle_library(platform
   SOURCES clock.cpp control.cpp fd.cpp files.cpp log.cpp log_frames.cpp mailbox.cpp poll.cpp process.cpp
-          coprocess.cpp password_file.cpp random.cpp signals.cpp spawn.cpp url.cpp workers.cpp
+          coprocess.cpp password_file.cpp random.cpp sandbox.cpp service.cpp signals.cpp spawn.cpp url.cpp workers.cpp
           config/agent_config.cpp config/coordinator_config.cpp config/docker_spellings.cpp config/job_file.cpp
           config/meter_config.cpp config/toml_reader.cpp config/values.cpp
           sql/database.cpp sql/group_writer.cpp
@@ -26,7 +27,8 @@ wattle_library(platform
           transport/proto_switches.cpp transport/proto_values.cpp transport/server.cpp transport/sockets.cpp transport/token.cpp
           transport/uplink.cpp transport/versioned_file.cpp transport/wire.cpp
   PUBLIC wattle_core Threads::Threads
-  PRIVATE PkgConfig::sodium PkgConfig::toml PkgConfig::zmq SQLite::SQLite3 spdlog::spdlog wattle_wire_proto)
+  PRIVATE PkgConfig::sodium PkgConfig::systemd PkgConfig::toml PkgConfig::zmq SQLite::SQLite3 spdlog::spdlog
+          wattle_wire_proto)
 
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 find_package(OpenSSL REQUIRED)

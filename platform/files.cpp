@@ -20,6 +20,7 @@ tl::unexpected<Error> file_error(std::string_view verb, const std::filesystem::p
   if (code == ENOENT || code == ENOTDIR) cure = "check the path";
   if (code == EACCES || code == EPERM) cure = "check its owner and mode, or run as a user who may";
   if (code == EISDIR) cure = "name a file, not a folder";
+  if (code == EROFS) cure = "choose a writable place; in a unit, add it to ReadWritePaths=";
   if (code == ENOSPC || code == EDQUOT) cure = "free some space on its disk";
   return fail(fmt::format("cannot {} {}", verb, printable(path.native())), errno_text(code), cure);
 }

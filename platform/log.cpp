@@ -2,8 +2,15 @@
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <syslog.h>
+#include <unistd.h>
+#define SD_JOURNAL_SUPPRESS_LOCATION
+#include <systemd/sd-journal.h>
 
 #include <cstdlib>
+#include <vector>
 
 #include "core/text.hpp"
 
@@ -13,31 +20,57 @@ namespace {
 spdlog::logger& logger() {
   static spdlog::logger instance = [] {
     spdlog::logger made("wattle", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-    // The journal stamps each line itself.
-    const bool journal = std::getenv("JOURNAL_STREAM") != nullptr;
-    made.set_pattern(journal ? "%l: %v" : "%Y-%m-%dT%H:%M:%S.%eZ %l: %v", spdlog::pattern_time_type::utc);
+    made.set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l: %v", spdlog::pattern_time_type::utc);
     return made;
   }();
   return instance;
 }
 
-spdlog::level::level_enum translated(Level level) {
+struct Rank {
+  spdlog::level::level_enum spdlog;
+  int syslog;
+};
+
+Rank rank_of(Level level) {
   switch (level) {
-    case Level::debug: return spdlog::level::debug;
-    case Level::info: return spdlog::level::info;
-    case Level::warning: return spdlog::level::warn;
+    case Level::debug: return {spdlog::level::debug, LOG_DEBUG};
+    case Level::info: return {spdlog::level::info, LOG_INFO};
+    case Level::warning: return {spdlog::level::warn, LOG_WARNING};
     case Level::error: break;
   }
-  return spdlog::level::err;
+  return {spdlog::level::err, LOG_ERR};
+}
+
+// The variable alone proves nothing: it is inherited by programs whose output goes elsewhere.
+bool errors_go_to_journal() {
+  const char* stream = std::getenv("JOURNAL_STREAM");
+  struct stat own {};
+  return stream != nullptr && ::fstat(STDERR_FILENO, &own) == 0 &&
+         stream == fmt::format("{}:{}", own.st_dev, own.st_ino);
+}
+
+bool send_to_journal(int priority, const std::string& line, std::initializer_list<Field> fields) {
+  std::vector<std::string> entries{"MESSAGE=" + line, fmt::format("PRIORITY={}", priority)};
+  for (const Field& field : fields)
+    if (!field.value.empty())
+      entries.push_back(fmt::format("WATTLE_{}={}", field.name, printable(field.value)));
+  std::vector<iovec> pieces;
+  pieces.reserve(entries.size());
+  for (std::string& entry : entries) pieces.push_back({entry.data(), entry.size()});
+  return sd_journal_sendv(pieces.data(), static_cast<int>(pieces.size())) == 0;
 }
 
 }  // namespace
 
-void set_level(Level least) { logger().set_level(translated(least)); }
+void set_level(Level least) { logger().set_level(rank_of(least).spdlog); }
 
-void write(Level level, std::string_view line) {
-  if (logger().should_log(translated(level)))
-    logger().log(translated(level), spdlog::string_view_t(printable(line)));
+void write(Level level, std::string_view line, std::initializer_list<Field> fields) {
+  static const bool journal = errors_go_to_journal();
+  const Rank rank = rank_of(level);
+  if (!logger().should_log(rank.spdlog)) return;
+  const std::string text = printable(line);
+  if (!journal || !send_to_journal(rank.syslog, text, fields))
+    logger().log(rank.spdlog, spdlog::string_view_t(text));
 }
 
 }  // namespace wattle::platform::log

@@ -1,18 +1,26 @@
 #pragma once
 
-// One line for each event, on standard error, from any thread. Control characters are escaped.
+// One line for each event, from any thread: on standard error, or as an entry with fields if that leads to
+// the journal. Control characters are escaped.
 
 #include <fmt/core.h>
 
+#include <initializer_list>
 #include <string_view>
 
 namespace wattle::platform::log {
 
 enum class Level { debug, info, warning, error };
 
+/// For `journalctl WATTLE_NAME=value`. An empty one is left out.
+struct Field {
+  std::string_view name;
+  std::string_view value;
+};
+
 /// Lines below this level are left out. It starts at `info`.
 void set_level(Level least);
-void write(Level level, std::string_view line);
+void write(Level level, std::string_view line, std::initializer_list<Field> fields = {});
 
 template <class... Args>
 void debug(fmt::format_string<Args...> format, Args&&... args) {

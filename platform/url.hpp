@@ -13,6 +13,8 @@ struct Url {
   bool secure = false;
   Address address;
   std::string target = "/";  ///< Path and query.
+
+  bool operator==(const Url&) const = default;
 };
 
 /// "http://plug/status" or "https://[fd00::1]:8443". Errors do not quote it, since it may hold a secret.
@@ -32,6 +34,8 @@ struct WebService {
   std::filesystem::path password_file;
   std::filesystem::path ca_file;  ///< In place of the system's authorities.
   std::string pin;                ///< A fingerprint, in place of any authority.
+
+  bool operator==(const WebService&) const = default;
 };
 
 }  // namespace wattle::platform

@@ -1,5 +1,7 @@
 #include "agent/daemon/daemon.hpp"
 
+#include <csignal>
+
 #include "core/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/log.hpp"
@@ -37,7 +39,7 @@ Daemon::Daemon(DaemonParts parts)
       history_(config_, state_folder_, *mailbox_),
       metering_(config_, state_folder_, std::move(parts.sampler), agent_, *mailbox_),
       supervisor_({agent_, engine_, tasks_, metering_, *mailbox_, config_, state_folder_}, host_,
-                  std::move(parts.keeper), config_.scaling.advise),
+                  std::move(parts.keeper)),
       last_word_({agent_, config_, host_, metering_.sampler(), mailbox_,
                   [this] { return survey(engine_, tasks_, host_, {}, {}); }}),
       readiness_(readiness_checks(config_.readiness), config_.readiness.interval, config_.readiness.timeout,
@@ -50,21 +52,26 @@ Daemon::Daemon(DaemonParts parts)
 
 Daemon::~Daemon() { engine_.close(); }
 
-Result<> Daemon::serve_metrics(const platform::Address& address) {
+Result<> Daemon::serve_metrics(const std::optional<platform::Address>& address) {
+  metrics_.reset();
+  if (!address) return {};
   publish_metrics();
   const auto render = [this] { return metrics_page(*current_snapshot()); };
-  auto server =
-      platform::PageServer::listen(address, {"/metrics", "text/plain; version=0.0.4; charset=utf-8", render});
+  auto server = platform::PageServer::listen(
+      *address, {"/metrics", "text/plain; version=0.0.4; charset=utf-8", render});
   if (!server) return fail(server.error());
   metrics_.emplace(std::move(*server));
+  log::info("metrics are at http://{}/metrics", to_text(*address));
   return {};
 }
 
 Daemon::End Daemon::run(const platform::Signals& signals) {
-  while (!signals.take()) {
+  std::optional<int> signal;
+  while (!(signal = signals.take())) {
     const Time now = platform::now();
     if (last_word_.has_slept(now)) {
       if (last_word_.has_resumed()) return End::resumed;
+      std::ignore = service_.feed_watchdog(now);
       std::this_thread::sleep_for(SleepWatch::period);
       mailbox_->deliver();
       continue;
@@ -77,7 +84,7 @@ Daemon::End Daemon::run(const platform::Signals& signals) {
     wait(signals);
   }
   metering_.sample();
-  return End::signalled;
+  return signal == SIGHUP ? End::hung_up : End::signalled;
 }
 
 void Daemon::tick(Time now) {
@@ -88,8 +95,10 @@ void Daemon::tick(Time now) {
     agent_.on_segments(relay_.segments());
     agent_.on_relayed(relay_.trouble());
   }
+  follow_advice_setting();
   metering_.tick(now);
   supervisor_.tick(now);
+  service_.show(status_line(now));
   const std::lock_guard lock(snapshot_mutex_);
   if (snapshot_state_ == Snapshot::current) snapshot_state_ = Snapshot::old;
 }
@@ -99,6 +108,15 @@ std::string Daemon::why_not_ready(Time now) const {
            last_word_.trouble(now), store_trouble_, supervisor_.engine_trouble(), readiness_.trouble()})
     if (!trouble.empty()) return std::string(trouble);
   return {};
+}
+
+std::string Daemon::status_line(Time now) const {
+  std::string line = supervisor_.limits().advises() ? "Watching only" : "Resizing containers";
+  if (!uplink_) return line + "; in no cluster";
+  line += fmt::format("; {} {} as {}", heard_from_coordinator_ ? "connected to" : "waiting for",
+                      to_text(uplink_->coordinator()), uplink_->host_name());
+  const std::string not_ready = why_not_ready(now);
+  return not_ready.empty() ? line : line + "; taking no work: " + not_ready;
 }
 
 void Daemon::advance() {
@@ -116,7 +134,8 @@ void Daemon::wait(const platform::Signals& signals) {
   Sampler& sampler = metering_.sampler();
   std::vector<platform::Watch> watches{{.fd = sampler.fd()}, {.fd = signals.fd()}, {.fd = mailbox_->fd()}};
   Time until = std::min({next_tick_, last_word_.next_wakeup(platform::now()), readiness_.next_wakeup(),
-                         agent_.next_wakeup(), sampler.next_look(), supervisor_.services().next_look()});
+                         agent_.next_wakeup(), sampler.next_look(), supervisor_.services().next_look(),
+                         service_.feed_watchdog(platform::now())});
   if (uplink_) {
     for (const platform::Watch& watch : uplink_->watches()) watches.push_back(watch);
     until = std::min(until, uplink_->next_wake());

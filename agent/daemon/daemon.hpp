@@ -11,8 +11,10 @@
 #include "agent/daemon/power/last_word.hpp"
 #include "agent/daemon/power/readiness.hpp"
 #include "agent/daemon/power/relay.hpp"
+#include "agent/daemon/settings.hpp"
 #include "agent/daemon/state_store.hpp"
 #include "agent/daemon/supervisor.hpp"
+#include "platform/service.hpp"
 #include "platform/signals.hpp"
 #include "platform/sql/group_writer.hpp"
 #include "platform/transport/uplink.hpp"
@@ -36,15 +38,20 @@ class Daemon {
   explicit Daemon(DaemonParts parts);
   ~Daemon();
 
-  Result<> serve_metrics(const platform::Address& address);
-  enum class End { signalled, resumed };
+  /// In place of where it did. After a failure it serves nowhere.
+  Result<> serve_metrics(const std::optional<platform::Address>& address);
+  enum class End { signalled, hung_up, resumed };
   /// Runs until a signal comes, or the host is back from a suspend that it was asked for.
   End run(const platform::Signals& signals);
+  /// Between two runs. No container, limit, connection or counter notices more than what has changed.
+  void reload(const Settings& settings);
   /// Returns whether every limit is back at its original. Only the destructor may follow it.
   bool restore_limits() { return supervisor_.limits().restore(); }
 
  private:
   void tick(Time now);
+  void follow_advice_setting();
+  [[nodiscard]] std::string status_line(Time now) const;
   void advance();
   void wait(const platform::Signals& signals);
   void join_cluster();
@@ -97,6 +104,8 @@ class Daemon {
   WakeRelay relay_;
 
   Time next_tick_;
+  bool said_to_advise_ = false;
+  platform::Service service_;
 
   std::mutex snapshot_mutex_;
   std::condition_variable snapshot_made_;

@@ -27,8 +27,13 @@ int main(int argc, char** argv) {
   app.add_option("--sysfs", sysfs, "In place of /sys")->check(CLI::ExistingDirectory);
   app.add_option("--procfs", procfs, "In place of /proc")->check(CLI::ExistingDirectory);
   app.add_flag("--advise", options.advise, "Say what it would do to CPU limits, and change none");
-  app.add_flag("--restore-limits", options.restore_limits,
-               "Put back the CPU limits that it changed, and exit");
+  CLI::Option* restore = app.add_flag("--restore-limits", options.restore_limits,
+                                      "Put back the CPU limits that it changed, and exit");
+  app.add_flag("--check", options.check, "Test the configuration, and exit")->excludes(restore);
+  app.footer(
+      "Example:\n"
+      "  wattle-agent --advise --metrics 127.0.0.1:9742\n"
+      "  wattle-agent --check --config agent.toml");
   app.set_version_flag("--version", fmt::format("wattle-agent {}", version()));
   try {
     app.parse(argc, argv);

@@ -1,22 +1,8 @@
 #pragma once
 
-#include <filesystem>
-#include <optional>
-
-#include "agent/daemon/host.hpp"
-#include "platform/transport/address.hpp"
+#include "agent/daemon/settings.hpp"
 
 namespace wattle::agent {
-
-/// The command line. It overrides the configuration file.
-struct Options {
-  std::optional<std::filesystem::path> config_file;
-  std::optional<std::filesystem::path> state_folder;
-  std::optional<platform::Address> metrics;
-  KernelRoots roots;
-  bool advise = false;
-  bool restore_limits = false;
-};
 
 enum class ExitCode {
   success = 0,

@@ -22,14 +22,19 @@ constexpr Duration event_reconnect_delay = 5s;
 // The first miss is usually a container that has just ended.
 constexpr int misses_before_a_warning = 3;
 
+void log_task(log::Level level, AttemptId attempt, std::string_view event, std::string_view what) {
+  const std::string name = container_name(attempt);
+  log::write(level, fmt::format("{} {}", name, what), {{"EVENT", event}, {"CONTAINER", name}});
+}
+
 }  // namespace
 
-Supervisor::Supervisor(Parts parts, Host host, LimitKeeper keeper, bool advises)
+Supervisor::Supervisor(Parts parts, Host host, LimitKeeper keeper)
     : parts_(parts),
       host_(std::move(host)),
       sampler_(parts.metering.sampler()),
       limits_(
-          std::move(keeper), parts.mailbox, advises,
+          std::move(keeper), parts.mailbox,
           {.owner_changed =
                [this](AttemptId attempt, std::optional<Cores> limit) {
                  parts_.agent.on_owner_limit(
@@ -49,14 +54,15 @@ Supervisor::Supervisor(Parts parts, Host host, LimitKeeper keeper, bool advises)
           {.prepared = [this](AttemptId attempt) { parts_.agent.on_prepared(attempt); },
            .started =
                [this](AttemptId attempt, const TaskContainer& found) {
-                 log::info("{} started", container_name(attempt));
+                 log_task(log::Level::info, attempt, "task.started", "started");
                  parts_.agent.on_started(attempt, found.sighting.started.value_or(platform::now()));
                  on_sighted(attempt, found);
                },
            .sighted = [this](AttemptId attempt, const TaskContainer& found) { on_sighted(attempt, found); },
            .ended =
                [this](AttemptId attempt, const Outcome& outcome) {
-                 log::warning("{} did not start: {}", container_name(attempt), outcome.detail);
+                 log_task(log::Level::warning, attempt, "task.not_started",
+                          "did not start: " + outcome.detail);
                  parts_.agent.on_ended(attempt, outcome, platform::now());
                },
            .removed = [this](AttemptId attempt) { parts_.agent.on_removed(attempt); },
@@ -162,7 +168,7 @@ void Supervisor::track(AttemptId attempt, const TaskContainer& container) {
 void Supervisor::untrack(AttemptId attempt) {
   const auto found = tracked_.find(attempt);
   if (found == tracked_.end()) return;
-  log::info("{} ended", container_name(attempt));
+  log_task(log::Level::info, attempt, "task.ended", "ended");
   sampler_.release(found->second.id);
   limits_.release(attempt);
   services_.remove(attempt);

@@ -32,10 +32,11 @@ class Supervisor {
     const std::filesystem::path& state_folder;
   };
 
-  Supervisor(Parts parts, Host host, LimitKeeper keeper, bool advises);
+  Supervisor(Parts parts, Host host, LimitKeeper keeper);
 
   Runner& runner() { return runner_; }
   Limits& limits() { return limits_; }
+  [[nodiscard]] const Limits& limits() const { return limits_; }
   ServiceWatch& services() { return services_; }
 
   void stop(Stop stop);

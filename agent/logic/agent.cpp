@@ -290,11 +290,11 @@ bool Agent::drive(Attempt& attempt, Time now) {
 void Agent::rescale(Time now) {
   for (const Resize& resize : scaler_.decide(now)) {
     effects_.emplace_back(resize);
-    if (setup_.advises || is_labelled(resize.attempt)) continue;
+    if (is_labelled(resize.attempt)) continue;
     AttemptStatus& status = lookup(resize.attempt)->record.status;
     status.limit = resize.limit;
     status.limit_reason = resize.reason;
-    if (!hands_off_) ++status.consumed.resizes;
+    if (!holds_back()) ++status.consumed.resizes;
   }
 }
 

@@ -53,6 +53,9 @@ class Agent {
 
   void on_orders(const HostOrders& orders, Time now);
   void on_saved(WriteId through);
+  /// Of `facts`, it takes the labels, the allow-list and the ways to go down.
+  void on_reloaded(const HostFacts& facts, std::string scaling, ScalingFactory make_policy);
+  void on_advising(bool advises);
 
   void on_prepared(AttemptId attempt);
   void on_started(AttemptId attempt, Time now);
@@ -132,6 +135,8 @@ class Agent {
   /// Null also if it is in another phase.
   Attempt* lookup(AttemptId attempt, AttemptPhase phase);
   void adopt_settings(const HostOrders& orders, Time now);
+  void choose_policy();
+  [[nodiscard]] bool holds_back() const { return hands_off_ || setup_.advises; }
   void admit(const Assignment& assignment, bool also_stopped, Time now);
   void stop(Attempt& attempt, Ending cause, Time now);
   void recover(Attempt& attempt, const ContainerSighting& sighting, Time now);
@@ -157,6 +162,7 @@ class Agent {
   AgentSetup setup_;
   Scaler scaler_;
   std::string policy_name_;
+  std::string ordered_policy_;  ///< Empty if the coordinator leaves it to the host.
   FlatMap<AttemptId, std::unique_ptr<Attempt>> attempts_;
   FlatMap<AttemptId, Guarantee> labelled_;
   AttemptId next_labelled_ = first_labelled;

@@ -16,6 +16,13 @@ void prefetch(const AttemptStatus& status) {
 
 }  // namespace
 
+template <class Fact>
+void Agent::learn(Fact& known, const Fact& fact) {
+  if (fact == known) return;
+  known = fact;
+  report_due_ = at_once;
+}
+
 void Agent::on_orders(const HostOrders& orders, Time now) {
   const Stamp& stamp = orders.stamp;
   if (stamp.boot != setup_.boot) return;
@@ -61,7 +68,25 @@ void Agent::adopt_settings(const HostOrders& orders, Time now) {
     report_due_ = now;
   }
 
-  const std::string& wanted = orders.scaling.empty() ? setup_.scaling : orders.scaling;
+  if (ordered_policy_ == orders.scaling) return;
+  ordered_policy_ = orders.scaling;
+  choose_policy();
+}
+
+void Agent::on_reloaded(const HostFacts& facts, std::string scaling, ScalingFactory make_policy) {
+  learn(setup_.facts.labels, facts.labels);
+  learn(setup_.facts.allowed, facts.allowed);
+  learn(setup_.facts.can_shut_down, facts.can_shut_down);
+  learn(setup_.facts.can_sleep, facts.can_sleep);
+  setup_.scaling = std::move(scaling);
+  setup_.make_policy = std::move(make_policy);
+  // The same name may now stand for other weights.
+  policy_name_.clear();
+  choose_policy();
+}
+
+void Agent::choose_policy() {
+  const std::string& wanted = ordered_policy_.empty() ? setup_.scaling : ordered_policy_;
   if (wanted == policy_name_) return;
   // A newer coordinator may name a policy that this agent lacks. Each limit's reason shows which one ruled.
   if (auto policy = setup_.make_policy(wanted)) scaler_.set_policy(std::move(*policy));
@@ -85,13 +110,7 @@ void Agent::admit(const Assignment& assignment, bool also_stopped, Time now) {
   if (!also_stopped) effects_.emplace_back(Prepare{assignment});
 }
 
-template <class Fact>
-void Agent::learn(Fact& known, const Fact& fact) {
-  if (fact == known) return;
-  known = fact;
-  report_due_ = at_once;
-}
-
+void Agent::on_advising(bool advises) { learn(setup_.advises, advises); }
 void Agent::on_readiness(const std::string& not_ready) { learn(not_ready_, not_ready); }
 void Agent::on_relayed(const std::string& trouble) { learn(relay_trouble_, trouble); }
 void Agent::on_segments(const std::vector<Segment>& segments) { learn(setup_.facts.segments, segments); }
@@ -120,7 +139,7 @@ HostReport Agent::report(Time now) {
   // waits.
   for (const auto& entry : attempts_) prefetch(entry.second->record.status);
   for (const auto& entry : attempts_) report.attempts.push_back(entry.second->record.status);
-  if (!hands_off_) return report;
+  if (!holds_back()) return report;
   for (AttemptStatus& status : report.attempts) {
     if (status.limit_reason == "owner") continue;
     status.limit = status.request;

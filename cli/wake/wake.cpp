@@ -114,6 +114,7 @@ Status wake(const Globals& globals, const Arguments& arguments) {
   const std::string path = arguments.inventory.empty() ? default_inventory().string() : arguments.inventory;
   auto inventory = chosen_hosts(path, arguments);
   if (!inventory) return bad_input(inventory.error());
+  if (arguments.inventory.empty()) platform::limit_to_rights_of_owner(*inventory, path);
 
   Tally tally(*inventory, !globals.json);
   // wattle never switches such a host off, so under --all it is no failure.

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <array>
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <deque>
@@ -12,12 +12,14 @@
 #include "coordinator/daemon/front_desk.hpp"
 #include "coordinator/daemon/host_links.hpp"
 #include "coordinator/daemon/inventory_keeper.hpp"
-#include "coordinator/daemon/metrics/endpoint.hpp"
+#include "coordinator/daemon/live_config.hpp"
 #include "coordinator/daemon/schema.hpp"
 #include "coordinator/daemon/store.hpp"
+#include "core/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/files.hpp"
 #include "platform/log.hpp"
+#include "platform/service.hpp"
 #include "platform/signals.hpp"
 #include "platform/sql/group_writer.hpp"
 #include "platform/switches/segments.hpp"
@@ -28,13 +30,15 @@ namespace {
 namespace log = platform::log;
 
 constexpr Duration survey_period = 10s;
+constexpr Duration status_period = 5s;
 
-platform::Address advertised_address(const platform::CoordinatorConfig& config, std::uint16_t port) {
-  if (config.advertise) return *config.advertise;
-  if (config.listen.host != "0.0.0.0" && config.listen.host != "::") return {config.listen.host, port};
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return {name.data(), port};
+void log_event(const Event& event) {
+  const std::string job = event.job ? std::to_string(number(*event.job)) : "";
+  const bool needs_someone = is_among(event.kind, {"host.fault", "host.switch_failed", "host.test_failed"});
+  log::write(needs_someone ? log::Level::warning : log::Level::info,
+             fmt::format("{} {}{}{}", event.kind, job.empty() ? "" : "job " + job + ' ',
+                         event.host.empty() ? "" : fmt::format("[{}] ", event.host), event.text),
+             {{"EVENT", event.kind}, {"JOB", job}, {"HOST", event.host}, {"ACTOR", event.actor}});
 }
 
 class Loop {
@@ -48,11 +52,14 @@ class Loop {
         surveyor_(1, services.mailbox),
         writer_(std::move(database), services.mailbox,
                 {.confirmed = [this](WriteId id) { on_stored(id); },
-                 .failed = [this](const Error& error) { on_store_failed(error); }}) {}
-
-  void run(const platform::Signals& signals) {
+                 .failed = [this](const Error& error) { on_store_failed(error); }}) {
     on_segments(platform::local_segments());
-    while (!signals.take()) {
+  }
+
+  /// Returns the signal that ended it.
+  int run(const platform::Signals& signals) {
+    for (;;) {
+      if (const auto signal = signals.take()) return *signal;
       services_.mailbox.deliver();
       const Time now = platform::now();
       links_.serve(now);
@@ -62,12 +69,14 @@ class Loop {
       acknowledge();
       inventory_.advance(now);
       survey_segments(now);
+      show_status(now);
 
       std::vector<platform::Watch> watches = desk_.watches();
       for (const platform::Watch& watch : links_.watches()) watches.push_back(watch);
       watches.push_back({.fd = services_.mailbox.fd()});
       watches.push_back({.fd = signals.fd()});
-      platform::poll(watches, std::min(services_.logic.next_wakeup(), next_survey_));
+      platform::poll(watches,
+                     std::min({services_.logic.next_wakeup(), next_survey_, service_.feed_watchdog(now)}));
     }
   }
 
@@ -78,10 +87,7 @@ class Loop {
       inventory_.note(host);
       services_.energy->note(host, platform::now());
     }
-    for (const Event& event : store.changes.events) {
-      log::info("{} {}{}{}", event.kind, event.job ? fmt::format("job {} ", number(*event.job)) : "",
-                event.host.empty() ? "" : fmt::format("[{}] ", event.host), event.text);
-    }
+    for (const Event& event : store.changes.events) log_event(event);
     writer_.submit(store.id, [changes = std::move(store.changes)](platform::Database& database) {
       return write_records(database, changes);
     });
@@ -101,6 +107,17 @@ class Loop {
 
   [[nodiscard]] std::string name_of_host(HostId id) const {
     return services_.logic.cluster().host(id).name();
+  }
+
+  void show_status(Time now) {
+    if (now < next_status_) return;
+    next_status_ = now + status_period;
+    const Cluster& cluster = services_.logic.cluster();
+    const auto members =
+        std::ranges::count(cluster.hosts, false, [](const Host& host) { return host.record.removed; });
+    service_.show(fmt::format("Hosts on: {} of {}; unfinished jobs: {}{}",
+                              std::ranges::count(cluster.hosts, true, &Host::reporting), members,
+                              cluster.jobs.size(), cluster.settings.panic ? "; in a panic" : ""));
   }
 
   // Off the loop, since a machine with many containers has thousands of interfaces.
@@ -143,6 +160,8 @@ class Loop {
   platform::Workers surveyor_;
   std::optional<std::vector<Segment>> segments_;
   Time next_survey_;
+  platform::Service service_;
+  Time next_status_;
   platform::GroupWriter writer_;
   WriteId stored_through_{};
   std::deque<std::pair<WriteId, std::function<void()>>> waiting_;
@@ -166,8 +185,8 @@ void open_energy_history(const platform::CoordinatorConfig& config, Services& se
   for (const auto& entry : latest) energy.note(*entry.second, platform::now());
 }
 
-Result<> serve(const platform::CoordinatorConfig& config, Services& services, platform::Database database,
-               const platform::Signals& signals) {
+Result<> serve(const platform::CoordinatorConfig& config, const ConfigReader& reread, Services& services,
+               platform::Database database, const platform::Signals& signals) {
   auto access = Access::from(config);
   if (!access) return fail(access.error());
   HostLinks links(services);
@@ -176,11 +195,11 @@ Result<> serve(const platform::CoordinatorConfig& config, Services& services, pl
   services.advertised = advertised_address(config, *port);
   auto control = platform::ControlServer::listen(config.socket);
   if (!control) return fail(control.error());
-  const auto metrics = serve_metrics(config, services);
+  auto metrics = serve_metrics(config, services);
   if (!metrics) return fail(metrics.error());
   open_energy_history(config, services);
   services.switches.emplace(config.switches, services.mailbox)
-      .guard_against_lost_commands(services.logic, platform::now());
+      .guard_against_lost_switches(services.logic, platform::now());
   InventoryKeeper inventory(config.state_dir / platform::inventory_file_name, config.switches,
                             services.mailbox);
   for (const Host& host : services.logic.cluster().hosts) inventory.note(host.record);
@@ -188,7 +207,14 @@ Result<> serve(const platform::CoordinatorConfig& config, Services& services, pl
   FrontDesk desk(services, std::move(*control), std::move(*access));
   log::info("agents reach this coordinator at {}, and the command line at {}",
             platform::to_text(services.advertised), config.socket.string());
-  Loop(services, links, desk, inventory, std::move(database)).run(signals);
+  LiveConfig live(config, *port, {services, desk, inventory}, std::move(*metrics));
+  Loop loop(services, links, desk, inventory, std::move(database));
+  for (platform::Service::ready(); loop.run(signals) == SIGHUP; platform::Service::ready()) {
+    platform::Service::reloading();
+    const auto reloaded = reread().and_then([&](const auto& wanted) { return live.change_to(wanted); });
+    if (!reloaded) log::error("the old configuration stays: {}", describe(reloaded.error()));
+  }
+  platform::Service::stopping();
   log::info("stopped; agents keep their tasks running");
   return {};
 }
@@ -199,8 +225,8 @@ void keep_room_for_next_start(const std::filesystem::path& reserve) {
   if (file) std::ignore = ::posix_fallocate(file.get(), 0, (512_KiB).value);
 }
 
-Result<> open_and_serve(const platform::CoordinatorConfig& config) {
-  const auto signals = platform::Signals::catching({SIGTERM, SIGINT});
+Result<> open_and_serve(const platform::CoordinatorConfig& config, const ConfigReader& reread) {
+  const auto signals = platform::Signals::catching({SIGTERM, SIGINT, SIGHUP});
   if (!signals) return fail(signals.error());
   const auto lock = platform::lock_state_folder(config.state_dir);
   if (!lock) return fail(lock.error());
@@ -222,13 +248,13 @@ Result<> open_and_serve(const platform::CoordinatorConfig& config) {
 
   Services services{
       .logic = std::move(*logic), .history = std::move(*history), .keys = *keys, .logs = std::move(*logs)};
-  return serve(config, services, std::move(*database), *signals);
+  return serve(config, reread, services, std::move(*database), *signals);
 }
 
 }  // namespace
 
-Result<> run_daemon(const platform::CoordinatorConfig& config) {
-  auto served = open_and_serve(config);
+Result<> run_daemon(const platform::CoordinatorConfig& config, const ConfigReader& reread) {
+  auto served = open_and_serve(config, reread);
   // All is closed by now, but a call to a BMC that hangs may still be out.
   if (served) std::quick_exit(0);
   return served;

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <functional>
+
 #include "platform/config/coordinator_config.hpp"
 
 namespace wattle::coordinator {
 
+/// Reads the configuration afresh, at SIGHUP.
+using ConfigReader = std::function<Result<platform::CoordinatorConfig>()>;
+
 /// Binds the state machine to the store, the sockets and the switches, and runs until SIGTERM or SIGINT.
-Result<> run_daemon(const platform::CoordinatorConfig& config);
+Result<> run_daemon(const platform::CoordinatorConfig& config, const ConfigReader& reread);
 
 }  // namespace wattle::coordinator

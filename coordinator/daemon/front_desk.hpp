@@ -14,6 +14,7 @@ class FrontDesk {
 
   [[nodiscard]] std::vector<platform::Watch> watches() const { return server_.watches(); }
   void serve(Time now);
+  void set_access(Access access) { access_ = std::move(access); }
 
  private:
   Services& services_;

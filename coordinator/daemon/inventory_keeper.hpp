@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <utility>
 
 #include "coordinator/logic/records.hpp"
 #include "platform/switches/inventory.hpp"
@@ -16,6 +17,9 @@ class InventoryKeeper {
       : file_(std::move(file)), site_(std::move(site)), worker_(1, mailbox) {}
 
   void note(const HostRecord& host);
+  void set_site(const platform::SiteSwitches& site) {
+    changed_ |= std::exchange(site_, site) != site && !hosts_.empty();
+  }
   /// Starts a write if one is due.
   void advance(Time now);
   [[nodiscard]] bool is_current() const { return !changed_ && !writing_; }

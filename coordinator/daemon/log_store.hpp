@@ -16,6 +16,9 @@ class LogStore {
  public:
   static Result<LogStore> open(const std::filesystem::path& folder, Bytes quota);
 
+  /// A smaller one makes room when the next log arrives.
+  void set_quota(Bytes quota) { quota_ = quota; }
+
   /// Only what is on disk is acknowledged. A repeated or early chunk changes nothing.
   Result<platform::LogAck> append(const platform::LogChunk& chunk);
 

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include "coordinator/daemon/access.hpp"
 #include "coordinator/daemon/daemon.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
@@ -18,6 +19,7 @@ struct Flags {
   std::string listen;
   std::string advertise;
   std::string metrics;
+  bool check = false;
 };
 
 Result<platform::CoordinatorConfig> read_config(const std::string& flag) {
@@ -62,18 +64,28 @@ int run(int argc, char** argv) {
   app.add_option("--advertise", flags.advertise, "Tell agents to connect here")->type_name("HOST:PORT");
   app.add_option("--metrics", flags.metrics, "Serve Prometheus metrics here, such as 127.0.0.1:9743")
       ->type_name("HOST:PORT");
+  app.add_flag("--check", flags.check, "Test the configuration, and exit");
+  app.footer(
+      "Example:\n"
+      "  wattle-coordinator --advertise head.example:7420 --metrics 127.0.0.1:9743\n"
+      "  wattle-coordinator --check --config coordinator.toml");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
 
-  const auto config = configure(flags);
+  auto config = configure(flags);
+  if (config && flags.check) {
+    const auto access = Access::from(*config);
+    if (access) return 0;
+    config = fail(access.error());
+  }
   if (!config) {
     fmt::print(stderr, "{}\n", describe(config.error()));
     return 2;
   }
-  const auto ran = run_daemon(*config);
+  const auto ran = run_daemon(*config, [&] { return configure(flags); });
   if (!ran) platform::log::error("{}", describe(ran.error()));
   return ran ? 0 : 1;
 }

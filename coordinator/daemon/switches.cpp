@@ -22,14 +22,20 @@ void Switches::run(const ReadSwitch& call, const std::string& name, std::functio
              std::move(done));
 }
 
+void Switches::set_site(platform::SiteSwitches site) {
+  site_ = std::move(site);
+  known_.clear();
+}
+
 Result<> Switches::check_backed(const PowerSwitch& settings) const {
-  const auto* chosen = std::get_if<CommandSwitch>(&settings);
-  if (chosen == nullptr) return {};
-  return platform::commands_of(*chosen, site_).map([](const platform::SiteCommands&) {});
+  const auto is_there = [](const auto& /*found*/) {};
+  if (const auto* chosen = std::get_if<CommandSwitch>(&settings))
+    return platform::commands_of(*chosen, site_).map(is_there);
+  return platform::checked(settings, site_).map(is_there);
 }
 
 // The switch and its proof stay, so that mending the file and giving consent again is all it takes.
-void Switches::guard_against_lost_commands(Coordinator& logic, Time now) const {
+void Switches::guard_against_lost_switches(Coordinator& logic, Time now) const {
   for (const Host& host : logic.cluster().hosts) {
     const auto backed = check_backed(host.record.power.power_switch);
     if (host.record.removed || backed) continue;

@@ -24,10 +24,12 @@ class Switches {
   void forget(HostId host) { known_.erase(host); }
 
   [[nodiscard]] const platform::SiteSwitches& site() const { return site_; }
-  /// Fails if the coordinator's file no longer has what the switch needs.
+  /// Every switch then starts afresh.
+  void set_site(platform::SiteSwitches site);
+  /// Fails if the coordinator's file no longer has what the switch needs, or its password is out of reach.
   [[nodiscard]] Result<> check_backed(const PowerSwitch& settings) const;
   /// Keeps each host on whose switch fails that check.
-  void guard_against_lost_commands(Coordinator& logic, Time now) const;
+  void guard_against_lost_switches(Coordinator& logic, Time now) const;
 
  private:
   struct Known {

@@ -19,6 +19,8 @@ struct AgentConfig {
   struct Cluster {
     std::optional<std::filesystem::path> token_file;
     std::optional<Address> coordinator;  ///< In place of the token's.
+
+    bool operator==(const Cluster&) const = default;
   };
   struct Host {
     std::optional<Cores> cores;  ///< The machine's, if absent; likewise `memory`.
@@ -29,15 +31,19 @@ struct AgentConfig {
     std::string address;
     Labels labels;
     std::string cgroup_parent;  ///< "/a/group" or "name.slice". It confines the agent.
+
+    bool operator==(const Host&) const = default;
   };
   struct Engine {
     std::optional<std::filesystem::path> socket;
     std::string network;  ///< Empty is the engine's default.
+
+    bool operator==(const Engine&) const = default;
   };
   struct Scaling {
     std::string policy = "qmix";
     std::optional<std::filesystem::path> weights;
-    bool advise = false;  ///< Say what would be done to limits, and leave them alone.
+    bool advise = false;        ///< Say what would be done to limits, and leave them alone.
     bool advise_alone = false;  ///< The same, but only while the host is in no cluster.
   };
   struct Power {
@@ -52,6 +58,8 @@ struct AgentConfig {
     Shutdown suspend = Shutdown::none;
     std::vector<std::string> suspend_command;
     Duration suspend_timeout = 2min;
+
+    bool operator==(const Power&) const = default;
   };
   struct Readiness {
     std::vector<std::filesystem::path> mounts;
@@ -59,11 +67,15 @@ struct AgentConfig {
     std::vector<std::string> command;
     Duration interval = 30s;
     Duration timeout = 10s;  ///< For each check.
+
+    bool operator==(const Readiness&) const = default;
   };
   struct Migration {
     bool checkpoints = true;           ///< Where the engine can make them.
     Address listen{"0.0.0.0", 7421};   ///< For other agents, and only while one is to fetch a checkpoint.
     std::optional<Address> advertise;  ///< By default, the host's address with that port.
+
+    bool operator==(const Migration&) const = default;
   };
   struct Allow {
     std::vector<std::filesystem::path> mounts;

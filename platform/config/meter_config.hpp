@@ -18,6 +18,8 @@ struct MeterConfig {
   struct Ipmi {
     std::vector<std::string> sensors;  ///< To add up, in place of those that the names suggest.
     bool trust_deactivated = false;
+
+    bool operator==(const Ipmi&) const = default;
   };
 
   std::optional<EnergySource> source;  ///< Absent is "auto".
@@ -39,6 +41,7 @@ struct MeterConfig {
 
   /// The meter that the operator has described, if any.
   [[nodiscard]] std::optional<EnergySource> described() const;
+  bool operator==(const MeterConfig&) const = default;
 };
 
 MeterConfig read_meter_config(const TomlTable& table, const std::filesystem::path& folder);

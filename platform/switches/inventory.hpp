@@ -32,4 +32,8 @@ std::string to_toml(const Inventory& inventory);
 /// shows only when it is, so that one missing password file keeps no other host off.
 Result<Inventory> read_inventory(const TomlFile& file, const std::filesystem::path& path);
 
+/// For root, with a file that the coordinator's user can write: its commands then run as that user, and it
+/// can name no password that the coordinator could not have.
+void limit_to_rights_of_owner(Inventory& inventory, const std::filesystem::path& path);
+
 }  // namespace wattle::platform

@@ -79,7 +79,7 @@ Result<SiteCommands> commands_of(const CommandSwitch& chosen, const SiteSwitches
     std::string names;
     for (const auto& entry : switches) names += (names.empty() ? "" : ", ") + entry.first;
     return fail("there is no switch " + in_quotes(chosen.name), names.empty() ? "" : "there is only " + names,
-                "describe it as a [[switch]] in the coordinator's file, and restart the coordinator");
+                "describe it as a [[switch]] in the coordinator's file, and reload the coordinator");
   }
   if (chosen.reads_state && found->second.status.empty())
     return fail("the switch " + in_quotes(chosen.name) + " has lost its status command", {},

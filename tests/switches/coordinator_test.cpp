@@ -88,7 +88,7 @@ TEST_CASE("a host whose commands have left the file is no longer switched off") 
   platform::Mailbox mailbox;
   const Switches switches({{"both", {.on = {"true"}, .status = {"true"}}}, {"only-on", {.on = {"true"}}}},
                           mailbox);
-  switches.guard_against_lost_commands(logic, platform::now());
+  switches.guard_against_lost_switches(logic, platform::now());
   for (const Host& host : logic.cluster().hosts)
     CHECK(host.record.power.consent == (hosts.at(host.name()).name == "both"));
 }

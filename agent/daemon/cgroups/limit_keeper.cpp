@@ -176,7 +176,7 @@ std::vector<LimitEvent> LimitKeeper::reconcile() {
     for (Level& level : kept.levels)
       if (const auto told = tell_systemd(level); !told) note_failure(container, kept, level, told.error());
   }
-  if (hands_off_) (void)record({});  // Only to forget what owners have taken over.
+  if (holds_back()) (void)record({});  // Only to forget what owners have taken over.
   update_mark();
   return std::exchange(events_, {});
 }
@@ -191,7 +191,7 @@ std::vector<LimitEvent> LimitKeeper::hurry(const std::string& container) {
 
 void LimitKeeper::plan(const std::string& container, Kept& kept, std::vector<Change>& changes) {
   const bool repair = look_for_other_writers(container, kept);
-  if (hands_off_) {
+  if (holds_back()) {
     for (Level& level : kept.levels)
       if (level.current != level.original && exists(level))
         changes.push_back({&container, &kept, &level, level.original, true});
@@ -214,7 +214,7 @@ void LimitKeeper::carry_out(std::vector<Change>& changes, bool tell_systemd) {
     return write_order(a.level->group, a.level->current, a.quota) <
            write_order(b.level->group, b.level->current, b.quota);
   });
-  const Result<> recorded = hands_off_ ? Result<>{} : record(changes);
+  const Result<> recorded = holds_back() ? Result<>{} : record(changes);
   for (const Change& change : changes) {
     Level& level = *change.level;
     if (!recorded) fall_back_on_original(change);

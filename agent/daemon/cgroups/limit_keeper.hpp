@@ -40,6 +40,9 @@ class LimitKeeper {
   /// the next `reconcile`, and a keeper that opens this folder later starts the same way.
   void keep_hands_off(bool wanted) { hands_off_ = wanted; }
   [[nodiscard]] bool keeps_hands_off() const { return hands_off_; }
+  /// The same, but forgotten when the process ends.
+  void only_advise(bool wanted) { only_advises_ = wanted; }
+  [[nodiscard]] bool only_advises() const { return only_advises_; }
 
   /// Reads every limit, notices who else has written, and writes what differs from what is wanted.
   std::vector<LimitEvent> reconcile();
@@ -77,6 +80,8 @@ class LimitKeeper {
   };
 
   LimitKeeper(platform::Database journal, LimitFiles& files, std::filesystem::path hands_off_mark);
+
+  [[nodiscard]] bool holds_back() const { return hands_off_ || only_advises_; }
   void update_mark();
   bool look_for_other_writers(const std::string& container, Kept& kept);
   void plan(const std::string& container, Kept& kept, std::vector<Change>& changes);
@@ -94,6 +99,7 @@ class LimitKeeper {
   std::filesystem::path hands_off_mark_;  ///< An empty file.
   bool marked_ = false;
   bool hands_off_ = false;
+  bool only_advises_ = false;
   std::map<std::string, Kept> kept_;
   std::vector<std::string> released_groups_;
   std::vector<LimitEvent> events_;

@@ -4,13 +4,19 @@
 #include "platform/log.hpp"
 
 namespace wattle::agent {
+namespace {
 
 namespace log = platform::log;
 
-Limits::Limits(LimitKeeper keeper, platform::Mailbox& mailbox, bool advises, Listener listener)
+// A labelled container is known as "web (0123456789ab)".
+std::string_view bare_name(std::string_view name) { return name.substr(0, name.find(' ')); }
+
+}  // namespace
+
+Limits::Limits(LimitKeeper keeper, platform::Mailbox& mailbox, Listener listener)
     : keeper_(std::move(keeper)),
       mailbox_(mailbox),
-      only_advises_(advises),
+      only_advises_(keeper_.only_advises()),
       hands_off_(keeper_.keeps_hands_off()),
       listener_(std::move(listener)),
       worker_(std::in_place, 1, mailbox) {
@@ -42,11 +48,16 @@ void Limits::resize(const Resize& resize, Time now) {
   Standing& standing = found->second;
   // Each decision about a task is news. A service's limit can move several times a second.
   if (!advises() && !is_labelled(resize.attempt)) standing.log = {};
-  if (const auto line = standing.log.note(resize, advises(), now)) log::info("{} {}", standing.name, *line);
+  if (const auto line = standing.log.note(resize, advises(), now)) {
+    log::write(log::Level::info, fmt::format("{} {}", standing.name, *line),
+               {{"EVENT", advises() ? "limit.advised" : "limit.changed"},
+                {"CONTAINER", bare_name(standing.name)},
+                {"CORES", to_text(resize.limit)},
+                {"REASON", resize.reason}});
+  }
   (advises() ? standing.advised : standing.limit) = resize.limit;
-  if (only_advises_) return;
   worker_->run([this, name = standing.name, limit = resize.limit] { keeper_.want(name, limit); });
-  if (!hands_off_) resized_.push_back(resize.attempt);
+  if (!advises()) resized_.push_back(resize.attempt);
 }
 
 void Limits::release(AttemptId id) {
@@ -70,14 +81,24 @@ void Limits::flush() {
 void Limits::keep_hands_off(bool wanted) {
   if (std::exchange(hands_off_, wanted) == wanted) return;
   worker_->run([this, wanted] { keeper_.keep_hands_off(wanted); });
-  reconcile();
+  change_course();
   if (only_advises_) return;
   log::info("{}", wanted ? "the coordinator says hands off: CPU limits go back to their originals"
                          : "the coordinator allows CPU limits to be changed again");
+}
+
+void Limits::only_advise(bool wanted) {
+  if (std::exchange(only_advises_, wanted) == wanted) return;
+  worker_->run([this, wanted] { keeper_.only_advise(wanted); });
+  change_course();
+}
+
+void Limits::change_course() {
+  reconcile();
   for (auto& [id, standing] : standings_) {
-    if (wanted && standing.limit != standing.original)
+    if (advises() && standing.limit != standing.original)
       standing.advised = std::exchange(standing.limit, standing.original);
-    else if (!wanted && standing.advised)
+    else if (!advises() && standing.advised)
       standing.limit = std::exchange(standing.advised, std::nullopt);
   }
 }
@@ -138,7 +159,7 @@ void Limits::note_owner(AttemptId id, const LimitEvent& event) {
   standing.limit = standing.original = event.limit;
   standing.advised.reset();
   // The scaler goes on from the owner's limit, so a resize that crossed this news must not stand.
-  if (!only_advises_) worker_->run([this, event] { keeper_.want(event.container, event.limit); });
+  worker_->run([this, event] { keeper_.want(event.container, event.limit); });
   listener_.owner_changed(id, event.limit);
 }
 

@@ -39,8 +39,7 @@ class Limits {
     ResizeLog log;
   };
 
-  /// If it `advises`, it writes nothing, and only says what it would.
-  Limits(LimitKeeper keeper, platform::Mailbox& mailbox, bool advises, Listener listener);
+  Limits(LimitKeeper keeper, platform::Mailbox& mailbox, Listener listener);
 
   /// No two may have one name. `created_with` is absent for a container that the agent did not start.
   void adopt(AttemptId id, const std::string& name, const std::string& group,
@@ -51,6 +50,8 @@ class Limits {
   void flush();
   /// Puts every original back, and only advises; or applies the latest advice, and goes on.
   void keep_hands_off(bool wanted);
+  /// The same, by the host's own choice.
+  void only_advise(bool wanted);
   /// Looks for other writers. Call it every second.
   void tick(Time now);
 
@@ -64,6 +65,7 @@ class Limits {
   [[nodiscard]] const LimitCounts& counts() const { return counts_; }
 
  private:
+  void change_course();
   void reconcile();
   void hand_back(std::vector<LimitEvent> events);
   void note(const LimitEvent& event);

@@ -76,8 +76,21 @@ bool TaskContainers::owns(const Labels& labels) const {
   return found != labels.end() && found->second == owner_;
 }
 
+void TaskContainers::allow(platform::AgentConfig::Allow allowed) {
+  const std::lock_guard lock(allow_mutex_);
+  config_.allow = std::move(allowed);
+}
+
+Result<TaskSpec> TaskContainers::admitted(const TaskSpec& spec) const {
+  // Following links can hang on a file server, so it is done on a copy.
+  std::unique_lock lock(allow_mutex_);
+  const platform::AgentConfig::Allow allowed = config_.allow;
+  lock.unlock();
+  return admit(spec, allowed);
+}
+
 Result<ContainerRequest> TaskContainers::request_for(const Assignment& assignment) const {
-  auto task = admit(*assignment.spec, config_.allow);
+  auto task = admitted(*assignment.spec);
   if (!task) return fail(task.error());
   for (const auto& variable : assignment.env) task->env[variable.first] = variable.second;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -34,6 +35,11 @@ class TaskContainers {
 
   [[nodiscard]] bool owns(const Labels& labels) const;
 
+  /// For containers that are yet to be made.
+  void allow(platform::AgentConfig::Allow allowed);
+  /// The task as this host may run it, or why it may not.
+  [[nodiscard]] Result<TaskSpec> admitted(const TaskSpec& spec) const;
+
   /// Fails if this host does not allow it.
   [[nodiscard]] Result<ContainerRequest> request_for(const Assignment& assignment) const;
   /// Takes the attempt's name with a container that is never started.
@@ -51,6 +57,7 @@ class TaskContainers {
  private:
   Engine& engine_;
   platform::AgentConfig config_;
+  mutable std::mutex allow_mutex_;
   std::string owner_;
 };
 

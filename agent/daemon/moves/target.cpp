@@ -7,7 +7,6 @@
 
 #include <fmt/core.h>
 
-#include "agent/daemon/allow_list.hpp"
 #include "agent/daemon/moves/criu_log.hpp"
 #include "agent/daemon/moves/moves.hpp"
 #include "agent/daemon/moves/offers.hpp"
@@ -55,7 +54,7 @@ Result<> check_match(const Description& theirs, const Description& ours, const s
 }  // namespace
 
 EngineResult<ImageDetails> Moves::have_image(const TaskSpec& spec) {
-  if (const auto admitted = admit(spec, config_.allow); !admitted) return refusal(admitted.error());
+  if (const auto admitted = tasks_.admitted(spec); !admitted) return refusal(admitted.error());
   auto image = engine_.image(spec.image);
   if (image || !image.error().not_found()) return image;
   return engine_.pull(spec.image).and_then([&] { return engine_.image(spec.image); });

@@ -44,6 +44,10 @@ void LastWord::check(const CheckShutdown& check) {
   look_next();
 }
 
+void LastWord::on_new_rules() {
+  if (step_ != Step::none && step_ != Step::begun) call_off({"its configuration was changed"});
+}
+
 void LastWord::look_next() {
   auto& next = waiting_request_ ? waiting_request_ : waiting_rehearsal_;
   if (looking_ || !next) return;
@@ -62,8 +66,8 @@ void LastWord::look(const CheckShutdown& check, std::function<void(Sentences)> d
   looking_ = true;
   if (!worker_) worker_.emplace(1, *parts_.mailbox);
   worker_->run(
-      [this, check, names = std::move(names)] {
-        return find_objections(parts_.config, parts_.machine, check, names, parts_.ask_engine);
+      [this, check, config = parts_.config, names = std::move(names)] {
+        return find_objections(config, parts_.machine, check, names, parts_.ask_engine);
       },
       [this, done = std::move(done)](Sentences objections) {
         looking_ = false;

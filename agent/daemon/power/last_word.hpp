@@ -29,6 +29,8 @@ class LastWord {
   /// Call it after the state machine has had these orders.
   void on_orders(const HostOrders& orders, Time now);
   void check(const CheckShutdown& check);
+  /// What was agreed under the old `[power]` no longer stands.
+  void on_new_rules();
   /// The state machine has agreed to the latest request.
   void go_down(Time now);
   /// Call it after the coordinator's orders have been read, so that a withdrawal comes first.

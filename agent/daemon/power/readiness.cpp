@@ -7,12 +7,14 @@
 #include <sys/statfs.h>
 
 #include <cerrno>
+#include <fstream>
 
 #include "agent/daemon/power/commands.hpp"
 #include "agent/daemon/power/detached.hpp"
 #include "core/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/log.hpp"
+#include "platform/sandbox.hpp"
 
 namespace wattle::agent {
 namespace {
@@ -24,7 +26,22 @@ constexpr Duration retry_period = 3s;
 // Lets a command be killed at its deadline, and say so itself.
 constexpr Duration kill_margin = 500ms;
 
+// The sandbox makes a mount point of /home, whether or not anything is mounted there.
+bool is_mounted_outside_sandbox(const fs::path& folder) {
+  std::error_code ignored;
+  std::string field;
+  for (const char letter : fs::canonical(folder, ignored).string()) {
+    const bool escaped = std::string_view(" \t\n\\").find(letter) != std::string_view::npos;
+    field += escaped ? fmt::format("\\{:03o}", int{letter}) : std::string(1, letter);
+  }
+  std::ifstream mounts("/proc/1/mounts");
+  for (std::string line; std::getline(mounts, line);)
+    if (const auto fields = split(line, ' '); fields.size() > 1 && fields[1] == field) return true;
+  return false;
+}
+
 bool is_mount_point(const fs::path& folder) {
+  if (platform::is_sandboxed()) return is_mounted_outside_sandbox(folder);
   struct statx own {};
   struct statx above {};
   if (::statx(AT_FDCWD, folder.c_str(), 0, 0, &own) != 0) return false;
@@ -70,10 +87,18 @@ std::vector<ReadinessCheck> readiness_checks(const platform::AgentConfig::Readin
 
 Readiness::Readiness(std::vector<ReadinessCheck> checks, Duration interval, Duration timeout,
                      std::shared_ptr<platform::Mailbox> mailbox)
-    : checks_(std::move(checks)), interval_(interval), timeout_(timeout), mailbox_(std::move(mailbox)) {
-  if (checks_.empty()) return;
-  due_ = {};
-  trouble_ = "its readiness checks have not passed yet";
+    : mailbox_(std::move(mailbox)) {
+  replace(std::move(checks), interval, timeout);
+}
+
+void Readiness::replace(std::vector<ReadinessCheck> checks, Duration interval, Duration timeout) {
+  checks_ = std::move(checks);
+  interval_ = interval;
+  timeout_ = timeout;
+  ++generation_;
+  running_.reset();
+  due_ = checks_.empty() ? never : Time{};
+  trouble_ = checks_.empty() ? "" : "its readiness checks have not passed yet";
 }
 
 void Readiness::advance(Time now) {
@@ -87,8 +112,9 @@ void Readiness::advance(Time now) {
 void Readiness::start(std::size_t check, Time now) {
   running_ = check;
   due_ = now + timeout_ + kill_margin;
-  run_detached(mailbox_, checks_[check].run,
-               [this](const Result<>& result) { finish(result, platform::now()); });
+  run_detached(mailbox_, checks_[check].run, [this, generation = generation_](const Result<>& result) {
+    if (generation == generation_) finish(result, platform::now());
+  });
 }
 
 void Readiness::finish(const Result<>& result, Time now) {

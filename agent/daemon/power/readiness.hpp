@@ -25,6 +25,8 @@ class Readiness {
   Readiness(std::vector<ReadinessCheck> checks, Duration interval, Duration timeout,
             std::shared_ptr<platform::Mailbox> mailbox);
 
+  /// The host takes no work until the new checks have passed.
+  void replace(std::vector<ReadinessCheck> checks, Duration interval, Duration timeout);
   void advance(Time now);
   [[nodiscard]] Time next_wakeup() const { return due_; }
 
@@ -37,8 +39,9 @@ class Readiness {
   void conclude(std::string trouble);
 
   std::vector<ReadinessCheck> checks_;
-  Duration interval_;
-  Duration timeout_;
+  Duration interval_{};
+  Duration timeout_{};
+  unsigned generation_ = 0;  ///< Tells the answer of a check that has been replaced.
   std::shared_ptr<platform::Mailbox> mailbox_;
   std::optional<std::size_t> running_;
   Time due_ = never;  ///< The next round, or the deadline of the check that runs.

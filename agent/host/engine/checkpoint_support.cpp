@@ -7,7 +7,7 @@
 #include <set>
 
 #include "core/text.hpp"
-#include "platform/process.hpp"
+#include "platform/sandbox.hpp"
 
 namespace wattle::agent {
 namespace {
@@ -41,8 +41,10 @@ constexpr std::string_view kernel_flags =
     "tsc_reliable up wdt x2apic xtopology xtpr evtstrm";
 
 Result<> check_criu() {
-  const auto checked = platform::run({.argv = {"criu", "check"}, .deadline = 5min});
-  if (!checked) return fail("CRIU is not installed", "", "install criu, and run Podman as root");
+  const auto checked =
+      platform::run(platform::outside_sandbox({.argv = {"criu", "check"}, .deadline = 5min}));
+  if (!checked || checked->err.starts_with("Failed to find executable"))
+    return fail("CRIU is not installed", "", "install criu, and run Podman as root");
   if (checked->succeeded()) return {};
   if (::geteuid() != 0) return fail("CRIU needs root", "", "run as root");
   const std::string words = checked->err + checked->out;

@@ -1,0 +1,58 @@
+#include "coordinator/daemon/live_config.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <utility>
+
+#include "platform/clock.hpp"
+#include "platform/log.hpp"
+
+namespace wattle::coordinator {
+
+namespace log = platform::log;
+
+platform::Address advertised_address(const platform::CoordinatorConfig& config, std::uint16_t port) {
+  if (config.advertise) return *config.advertise;
+  if (config.listen.host != "0.0.0.0" && config.listen.host != "::") return {config.listen.host, port};
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return {name.data(), port};
+}
+
+Result<> LiveConfig::change_to(const platform::CoordinatorConfig& wanted) {
+  auto access = Access::from(wanted);
+  if (!access) return fail(access.error());
+  parts_.desk.set_access(std::move(*access));
+
+  Services& services = parts_.services;
+  config_.advertise = wanted.advertise;
+  services.advertised = advertised_address(config_, port_);
+  services.log_worker.run([&logs = services.logs, quota = wanted.log_quota] { logs.set_quota(quota); });
+  services.switches->set_site(wanted.switches);
+  services.switches->guard_against_lost_switches(services.logic, platform::now());
+  parts_.inventory.set_site(wanted.switches);
+  if (wanted.metrics != config_.metrics || !metrics_) move_metrics(wanted.metrics);
+
+  std::vector<std::string_view> rest;
+  if (wanted.state_dir != config_.state_dir) rest.emplace_back("state_dir");
+  if (wanted.socket != config_.socket) rest.emplace_back("socket");
+  if (wanted.listen != config_.listen) rest.emplace_back("listen");
+  if (!rest.empty())
+    log::warning("the changes to {} wait for a restart, which leaves jobs running", fmt::join(rest, ", "));
+  log::write(log::Level::info, "the configuration is reloaded", {{"EVENT", "reloaded"}});
+  return {};
+}
+
+// The old one ends first, since the two may share a port.
+void LiveConfig::move_metrics(const std::optional<platform::Address>& address) {
+  metrics_.reset();
+  config_.metrics = address;
+  if (auto served = serve_metrics(config_, parts_.services))
+    metrics_.emplace(std::move(*served));
+  else
+    log::error("{}", describe(served.error()));
+}
+
+}  // namespace wattle::coordinator

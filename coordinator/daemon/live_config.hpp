@@ -1,0 +1,36 @@
+#pragma once
+
+#include "coordinator/daemon/front_desk.hpp"
+#include "coordinator/daemon/inventory_keeper.hpp"
+#include "coordinator/daemon/metrics/endpoint.hpp"
+
+namespace wattle::coordinator {
+
+/// What tokens tell agents. `port` is the one that it listens on.
+platform::Address advertised_address(const platform::CoordinatorConfig& config, std::uint16_t port);
+
+/// The configuration that is in force, and the way to another while the daemon runs.
+class LiveConfig {
+ public:
+  struct Parts {
+    Services& services;
+    FrontDesk& desk;
+    InventoryKeeper& inventory;
+  };
+
+  LiveConfig(platform::CoordinatorConfig config, std::uint16_t port, Parts parts, MetricsEndpoint metrics)
+      : config_(std::move(config)), port_(port), parts_(parts), metrics_(std::move(metrics)) {}
+
+  /// A failure changes nothing.
+  Result<> change_to(const platform::CoordinatorConfig& wanted);
+
+ private:
+  void move_metrics(const std::optional<platform::Address>& address);
+
+  platform::CoordinatorConfig config_;
+  std::uint16_t port_;
+  Parts parts_;
+  std::optional<MetricsEndpoint> metrics_;  ///< Absent if its address could not be had.
+};
+
+}  // namespace wattle::coordinator
