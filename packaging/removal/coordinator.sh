@@ -5,7 +5,6 @@ set -eu
 
 config=/etc/wattle/coordinator.toml
 usual_state=/var/lib/wattle-coordinator
-copy=/etc/wattle/last-inventory.toml
 
 say() { printf 'wattle-coordinator: %s\n' "$@" >&2; }
 
@@ -32,14 +31,17 @@ hosts_that_may_be_off() {
 
 state=$(configured_state)
 inventory=$state/inventory.toml
-[ "$state" = $usual_state ] || [ ! -d "$state" ] || say "the state in $state stays, even after a purge."
+# A purge that finds this spares the inventory. It is a folder, since mkdir follows no link.
+mark=$state/hosts-may-be-off
 
-# The folder is another user's, so root follows no link in it.
-if [ ! -f "$inventory" ] || [ -L "$inventory" ]; then exit 0; fi
-off=$(hosts_that_may_be_off | tr -cd '[:alnum:]._\n-' | paste -sd ' ')
-[ -n "$off" ] || exit 0
-
-if (umask 077 && dd if="$inventory" iflag=nofollow,nonblock of=$copy status=none); then inventory=$copy; fi
-say "these hosts may be off, and nothing will wake them now: $off" \
-  "To switch them on, with the package wattle installed:" \
-  "  wattle wake --all --inventory $inventory"
+off=''
+[ ! -f "$inventory" ] || off=$(hosts_that_may_be_off | tr -cd '[:alnum:]._\n-' | paste -sd ' ')
+rmdir "$mark" 2>/dev/null || true
+if [ -n "$off" ]; then
+  say "these hosts may be off, and nothing will wake them now: $off" \
+    "To switch them on, with the package wattle installed: wattle wake --all"
+  mkdir "$mark"
+fi
+if [ "$state" != $usual_state ] && [ -d "$state" ]; then
+  say "the state in $state stays, even after a purge, when \`wattle wake\` needs --inventory to find it."
+fi
