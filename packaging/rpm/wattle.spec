@@ -5,15 +5,15 @@
 %if %{defined wattle_build}
 %global debug_package %{nil}
 %global _build_id_links none
-%global builddir %{wattle_build}
+%global build_folder %{wattle_build}
 %else
-%global builddir %{__cmake_builddir}
+%global build_folder %{__cmake_builddir}
 %endif
 
 # Where systemd-rpm-macros is missing, as on Debian, the scriptlets call systemctl themselves.
 %if %{undefined systemd_post}
-%global _unitdir /usr/lib/systemd/system
-%global _sysusersdir /usr/lib/sysusers.d
+%global _unitdir %{_prefix}/lib/systemd/system
+%global _sysusersdir %{_prefix}/lib/sysusers.d
 %define systemd_post() [ $1 -ne 1 ] || systemctl --no-reload preset %1 || :
 %define systemd_preun() [ $1 -ne 0 ] || systemctl --no-reload disable %1 || :
 %endif
@@ -88,8 +88,8 @@ Suggests:       criu, ipmitool, (podman or moby-engine or docker-ce)
 %description agent
 %{about}
 
-The agent meters the energy of a host's containers, runs the cluster's tasks and
-sets their CPU limits. As installed it only watches, until the host joins a
+The agent meters the energy of a host's containers, runs the cluster's tasks
+and sets their CPU limits. As installed it only watches, until the host joins a
 cluster or its configuration says otherwise.
 
 %package coordinator
@@ -121,6 +121,16 @@ packages have trained weights built in, and do not need it.
 %autosetup
 
 %build
+# Fedora's cpp-httplib is one header, with no file for pkg-config.
+mkdir pkgconfig
+cat >pkgconfig/cpp-httplib.pc <<'END'
+Name: cpp-httplib
+Description: HTTP in one header
+Version: 0
+Requires: openssl
+Cflags: -DCPPHTTPLIB_OPENSSL_SUPPORT
+END
+export PKG_CONFIG_PATH=$PWD/pkgconfig
 # LibTorch comes inside Python's package, so the trainer must remember where.
 %cmake -GNinja -DWATTLE_TESTS=OFF -DCCACHE=OFF -DWATTLE_TRAINER=%{with trainer} \
   %{?with_trainer:-DCMAKE_PREFIX_PATH="$(echo %{_libdir}/python3*/site-packages/torch)" -DCMAKE_INSTALL_RPATH_USE_LINK_PATH=ON}
@@ -129,7 +139,7 @@ packages have trained weights built in, and do not need it.
 
 %install
 for component in cli agent coordinator %{?with_trainer:trainer}; do
-  DESTDIR="%{buildroot}" cmake --install "%{builddir}" --prefix %{_prefix} --component $component %{?wattle_build:--strip}
+  DESTDIR="%{buildroot}" cmake --install "%{build_folder}" --prefix %{_prefix} --component $component %{?wattle_build:--strip}
 done
 install -d "%{buildroot}%{_sysconfdir}/wattle/credentials" "%{buildroot}%{_prefix}/lib/systemd/system-preset"
 for daemon in agent coordinator; do
