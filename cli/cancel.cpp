@@ -42,6 +42,7 @@ void add_cancel(Options wattle) {
   Options command = wattle.subcommand("cancel", "Take jobs off the queue, and stop their containers");
   auto& jobs = command.state<std::vector<std::string>>();
   command.arguments("JOB", jobs, "The jobs' numbers");
+  command.example("  wattle cancel 12 13");
   command.on_run([&](const Globals& globals) { return show(globals, cancel(globals, jobs), render); });
 }
 

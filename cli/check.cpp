@@ -143,6 +143,7 @@ void add_check(Options wattle) {
   command.arguments("FILE", arguments.files, "TOML files, or - for standard input");
   command.value("--as", arguments.kind, "KIND",
                 "job, agent, coordinator or inventory; by default its keys tell");
+  command.example("  wattle check render.toml /etc/wattle/agent.toml");
   command.on_run([&](const Globals& globals) { return check(globals, arguments); });
 }
 

@@ -15,6 +15,7 @@ void add_explain(Options wattle);
 void add_events(Options wattle);
 void add_hosts(Options wattle);
 void add_host(Options wattle);
+void add_host_examples(Options wattle);
 void add_wake(Options wattle);
 /// And `resume`.
 void add_panic(Options wattle);
@@ -29,5 +30,7 @@ void add_simulate(Options wattle);
 void add_compare(Options wattle);
 void add_generate(Options wattle);
 void add_history(Options wattle);
+void add_help(Options wattle);
+void add_completion(Options wattle);
 
 }  // namespace wattle::cli

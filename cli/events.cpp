@@ -33,7 +33,7 @@ Status events(const Globals& globals, const Arguments& arguments) {
   Client client(globals);
   if (arguments.follow) client.outlast_outages();
   Json collected = Json::array();
-  for (Pace pace;;) {
+  for (Pace pace; output_error() == 0;) {
     const auto page = client.call("events", *query);
     if (!page) return failed(page.error());
     for (const Json& event : *page) {
@@ -64,6 +64,9 @@ void add_events(Options wattle) {
   command.value("-n,--last", arguments.last, "Start from this many before the end (50)");
   command.value("--job", arguments.job, "JOB", "Only this job's");
   command.value("--host", arguments.host, "NAME", "Only this host's");
+  command.example(
+      "  wattle events --host node1 --last 20\n"
+      "  wattle events --follow --json");
   command.on_run([&](const Globals& globals) { return events(globals, arguments); });
 }
 

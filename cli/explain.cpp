@@ -39,6 +39,9 @@ void add_explain(Options wattle) {
   Options command = wattle.subcommand("explain", "Say why a job waits or a host is on, and what led to that");
   auto& subject = command.state<std::string>();
   command.argument("JOB-or-HOST", subject, "A job's number or a host's name");
+  command.example(
+      "  wattle explain 12\n"
+      "  wattle explain node1");
   command.on_run([&](const Globals& globals) { return show(globals, explain(globals, subject), render); });
 }
 

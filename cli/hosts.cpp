@@ -46,9 +46,12 @@ std::string render(const Json& hosts) {
 }  // namespace
 
 void add_hosts(Options wattle) {
-  wattle.subcommand("hosts", "List the hosts, and why each is on or off").on_run([](const Globals& globals) {
-    return show(globals, Client(globals).call("host.list"), render);
-  });
+  Options command = wattle.subcommand("hosts", "List the hosts, and why each is on or off");
+  command.example(
+      "  wattle hosts\n"
+      "  wattle hosts --json | jq -r '.[].name'");
+  command.on_run(
+      [](const Globals& globals) { return show(globals, Client(globals).call("host.list"), render); });
 }
 
 }  // namespace wattle::cli

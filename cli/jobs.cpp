@@ -74,6 +74,7 @@ void add_jobs(Options wattle) {
   auto& arguments = command.state<Arguments>();
   command.flag("-a,--all", arguments.all, "List every job");
   command.value("-n,--last", arguments.last, "How many of the newest (20)");
+  command.example("  wattle jobs --last 50");
   command.on_run([&](const Globals& globals) { return show(globals, fetch(globals, arguments), render); });
 }
 

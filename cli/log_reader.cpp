@@ -14,9 +14,8 @@ namespace {
 using platform::LogStream;
 
 void write_to_stream(LogStream stream, std::string_view text) {
-  std::FILE* const file = stream == LogStream::err ? stderr : stdout;
-  std::fwrite(text.data(), 1, text.size(), file);
-  std::fflush(file);
+  if (stream == LogStream::out) return print_now(text);
+  std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
 LogPrinter printer_for(const std::string& name, bool one_of_many, bool as_json, bool raw) {

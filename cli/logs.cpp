@@ -58,7 +58,7 @@ Status logs(const Globals& globals, const Arguments& arguments) {
   LogReader reader(client, *id, tasks, globals.json, arguments.raw);
   const Time last_look = platform::now() + (job->at("state") == "running" ? first_news_time : 0s);
   Time stop_at = last_look;
-  for (Pace pace;; pace.pause()) {
+  for (Pace pace; output_error() == 0; pace.pause()) {
     const auto news = reader.catch_up();
     if (!news) return failed(news.error());
     if (*news) stop_at = std::min(last_look, platform::now() + quiet_time);
@@ -77,6 +77,9 @@ void add_logs(Options wattle) {
   command.flag("-f,--follow", arguments.follow, "Keep printing until the job ends");
   command.value("--task", arguments.task, "NAME", "Only this task, such as frame or frame[2]");
   command.flag("--raw", arguments.raw, "Pass colours and other control characters on to the terminal");
+  command.example(
+      "  wattle logs --follow 12\n"
+      "  wattle logs 12 --task 'frame[2]'");
   command.on_run([&](const Globals& globals) { return logs(globals, arguments); });
 }
 

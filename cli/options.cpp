@@ -4,9 +4,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
 #include <map>
 #include <sstream>
 
+#include "cli/completion/complete.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
@@ -17,6 +20,7 @@ namespace wattle::cli {
 struct Parser {
   CLI::App root{"Runs jobs on a cluster of Docker or Podman hosts, on as little energy as it can.", "wattle"};
   Globals globals;
+  std::string area;
   std::vector<std::shared_ptr<void>> states;
   std::map<const CLI::App*, std::vector<std::string>*> rests;
   std::map<std::pair<const CLI::App*, std::string>, std::string> cures_for_lacking;
@@ -36,14 +40,6 @@ void add_globals(CLI::App& app, Globals& globals) {
 const CLI::App* subcommand_named(const CLI::App& app, const std::string& word) {
   const auto found = app.get_subcommands([&](const CLI::App* each) { return each->check_name(word); });
   return found.empty() ? nullptr : found.front();
-}
-
-Error unknown_command(const CLI::App& app, const std::string& word) {
-  std::vector<std::string_view> names;
-  for (const CLI::App* each : app.get_subcommands({})) names.emplace_back(each->get_name());
-  const std::string_view meant = nearest(word, names);
-  return {fmt::format("there is no command \"{}\"", word), "",
-          meant.empty() ? "--help lists them" : fmt::format("did you mean {}?", meant)};
 }
 
 // Finds the command that the words name. CLI11 would read a workload's own arguments as options, and
@@ -67,7 +63,7 @@ Result<const CLI::App*> route(Parser& parser, std::vector<std::string>& words) {
       if (option != nullptr && option->get_items_expected_min() > 0 && word + 1 < words.end()) ++word;
     } else if (!parser.runs.contains(app)) {
       const CLI::App* named = subcommand_named(*app, *word);
-      if (named == nullptr) return fail(unknown_command(*app, *word));
+      if (named == nullptr) return fail(unknown_command(outline_of(*app), *word));
       app = named;
     }
   }
@@ -80,14 +76,62 @@ int report(const Failure& failure) {
   return failure.exit_code;
 }
 
+int dispatch(Parser& parser, std::vector<std::string> words) {
+  const std::string first = words.empty() ? "" : words.front();
+  if (is_among(first, {"__complete", "__parse"})) words.erase(words.begin());
+  if (first == "__complete") {
+    print_now(complete(outline_of(parser.root), words));
+    return 0;
+  }
+  const auto app = route(parser, words);
+  if (!app) return report({app.error(), exit_bad_input});
+  try {
+    std::reverse(words.begin(), words.end());
+    parser.root.parse(words);
+  } catch (const CLI::Success& success) {
+    std::ostringstream text;
+    parser.root.exit(success, text);
+    print_now(text.str());
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    return report(
+        {{error.what(), "", fmt::format("see `{} --help`", outline_of(**app).path)}, exit_bad_input});
+  }
+  const auto run = parser.runs.find(*app);
+  if (run == parser.runs.end()) {
+    fmt::print(stderr, "{}", parser.root.help());
+    return exit_bad_input;
+  }
+  const Status status = first == "__parse" ? 0 : run->second(parser.globals);
+  if (!status && parser.globals.json) print_json_error(status.error().error);
+  return status ? *status : report(status.error());
+}
+
 }  // namespace
+
+Error unknown_command(const CommandOutline& parent, const std::string& word) {
+  std::vector<std::string_view> names;
+  names.reserve(parent.commands.size());
+  for (const CommandOutline& each : parent.commands) names.emplace_back(each.name);
+  const std::string_view meant = nearest(word, names);
+  return {
+      fmt::format("there is no command \"{}\"", word), "",
+      meant.empty() ? fmt::format("see `{} --help`", parent.path) : fmt::format("did you mean {}?", meant)};
+}
+
+void Options::area(const std::string& heading) { parser_->area = heading; }
 
 Options Options::subcommand(const std::string& name, const std::string& help) {
   app_->require_subcommand(0, 1);
-  return {*parser_, *app_->add_subcommand(name, help)->footer("")};
+  const std::string heading = app_ == &parser_->root ? parser_->area : "Commands";
+  return {*parser_, *app_->add_subcommand(name, help)->footer("")->group(heading)};
 }
 
-void Options::example(const std::string& lines) { app_->footer("Example:\n" + lines); }
+Options Options::operator[](const std::string& name) { return {*parser_, *app_->get_subcommand(name)}; }
+
+void Options::example(const std::string& lines) { app_->footer("Examples:\n" + lines); }
+
+CommandOutline Options::outline() const { return outline_of(*app_); }
 
 void Options::flag(const std::string& names, bool& value, const std::string& help) {
   app_->add_flag(names, value, help);
@@ -118,8 +162,9 @@ void Options::arguments(const std::string& name, std::vector<std::string>& value
   app_->add_option(name, values, help)->type_name("")->required(required);
 }
 
-void Options::rest(const std::string& name, std::vector<std::string>& words, const std::string& help) {
-  app_->add_option(name, help)->type_name("")->expected(0, -1);
+void Options::rest(const std::string& name, const std::string& usage, std::vector<std::string>& words,
+                   const std::string& help) {
+  app_->add_option(name, help)->type_name(usage)->expected(0, -1);
   parser_->rests[app_] = &words;
 }
 
@@ -132,34 +177,22 @@ void Options::on_run(std::function<Status(const Globals&)> run) {
   parser_->runs[app_] = std::move(run);
 }
 
+void Options::on_run_without_globals(std::function<Status()> run) {
+  parser_->runs[app_] = [run = std::move(run)](const Globals&) { return run(); };
+}
+
 void Options::keep(std::shared_ptr<void> state) { parser_->states.push_back(std::move(state)); }
 
 int run_command_line(int argc, char** argv, const std::function<void(Options)>& declare) {
+  std::signal(SIGPIPE, SIG_DFL);  // A service manager hands it down ignored.
   Parser parser;
-  parser.root.set_version_flag("--version", fmt::format("wattle {}", version()));
+  use_wattles_help(parser.root, version());
   add_globals(parser.root, parser.globals);
   declare({parser, parser.root});
-
-  std::vector<std::string> words(argv + 1, argv + argc);
-  const auto app = route(parser, words);
-  if (!app) return report({app.error(), exit_bad_input});
   try {
-    std::reverse(words.begin(), words.end());
-    parser.root.parse(words);
-  } catch (const CLI::Success& success) {
-    return parser.root.exit(success);
-  } catch (const CLI::ParseError& error) {
-    return report({{error.what(), "", "see --help"}, exit_bad_input});
-  }
-  const auto run = parser.runs.find(*app);
-  if (run == parser.runs.end()) {
-    fmt::print(stderr, "{}", parser.root.help());
-    return exit_bad_input;
-  }
-  try {
-    const Status status = run->second(parser.globals);
-    if (!status && parser.globals.json) print_json_error(status.error().error);
-    return status ? *status : report(status.error());
+    const int code = dispatch(parser, {argv + 1, argv + argc});
+    if (output_error() == 0 || output_error() == EPIPE) return code;
+    return report({{"cannot write the output", errno_text(output_error()), ""}});
   } catch (const std::exception& error) {
     return report({{"the command failed unexpectedly", error.what(),
                     "check that the coordinator is no older than this program"}});

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "core/help.hpp"
 
 namespace CLI {
 class App;
@@ -53,8 +54,14 @@ class Options {
     return *made;
   }
 
+  /// The heading under which help lists the subcommands that are added from now on.
+  void area(const std::string& heading);
   Options subcommand(const std::string& name, const std::string& help);
+  /// One that has been added.
+  Options operator[](const std::string& name);
+  /// Commands, indented by two. Lines after them that are not indented are notes.
   void example(const std::string& lines);
+  [[nodiscard]] CommandOutline outline() const;
 
   void flag(const std::string& names, bool& value, const std::string& help);
   void value(const std::string& names, std::string& value, const std::string& type, const std::string& help);
@@ -66,12 +73,14 @@ class Options {
   void arguments(const std::string& name, std::vector<std::string>& values, const std::string& help,
                  bool required = true);
   /// Takes the first word that is no option, and all after it, untouched.
-  void rest(const std::string& name, std::vector<std::string>& words, const std::string& help);
+  void rest(const std::string& name, const std::string& usage, std::vector<std::string>& words,
+            const std::string& help);
 
   /// Options that people know from elsewhere, and what to do here in their place.
   void lacks(const std::vector<std::string>& names, const std::string& cure);
 
   void on_run(std::function<Status(const Globals&)> run);
+  void on_run_without_globals(std::function<Status()> run);
 
  private:
   void keep(std::shared_ptr<void> state);
@@ -80,7 +89,10 @@ class Options {
   CLI::App* app_;
 };
 
-/// Parses the command line and runs the subcommand that it names. Returns the exit code.
+Error unknown_command(const CommandOutline& parent, const std::string& word);
+
+/// Parses the command line and runs the subcommand that it names. Returns the exit code. Two first words are
+/// not for people: `__complete` serves the shells, and `__parse` checks the other words and runs nothing.
 int run_command_line(int argc, char** argv, const std::function<void(Options)>& declare);
 
 }  // namespace wattle::cli

@@ -4,9 +4,16 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <cerrno>
+
 #include "core/text.hpp"
 
 namespace wattle::cli {
+namespace {
+
+int write_error = 0;
+
+}  // namespace
 
 Status show(const Globals& globals, const Fallible<Json>& answer,
             const std::function<std::string(const Json&)>& render) {
@@ -33,9 +40,12 @@ void print_json_error(const Error& error) {
 }
 
 void print_now(std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fflush(stdout);
+  if (write_error == 0 &&
+      (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0))
+    write_error = errno;
 }
+
+int output_error() { return write_error; }
 
 std::string cell(const Json& value) {
   if (value.is_null() || value.empty()) return "-";

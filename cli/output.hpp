@@ -19,7 +19,10 @@ void print_json(const Json& json);
 /// For streams: one object on each line.
 void print_json_line(const Json& json);
 void print_json_error(const Error& error);
+/// After a write has failed it prints nothing, so that the output has no hole.
 void print_now(std::string_view text);
+/// That write's errno, or 0. A command that would print for ever stops on it; none need report it.
+int output_error();
 
 // Each gives "-" for null.
 std::string cell(const Json& value);

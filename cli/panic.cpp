@@ -57,11 +57,13 @@ void add_panic(Options wattle) {
       wattle.subcommand("panic", "Freeze the automation, restore all CPU limits and wake all hosts");
   auto& reason = command.state<std::string>();
   command.value("--reason", reason, "TEXT", "Why, for `wattle events`");
+  command.example("  wattle panic --reason 'the file server is down'");
   command.on_run([&](const Globals& globals) { return panic(globals, reason); });
 
-  wattle.subcommand("resume", "End a panic").on_run([](const Globals& globals) {
-    return show(globals, Client(globals).call("resume"), render_resume);
-  });
+  Options resume = wattle.subcommand("resume", "End a panic");
+  resume.example("  wattle resume");
+  resume.on_run(
+      [](const Globals& globals) { return show(globals, Client(globals).call("resume"), render_resume); });
 }
 
 }  // namespace wattle::cli

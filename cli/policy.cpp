@@ -30,9 +30,14 @@ std::string render_one(const Json& setting) {
 
 void add_policy(Options wattle) {
   Options policy = wattle.subcommand("policy", "Show or change the policies and guard rails");
-  policy.subcommand("show", "List every setting").on_run([](const Globals& globals) {
-    return show(globals, Client(globals).call("policy.show"), render);
-  });
+  policy.example(
+      "  wattle policy show\n"
+      "  wattle policy set mode advise");
+
+  Options list = policy.subcommand("show", "List every setting");
+  list.example("  wattle policy show");
+  list.on_run(
+      [](const Globals& globals) { return show(globals, Client(globals).call("policy.show"), render); });
 
   Options set = policy.subcommand("set", "Change a setting; it is stored, and takes effect at once");
   auto& setting = set.state<Setting>();

@@ -6,10 +6,11 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "report/terminal.hpp"
 
 namespace wattle::cli {
 
-ProgressBar::ProgressBar() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+ProgressBar::ProgressBar() : on_terminal_(report::takes_escape_codes(STDERR_FILENO)) {}
 
 ProgressBar::~ProgressBar() {
   if (drawn_ != started_) std::fputs("\r\x1b[K", stderr);

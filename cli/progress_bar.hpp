@@ -5,7 +5,7 @@
 
 namespace wattle::cli {
 
-/// One line on standard error, if that is a terminal. It is wiped at the end.
+/// One line on standard error, if that is a terminal that can redraw it. It is wiped at the end.
 class ProgressBar {
  public:
   ProgressBar();

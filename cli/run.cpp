@@ -102,7 +102,7 @@ void add_run(Options wattle) {
       wattle.subcommand("run", "Run one container on the cluster, and pass on its output and exit code");
   auto& arguments = command.state<Arguments>();
   RunFlags& job = arguments.job;
-  command.rest("IMAGE", job.words, "The image, then the command and its arguments");
+  command.rest("IMAGE", "IMAGE [COMMAND...]", job.words, "The image, then the command and its arguments");
   command.value("--cpus", job.cpus, "CORES", "Guaranteed cores (1); it gets more while they are spare");
   command.value("--max-cpus", job.max_cpus, "CORES", "The most cores that it may get");
   command.value("-m,--memory", job.memory, "SIZE", "The memory limit (1g)");

@@ -81,6 +81,9 @@ void add_status(Options wattle) {
   Options command = wattle.subcommand("status", "Show a job and its tasks, or the cluster at a glance");
   auto& job = command.state<std::string>();
   command.argument("JOB", job, "The job's number", false);
+  command.example(
+      "  wattle status\n"
+      "  wattle status 12");
   command.on_run([&](const Globals& globals) { return status(globals, job); });
 }
 

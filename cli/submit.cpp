@@ -29,7 +29,9 @@ void add_submit(Options wattle) {
       wattle.subcommand("submit", "Queue a job file, and print the job's number once it is stored");
   auto& file = command.state<std::string>();
   command.argument("FILE", file, "A job file, or - for standard input");
-  command.example("  wattle wait $(wattle submit render.toml)");
+  command.example(
+      "  wattle submit render.toml\n"
+      "  wattle wait $(wattle submit render.toml)");
   command.on_run([&](const Globals& globals) { return submit(globals, file); });
 }
 

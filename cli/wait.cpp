@@ -63,6 +63,7 @@ void add_wait(Options wattle) {
   auto& arguments = command.state<Arguments>();
   command.arguments("JOB", arguments.jobs, "The jobs' numbers");
   command.value("--timeout", arguments.timeout, "DURATION", "Give up after this long, with exit code 1");
+  command.example("  wattle wait 12 13 --timeout 2h");
   command.on_run([&](const Globals& globals) { return wait(globals, arguments); });
 }
 

@@ -2,7 +2,10 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <csignal>
+#include <system_error>
 
+#include "core/help.hpp"
 #include "core/version.hpp"
 #include "train/commands.hpp"
 
@@ -20,22 +23,28 @@ void add_choice(CLI::App& command, const char* flag, Enum& value, const char* us
   };
   command.add_option_function<std::string>(flag, choose, help)
       ->check(CLI::IsMember({usual, other}))
+      ->option_text(fmt::format("{}|{}", usual, other))
       ->default_str(usual)
       ->group("Ablations");
 }
 
 void add_seed(CLI::App& command, std::uint64_t& seed, const char* help) {
-  command.add_option("--seed", seed, help)->check(CLI::Range(std::int64_t{0}, std::int64_t{UINT32_MAX}));
+  command.add_option("--seed", seed, help)
+      ->option_text("N")
+      ->check(CLI::Range(std::int64_t{0}, std::int64_t{UINT32_MAX}));
 }
 
 CLI::App* add_qmix(CLI::App& app, QmixOptions& options) {
   CLI::App& command = *app.add_subcommand("qmix", "Train the scaling network on simulated hosts");
+  command.footer("Examples:\n  wattle-train qmix --output qmix.safetensors --seed 2");
   Settings& settings = options.settings;
   command.add_option("-o,--output", options.output, "Where the weights go")->type_name("FILE")->required();
   add_seed(command, settings.seed, "The same seed gives the same weights");
   command.add_option("--episodes", settings.episodes, "Length of the whole run")
+      ->option_text("N")
       ->check(CLI::Range(1, most_episodes));
   command.add_option("--learning-rate", settings.learning_rate, "At the start; it falls to a twentieth")
+      ->option_text("RATE")
       ->check(CLI::Range(1e-7, 1.0))
       ->check([](const std::string& text) {  // A range lets NaN through.
         return std::isnan(std::strtod(text.c_str(), nullptr)) ? "not a number" : "";
@@ -48,6 +57,7 @@ CLI::App* add_qmix(CLI::App& app, QmixOptions& options) {
   command
       .add_option("--stop-after", options.stop_after,
                   "Save the checkpoint and stop after this many more episodes")
+      ->option_text("N")
       ->check(CLI::Range(0, most_episodes));
   command.add_flag("--json", options.json, "Print the summary as JSON");
   add_choice(command, "--reward", settings.reward, "shaped", "published", Reward::published,
@@ -62,20 +72,27 @@ CLI::App* add_qmix(CLI::App& app, QmixOptions& options) {
 void add_evaluate(CLI::App& app, EvaluateOptions& options) {
   CLI::App& command =
       *app.add_subcommand("evaluate", "Compare the scaling policies on hosts that training never saw");
+  command.footer("Examples:\n  wattle-train evaluate --weights qmix.safetensors");
   command.add_option("--weights", options.weights, "For qmix, in place of the shipped ones")
       ->type_name("FILE");
   add_seed(command, options.plan.seed, "Picks the tasks");
   command.add_option("--episodes", options.plan.episodes, "Hosts for each workload")
+      ->option_text("N")
       ->check(CLI::Range(1, 10'000));
   command
       .add_option("--untrained", options.plan.untrained_networks, "Untrained networks to take the median of")
+      ->option_text("N")
       ->check(CLI::Range(0, 1000));
   command.add_flag("--json", options.json, "Print JSON");
 }
 
 int run(int argc, char** argv) {
   CLI::App app("Trains and evaluates wattle's learned policies.", "wattle-train");
-  app.set_version_flag("--version", fmt::format("wattle-train {}", version()));
+  use_wattles_help(app, version());
+  app.group("Commands");
+  app.footer(
+      "Examples:\n  wattle-train qmix --output qmix.safetensors\n  wattle-train evaluate --weights "
+      "qmix.safetensors");
   app.option_defaults()->always_capture_default();
   app.require_subcommand(0, 1);
   QmixOptions qmix;
@@ -94,6 +111,18 @@ int run(int argc, char** argv) {
   return qmix_command->parsed() ? run_qmix(qmix) : run_evaluate(evaluate);
 }
 
+int run_and_flush(int argc, char** argv) {
+  std::signal(SIGPIPE, SIG_DFL);  // A service manager hands it down ignored.
+  int code = exit_failure;
+  try {
+    code = run(argc, argv);
+  } catch (const std::system_error&) {  // As fmt::print reports a failed write.
+    if (std::ferror(stdout) == 0) throw;
+  }
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;
+  return complain({"cannot write the output", "", "check that its disk has room"}, exit_failure);
+}
+
 }  // namespace
 
 int complain(const Error& error, int exit_code) {
@@ -103,4 +132,4 @@ int complain(const Error& error, int exit_code) {
 
 }  // namespace wattle::train
 
-int main(int argc, char** argv) { return wattle::train::run(argc, argv); }
+int main(int argc, char** argv) { return wattle::train::run_and_flush(argc, argv); }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <csignal>
 
+#include "report/terminal.hpp"
 #include "train/checkpoint.hpp"
 #include "train/commands.hpp"
 #include "train/files.hpp"
@@ -50,7 +51,7 @@ class Progress {
  private:
   Settings settings_;
   int first_episode_;
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+  bool on_terminal_ = report::takes_escape_codes(STDERR_FILENO);
   Clock::time_point began_ = Clock::now();
   Clock::time_point shown_ = began_;
 };

@@ -138,7 +138,8 @@ void add_audit(Options wattle) {
   command.value("--by", arguments.by, "KEY", "Group by container, image, project (Compose's) or label=NAME");
   command.value("-o,--output", arguments.output, "FILE", "Write the result there");
   add_local_flags(command, arguments.local);
-  command.rest("COMMAND", arguments.command, "Run this, measure until it ends, and exit with its code");
+  command.rest("COMMAND", "[-- COMMAND...]", arguments.command,
+               "Run this, measure until it ends, and exit with its code");
   command.example("  wattle audit --duration 1m --by project\n  wattle audit -- make -j8");
   command.on_run([&arguments](const Globals& globals) { return audit(arguments, globals); });
 }

@@ -41,7 +41,7 @@ class ClusterTop {
       if (is_last && trouble_) return failed(*trouble_);
       console_.has_screen() ? draw() : print(frame);
       ++frame;
-      if (is_last || std::ferror(stdout) != 0 || !wait(plan_.interval)) return 0;
+      if (is_last || output_error() != 0 || !wait(plan_.interval)) return 0;
     }
   }
 

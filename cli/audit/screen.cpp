@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdlib>
 
 #include "cli/output.hpp"
 #include "core/text.hpp"
+#include "report/terminal.hpp"
 #include "report/utf8.hpp"
 
 namespace wattle::cli {
@@ -34,10 +34,7 @@ winsize size_of_terminal() {
 
 }  // namespace
 
-bool Screen::is_possible() {
-  const char* kind = std::getenv("TERM");
-  return ::isatty(STDOUT_FILENO) != 0 && kind != nullptr && std::string_view(kind) != "dumb";
-}
+bool Screen::is_possible() { return report::takes_escape_codes(STDOUT_FILENO); }
 
 void Screen::enter() {
   if (termios modes{}; ::tcgetattr(STDIN_FILENO, &modes) == 0) {

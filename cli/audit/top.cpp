@@ -40,7 +40,7 @@ class Top {
     else if (has_cluster)
       fmt::print(stderr, "{}", cluster_hint);
     for (std::uint32_t frame = 0; plan_.includes(frame); ++frame) {
-      if (!measure(plan_.interval) || std::ferror(stdout) != 0) return;
+      if (output_error() != 0 || !measure(plan_.interval)) return;
       if (console_.has_screen())
         draw();
       else if (plan_.json)
@@ -120,6 +120,9 @@ void add_top(Options wattle) {
   command.value("-n,--count", arguments.count, "Print this many frames, and exit");
   command.flag("--cluster", arguments.cluster, "Show all hosts and tasks; --socket alone means this too");
   add_local_flags(command, arguments.local);
+  command.example(
+      "  sudo wattle top\n"
+      "  wattle top --cluster --count 1 --json");
   command.on_run([&arguments](const Globals& globals) { return top(arguments, globals); });
 }
 

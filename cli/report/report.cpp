@@ -96,7 +96,7 @@ void add_report(Options wattle) {
   arguments.source.declare(command);
   command.example(
       "  wattle report --since 30d --price 0.30 --currency EUR --html energy.html\n"
-      "  wattle report --since 2026-11 --until 2026-12 --by label=team --share-overhead --csv");
+      "  wattle report --since 2026-11 --until 2026-12 --by label=team --csv");
   command.on_run([&](const Globals& globals) { return run_report(globals, arguments); });
 }
 

@@ -97,6 +97,7 @@ void add_doctor(Options wattle) {
   Options command = wattle.subcommand("doctor", "Say what works on this host, and how to fix the rest");
   auto& flags = command.state<LocalFlags>();
   add_local_flags(command, flags);
+  command.example("  sudo wattle doctor");
   command.on_run([&](const Globals& globals) { return doctor(globals, flags); });
 }
 

@@ -93,6 +93,7 @@ void add_sensors(Options wattle) {
   Options command = wattle.subcommand("sensors", "List this host's power sensors, and which one is used");
   auto& flags = command.state<LocalFlags>();
   add_local_flags(command, flags);
+  command.example("  sudo wattle sensors");
   command.on_run([&](const Globals& globals) { return list_sensors(globals, flags); });
 }
 
