@@ -1,4 +1,6 @@
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/commands.hpp"
 #include "cli/host_power_flags.hpp"
@@ -22,13 +24,26 @@ std::string one_line(const Json& host) {
                      cell(host.at("reason")));
 }
 
-// The token alone goes to standard output, so that it can be sent straight to a file.
+bool prints_to_pipe() {
+  struct stat output {};
+  return ::fstat(STDOUT_FILENO, &output) == 0 && (S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode));
+}
+
+std::string advice_on(const Json& invitation) {
+  const std::string name = cell(invitation.at("name"));
+  if (invitation.value("joined", false)) {
+    return fmt::format(
+        "{} has joined already, so this token only lets `wattle join` check that. After a reinstall, pass "
+        "--rejoin.\n",
+        name);
+  }
+  return fmt::format("Give this token to `sudo wattle join` on {}. It joins one machine to {}, until {}.\n",
+                     name, cell(invitation.at("coordinator")), local_time(invitation.at("expires")));
+}
+
+// The token alone goes to standard output, so that it can be sent straight to a file or to `wattle join`.
 std::string token_and_advice(const Json& invitation) {
-  fmt::print(
-      stderr,
-      "Save this token on {} in a file that only root can read, and name that file as token_file under\n"
-      "[cluster] in its agent's configuration. It joins one machine to {}, until {}.\n",
-      cell(invitation.at("name")), cell(invitation.at("coordinator")), local_time(invitation.at("expires")));
+  if (!prints_to_pipe()) fmt::print(stderr, "{}", advice_on(invitation));
   return cell(invitation.at("token")) + '\n';
 }
 
@@ -116,21 +131,20 @@ void declare_simple(Options host, const std::string& verb, const std::string& he
 void add_host(Options wattle) {
   Options host = wattle.subcommand("host", "Add, change or switch one host");
 
-  Options add_command =
-      host.subcommand("add", "Invite a host, and print the token that its agent joins with");
+  Options add_command = host.subcommand("add", "Invite a host, and print its token for `wattle join`");
   Arguments& to_add = declare(add_command, add);
   add_command.flag("--rejoin", to_add.rejoin,
-                   "Make a new token for a host that has joined, as after a reinstall");
+                   "Make a new token, as after a reinstall, and withdraw any earlier one");
   to_add.power.declare(add_command);
-  add_command.example("  wattle host add node1 > node1.token");
+  add_command.example("  wattle host add node1 | ssh node1 sudo wattle join");
 
   Options set_command = host.subcommand("set", "Give a host a switch, or consent to switching it off");
   declare(set_command, set).power.declare(set_command);
   set_command.example(
       "  wattle host set node1 --ipmi node1-bmc --ipmi-user wattle \\\n"
-      "      --ipmi-password-file /etc/wattle/bmc-password --allow-power-off\n"
+      "      --ipmi-password-file /etc/wattle/credentials/bmc --allow-power-off\n"
       "  wattle host set node2 --redfish https://node2-bmc --redfish-user wattle \\\n"
-      "      --redfish-password-file /etc/wattle/bmc-password --redfish-ca-file /etc/wattle/bmc-ca.pem\n"
+      "      --redfish-password-file /etc/wattle/credentials/bmc --redfish-ca-file /etc/wattle/bmc-ca.pem\n"
       "  wattle host set node3 --switch strip --switch-argument 3");
 
   Options test_command =

@@ -23,7 +23,7 @@ wattle_library(platform
           sql/database.cpp sql/group_writer.cpp
           transport/address.cpp transport/blobs.cpp transport/checkpoint_conversation.cpp transport/checkpoint_fetch.cpp
           transport/checkpoint_protocol.cpp transport/checkpoint_server.cpp transport/connection.cpp
-          transport/identity.cpp transport/keys.cpp
+          transport/enrolment.cpp transport/identity.cpp transport/join_request.cpp transport/keys.cpp
           transport/proto_switches.cpp transport/proto_values.cpp transport/server.cpp transport/sockets.cpp transport/token.cpp
           transport/uplink.cpp transport/versioned_file.cpp transport/wire.cpp
   PUBLIC wattle_core Threads::Threads

@@ -2,8 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 wattle_library(agent_daemon
-  SOURCES allow_list.cpp cluster_link.cpp daemon.cpp footprint.cpp host.cpp labelled.cpp metering.cpp reload.cpp service_watch.cpp
-          settings.cpp start_up.cpp state_store.cpp supervisor.cpp systemd.cpp
+  SOURCES allow_list.cpp cluster_link.cpp daemon.cpp footprint.cpp host.cpp joiner.cpp labelled.cpp metering.cpp reload.cpp
+          service_watch.cpp settings.cpp start_up.cpp state_store.cpp supervisor.cpp systemd.cpp
           cgroups/limit_files.cpp cgroups/limit_keeper.cpp cgroups/limits.cpp cgroups/resize_log.cpp
           engine/runner.cpp engine/survey.cpp engine/task_containers.cpp
           logs/log_shipper.cpp logs/log_trimmer.cpp

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "agent/daemon/history/keeper.hpp"
+#include "agent/daemon/joiner.hpp"
 #include "agent/daemon/logs/log_shipper.hpp"
 #include "agent/daemon/power/last_word.hpp"
 #include "agent/daemon/power/readiness.hpp"
@@ -55,6 +56,8 @@ class Daemon {
   void advance();
   void wait(const platform::Signals& signals);
   void join_cluster();
+  void on_new_identity();
+  [[nodiscard]] std::size_t count_tasks() const;
   void talk_to_coordinator();
   void on_orders(const HostOrders& orders, Time now);
   void publish_metrics();
@@ -91,6 +94,9 @@ class Daemon {
   std::string uplink_trouble_;
   bool heard_from_coordinator_ = false;
   bool had_orders_ = false;
+  std::vector<AttemptId> ordered_to_run_;  ///< By the latest orders.
+  Joiner joiner_{{config_.cluster, state_folder_, host_.facts.hardware_id, mailbox_,
+                  [this] { return count_tasks(); }, [this] { on_new_identity(); }}};
 
   Engine engine_;
   TaskContainers tasks_;

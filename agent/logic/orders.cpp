@@ -14,6 +14,12 @@ void prefetch(const AttemptStatus& status) {
     __builtin_prefetch(reinterpret_cast<const char*>(&status) + offset);
 }
 
+// The driver's own, empty orders. The next coordinator may count from lower down, and until it has spoken
+// it is for the driver to say whether hands stay off.
+bool ends_membership(const HostOrders& orders) {
+  return orders.stamp.epoch == 0 && orders.stamp.generation == 0;
+}
+
 }  // namespace
 
 template <class Fact>
@@ -26,8 +32,13 @@ void Agent::learn(Fact& known, const Fact& fact) {
 void Agent::on_orders(const HostOrders& orders, Time now) {
   const Stamp& stamp = orders.stamp;
   if (stamp.boot != setup_.boot) return;
-  if (std::tie(stamp.epoch, stamp.generation) <= std::tie(last_orders_.epoch, last_orders_.generation))
+  if (ends_membership(orders)) {
+    last_request_ = 0;
+    report_due_ = now;
+  } else if (std::tie(stamp.epoch, stamp.generation) <=
+             std::tie(last_orders_.epoch, last_orders_.generation)) {
     return;
+  }
   last_orders_ = stamp;
   adopt_settings(orders, now);
 
@@ -63,7 +74,7 @@ void Agent::adopt_settings(const HostOrders& orders, Time now) {
   if (std::exchange(setup_.slot, orders.slot) != orders.slot) scaler_.set_slot(orders.slot);
   if (std::exchange(setup_.heartbeat, orders.heartbeat) != orders.heartbeat) report_due_ = now;
 
-  if (std::exchange(hands_off_, orders.hands_off) != orders.hands_off) {
+  if (std::exchange(hands_off_, orders.hands_off) != orders.hands_off && !ends_membership(orders)) {
     effects_.emplace_back(HandsOff{hands_off_});
     report_due_ = now;
   }

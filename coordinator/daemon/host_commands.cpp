@@ -1,8 +1,10 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "coordinator/daemon/request.hpp"
 #include "core/text.hpp"
 #include "platform/clock.hpp"
+#include "platform/switches/interfaces.hpp"
 #include "platform/transport/token.hpp"
 
 namespace wattle::coordinator {
@@ -91,25 +93,70 @@ void show(const Request& request) {
   }
 }
 
-// The token's secret half leaves in the answer, and is kept nowhere.
+// This machine's name often means nothing on other hosts, or leads to their own loopback.
+std::vector<platform::Address> fallbacks_for(const platform::Address& advertised) {
+  constexpr std::size_t most = 6;
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  std::vector<platform::Address> fallbacks;
+  if (advertised.host != name.data()) return fallbacks;
+  for (std::string& address : platform::outward_addresses())
+    if (fallbacks.size() < most) fallbacks.push_back({std::move(address), advertised.port});
+  if (fallbacks.empty()) fallbacks.push_back({"127.0.0.1", advertised.port});
+  return fallbacks;
+}
+
+// Its secret half is kept nowhere, but can be made again from the coordinator's key.
+platform::JoinToken token_for(const Services& services, const std::string& name, Time expires) {
+  return {.coordinator = services.advertised,
+          .coordinator_key = services.keys.public_key,
+          .host_name = name,
+          .one_time_key = platform::derive_one_time_key(services.keys, name, expires),
+          .fallbacks = fallbacks_for(services.advertised)};
+}
+
+// Nothing if the host needs a new one.
+std::optional<platform::JoinToken> standing_token(const Request& request, const HostRecord& host) {
+  platform::JoinToken token = token_for(request.services, host.name, host.join_expires);
+  if (const auto key = platform::parse_public_key(host.key); key && host.facts) {
+    token.one_time_key = {};
+    token.member = *key;
+    return token;
+  }
+  const bool is_valid = host.join_used || request.now < host.join_expires;
+  if (is_valid && host.join_key == platform::to_text(token.one_time_key.public_key)) return token;
+  return std::nullopt;
+}
+
 void add(const Request& request) {
   const auto change = power_change_from(request);
   if (!change) return request.reject(change.error());
-  const platform::JoinToken token{.coordinator = request.services.advertised,
-                                  .coordinator_key = request.services.keys.public_key,
-                                  .host_name = request.body.at("host"),
-                                  .one_time_key = platform::KeyPair::generate()};
+  const Cluster& cluster = request.services.logic.cluster();
+  const auto name = request.body.at("host").get<std::string>();
+  const bool rejoin = request.body.value("rejoin", false);
   HostCommands commands = commands_for(request);
-  const auto id = commands.invite(token.host_name, platform::to_text(token.one_time_key.public_key),
-                                  request.body.value("rejoin", false));
-  if (!id) return request.reject(id.error());
-  if (const auto changed = commands.change_power(*id, *change); !changed)
-    return request.refuse(changed.error());
-  request.answer_once_stored([token, expires = request.now + token_life] {
+
+  const Host* known = cluster.find_host(name);
+  auto token = known != nullptr && !rejoin ? standing_token(request, known->record) : std::nullopt;
+  const bool invites = !token;
+  if (invites) {
+    token = token_for(request.services, name, request.now + token_life);
+    const auto invited = commands.invite(name, platform::to_text(token->one_time_key.public_key), rejoin);
+    if (!invited) return request.reject(invited.error());
+  }
+  const HostRecord& host = cluster.find_host(name)->record;
+  const bool changed = invites ||
+                       change->power_switch.value_or(host.power.power_switch) != host.power.power_switch ||
+                       change->consent.value_or(host.power.consent) != host.power.consent;
+  if (const auto set = commands.change_power(host.id, *change); !set) return request.refuse(set.error());
+  const Time expires = std::chrono::floor<std::chrono::seconds>(host.join_expires);
+  request.answer_once_stored([token = *token, expires, changed] {
     return Json{{"name", token.host_name},
                 {"token", platform::to_text(token)},
                 {"coordinator", platform::to_text(token.coordinator)},
-                {"expires", to_text(Time{std::chrono::floor<std::chrono::seconds>(expires)})}};
+                {"expires", token.member ? Json() : Json(to_text(expires))},
+                {"joined", token.member.has_value()},
+                {"changed", changed}};
   });
 }
 

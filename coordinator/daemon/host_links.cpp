@@ -10,6 +10,17 @@ namespace log = platform::log;
 // A refused peer tries again every few seconds.
 constexpr Duration refusal_note_period = 1min;
 
+// A token for rejoining that went to the wrong machine would else cut the right one off.
+Result<> check_is_not_elsewhere(const Cluster& cluster, const Host& host, const platform::Enrol& enrol,
+                                Time now) {
+  const bool reports = host.reporting && now - host.heard < cluster.settings.silence();
+  if (!reports || host.record.hardware_id == enrol.hardware_id) return {};
+  return fail(
+      "cannot enrol " + host.name(), "other hardware is reporting under that name",
+      fmt::format("if this machine is to take its place, stop the other's agent, wait {} and try again",
+                  to_text(cluster.settings.silence())));
+}
+
 }  // namespace
 
 Result<std::uint16_t> HostLinks::listen(const platform::Address& address) {
@@ -52,8 +63,11 @@ void HostLinks::take(const platform::Received& received, Time now) {
   }
 
   if (enrol != nullptr) {
+    const Cluster& cluster = services_.logic.cluster();
     const auto enrolled =
-        services_.logic.enrol(speaker->host, platform::to_text(enrol->key), enrol->hardware_id, now);
+        check_is_not_elsewhere(cluster, cluster.host(speaker->host), *enrol, now).and_then([&] {
+          return services_.logic.enrol(speaker->host, platform::to_text(enrol->key), enrol->hardware_id, now);
+        });
     if (!enrolled) return refuse(describe(enrolled.error()));
     services_.once_stored.emplace_back(
         [this, route = received.route] { server_->send(route, platform::Enrolled{}); });

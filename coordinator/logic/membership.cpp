@@ -129,15 +129,16 @@ Result<> HostCommands::change_power(HostId id, const PowerChange& change) {
     power.proof = power.sleep_proof = std::nullopt;
     power.test_failure.clear();
     host.switch_due = now_;
+    host.would_be_off_since.reset();
     note(host, "host.switch_set",
          has_no_switch(power.power_switch) ? "has no switch" : "has a new, unproven switch");
   }
   if (change.consent && *change.consent != power.consent) {
     power.consent = *change.consent;
     if (!power.consent && power.state == PowerState::on) power.test = PowerTest::none;
+    host.would_be_off_since.reset();
     note(host, "host.consent", power.consent ? "may be switched off" : "may not be switched off");
   }
-  host.would_be_off_since.reset();
   return {};
 }
 
@@ -221,11 +222,12 @@ Result<> HostCommands::test_power(HostId id, bool to_sleep) {
 Result<> enrol(Cluster& cluster, Host& host, const std::string& key, const std::string& hardware_id,
                Time now) {
   HostRecord& record = host.record;
+  const std::string cure = fmt::format("make a new one with `wattle host add {} --rejoin`", host.name());
   if (record.join_used) {
     if (record.key == key && record.hardware_id == hardware_id) return {};
-    return refuse("enrol", host, "its token has been used");
+    return refuse("enrol", host, "its token has been used", cure);
   }
-  if (now >= record.join_expires) return refuse("enrol", host, "its token has expired");
+  if (now >= record.join_expires) return refuse("enrol", host, "its token has expired", cure);
   const bool taken = std::any_of(cluster.hosts.begin(), cluster.hosts.end(), [&](const Host& other) {
     return other.record.join_key == key || (other.id() != host.id() && other.record.key == key);
   });

@@ -1,16 +1,15 @@
 #include "platform/switches/wake_on_lan.hpp"
 
 #include <arpa/inet.h>
-#include <ifaddrs.h>
 #include <net/if.h>
 #include <sys/socket.h>
 
 #include <cerrno>
 #include <charconv>
-#include <memory>
 
 #include "core/text.hpp"
 #include "platform/fd.hpp"
+#include "platform/switches/interfaces.hpp"
 
 namespace wattle::platform {
 namespace {
@@ -43,10 +42,6 @@ Result<std::uint32_t> parse_ipv4(const std::string& text) {
   return ntohl(address.s_addr);
 }
 
-std::uint32_t ipv4_of(const sockaddr* address) {
-  return ntohl(reinterpret_cast<const sockaddr_in*>(address)->sin_addr.s_addr);
-}
-
 struct Path {
   std::uint32_t destination = 0;
   unsigned interface = 0;  ///< Zero leaves it to the routes.
@@ -55,20 +50,12 @@ struct Path {
 /// A sleeping host answers no ARP, so on its own segment the packet must be a broadcast.
 Path path_to(std::uint32_t address) {
   Path best{.destination = address};
-  ifaddrs* first = nullptr;
-  if (getifaddrs(&first) != 0) return best;
-  const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> owner(first, freeifaddrs);
   std::uint32_t narrowest = 0;
-  for (const ifaddrs* each = first; each != nullptr; each = each->ifa_next) {
-    constexpr unsigned usable = IFF_UP | IFF_BROADCAST;
-    if (each->ifa_addr == nullptr || each->ifa_addr->sa_family != AF_INET ||
-        (each->ifa_flags & usable) != usable)
-      continue;
-    const std::uint32_t mask = ipv4_of(each->ifa_netmask);
-    const bool has_broadcast = ~mask > 1;
-    if (!has_broadcast || mask <= narrowest || ((ipv4_of(each->ifa_addr) ^ address) & mask) != 0) continue;
-    narrowest = mask;
-    best = {address | ~mask, if_nametoindex(each->ifa_name)};
+  for (const Interface& each : local_interfaces()) {
+    const bool has_broadcast = each.has(IFF_UP | IFF_BROADCAST) && ~each.mask > 1;
+    if (!has_broadcast || each.mask <= narrowest || ((each.address ^ address) & each.mask) != 0) continue;
+    narrowest = each.mask;
+    best = {address | ~each.mask, if_nametoindex(each.name.c_str())};
   }
   return best;
 }

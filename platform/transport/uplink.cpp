@@ -12,11 +12,21 @@ namespace {
 constexpr int farewell_ms = 500;
 constexpr int most_per_batch = 64;
 
-/// What the uplink shares with its log channels.
+/// Where the host's identity leads.
 struct Destination {
-  std::shared_ptr<zmq::context_t> context;
   Address address;
   PublicKey key;
+  KeyPair own_keys;
+  std::string own_name;
+
+  static Result<Destination> read(const UplinkOptions& options) {
+    return read_identity(options.state_folder).map([&](const Identity& identity) {
+      const JoinToken& token = identity.token;
+      return Destination{options.coordinator.value_or(token.coordinator), token.coordinator_key,
+                         identity.keys, token.host_name};
+    });
+  }
+  bool operator==(const Destination&) const = default;
 
   [[nodiscard]] std::string what() const { return "cannot talk to the coordinator at " + to_text(address); }
 };
@@ -26,16 +36,16 @@ using Handshake = Dialer::Event;
 /// A socket to the coordinator.
 class Connection : public Dialer {
  public:
-  Connection(const Destination& destination, const KeyPair& keys)
-      : Dialer(*destination.context, destination.address, destination.key, keys) {
+  Connection(zmq::context_t& context, const Destination& destination)
+      : Dialer(context, destination.address, destination.key, destination.own_keys) {
     socket().set(zmq::sockopt::immediate, true);
     socket().set(zmq::sockopt::sndhwm, 1);
     dial();
   }
 
-  static Result<std::unique_ptr<Connection>> open(const Destination& destination, const KeyPair& keys) {
+  static Result<std::unique_ptr<Connection>> open(zmq::context_t& context, const Destination& destination) {
     try {
-      return std::make_unique<Connection>(destination, keys);
+      return std::make_unique<Connection>(context, destination);
     } catch (const zmq::error_t& error) {
       return fail(destination.what(), error.what());
     }
@@ -54,17 +64,21 @@ class Connection : public Dialer {
 }  // namespace
 
 struct LogChannel::Impl {
+  std::shared_ptr<zmq::context_t> context;
+  UplinkOptions options;
   Destination destination;
-  KeyPair keys;
-  std::string hardware_id;
   std::unique_ptr<Connection> connection;
   bool refused = false;
 
   template <class Ack>
   Result<Ack> ask(const ToCoordinator& chunk, Duration patience, const auto& answers_it) {
     refused = false;
+    const auto current = Destination::read(options);
+    if (!current || *current != destination) connection.reset();
+    if (!current) return fail(current.error());
     if (!connection) {
-      auto opened = Connection::open(destination, keys);
+      destination = *current;
+      auto opened = Connection::open(*context, destination);
       if (!opened) return fail(opened.error());
       connection = std::move(*opened);
     }
@@ -106,7 +120,7 @@ Result<LogAck> LogChannel::send(const LogChunk& chunk, Duration patience) {
 }
 
 Result<HistoryAck> LogChannel::send_history(HistoryChunk chunk, Duration patience) {
-  chunk.hardware_id = impl_->hardware_id;
+  chunk.hardware_id = impl_->options.hardware_id;
   const StreamId stream = chunk.stream;
   return impl_->ask<HistoryAck>(std::move(chunk), patience,
                                 [&](const HistoryAck& ack) { return ack.stream == stream; });
@@ -114,9 +128,13 @@ Result<HistoryAck> LogChannel::send_history(HistoryChunk chunk, Duration patienc
 
 bool LogChannel::was_refused() const { return impl_->refused; }
 
+LogChannel LogChannel::another() const {
+  return LogChannel(std::make_unique<Impl>(Impl{impl_->context, impl_->options}));
+}
+
 struct Uplink::Impl {
+  std::shared_ptr<zmq::context_t> context = std::make_shared<zmq::context_t>();
   UplinkOptions options;
-  Identity identity;
   Destination destination;
   ClusterId cluster{};
   std::unique_ptr<Connection> connection;  ///< Null if it could not be made; then it is tried again.
@@ -128,7 +146,7 @@ struct Uplink::Impl {
   bool cause_is_known = false;  ///< This socket has shown why no answer comes.
   std::optional<Error> trouble;
 
-  [[nodiscard]] bool has_message() const { return !identity.enrolled || !newest_report.empty(); }
+  [[nodiscard]] bool has_message() const { return !newest_report.empty(); }
 
   void blame(std::string cause, std::string cure) {
     trouble = Error{destination.what(), std::move(cause), std::move(cure)};
@@ -138,8 +156,7 @@ struct Uplink::Impl {
   void connect(Time now) {
     connection.reset();
     was_connected = cause_is_known = false;
-    auto opened =
-        Connection::open(destination, identity.enrolled ? identity.keys : identity.token.one_time_key);
+    auto opened = Connection::open(*context, destination);
     if (opened)
       connection = std::move(*opened);
     else
@@ -155,9 +172,7 @@ struct Uplink::Impl {
 
   void flush() {
     if (!must_send || !connection) return;
-    must_send = !connection->send(
-        identity.enrolled ? newest_report
-                          : encode(Enrol{identity.keys.public_key, options.hardware_id}, cluster));
+    must_send = !connection->send(newest_report);
   }
 
   void on_handshake(Handshake handshake, Time now) {
@@ -167,33 +182,21 @@ struct Uplink::Impl {
       if (std::exchange(was_connected, true)) ask(now);
       return;
     }
-    constexpr const char* cure = "make a new token with `wattle host add`, and restart this agent with it";
+    constexpr const char* cure = "join again, with a token from `wattle host add NAME --rejoin`";
     if (handshake == Handshake::handshake_failed)
-      blame("the handshake fails, so it may have another key than the token names",
+      blame("the handshake fails, so it may have another key than when this host joined",
             fmt::format("check the address; if the coordinator lost its key, {}", cure));
-    else if (identity.enrolled)
-      blame("it refuses this host's key: the host was removed, or the coordinator lost its store", cure);
     else
-      blame("it refuses the join token: it was used already, or replaced", cure);
+      blame("it refuses this host's key: the host was removed, or the coordinator lost its store", cure);
     answer_due = std::min(answer_due, now + options.patience);
-  }
-
-  void on_enrolled(Time now) {
-    if (identity.enrolled) return;
-    if (auto stored = store_as_enrolled(options.state_folder, identity); !stored)
-      return blame(describe(stored.error()), {});
-    identity.enrolled = true;
-    trouble.reset();
-    connect(now);
   }
 
   void on_message(Result<ToAgent>& message, Time now, std::vector<HostOrders>& orders) {
     if (!message) return blame(describe(message.error()), {});
     if (const auto* refusal = std::get_if<Refusal>(&*message))
       return blame("it says: " + refusal->reason, {});
-    if (std::holds_alternative<Enrolled>(*message)) return on_enrolled(now);
     auto* given = std::get_if<HostOrders>(&*message);
-    if (given == nullptr || !identity.enrolled) return;
+    if (given == nullptr) return;
     orders.push_back(std::move(*given));
     trouble.reset();
     cause_is_known = false;
@@ -224,26 +227,19 @@ Uplink::~Uplink() {
   impl_->connection->linger();
 }
 
-bool Uplink::has_identity(const std::filesystem::path& state_folder) {
-  return has_stored_identity(state_folder);
-}
-
 Result<Uplink> Uplink::open(const UplinkOptions& options) {
-  const auto identity = load_identity(options.state_folder, options.token_file);
-  if (!identity) return fail(identity.error());
+  const auto destination = Destination::read(options);
+  if (!destination) return fail(destination.error());
   auto impl = std::make_unique<Impl>();
   impl->options = options;
-  impl->identity = *identity;
-  impl->destination = {std::make_shared<zmq::context_t>(),
-                       options.coordinator.value_or(identity->token.coordinator),
-                       identity->token.coordinator_key};
+  impl->destination = *destination;
   impl->cluster = cluster_id(impl->destination.key);
   impl->connect(now());
   if (impl->trouble) return fail(*impl->trouble);
   return Uplink(std::move(impl));
 }
 
-const std::string& Uplink::host_name() const { return impl_->identity.token.host_name; }
+const std::string& Uplink::host_name() const { return impl_->destination.own_name; }
 const Address& Uplink::coordinator() const { return impl_->destination.address; }
 const std::optional<Error>& Uplink::trouble() const { return impl_->trouble; }
 Time Uplink::next_wake() const { return impl_->answer_due; }
@@ -254,7 +250,6 @@ std::vector<Watch> Uplink::watches() const {
 
 void Uplink::send(const HostReport& report, Time now) {
   impl_->newest_report = encode(report, impl_->cluster);
-  if (!impl_->identity.enrolled) return;
   impl_->ask(now);
   impl_->flush();
 }
@@ -273,8 +268,7 @@ std::vector<HostOrders> Uplink::receive(Time now) {
 }
 
 LogChannel Uplink::log_channel() const {
-  return LogChannel(std::make_unique<LogChannel::Impl>(
-      LogChannel::Impl{impl_->destination, impl_->identity.keys, impl_->options.hardware_id}));
+  return LogChannel(std::make_unique<LogChannel::Impl>(LogChannel::Impl{impl_->context, impl_->options}));
 }
 
 }  // namespace wattle::platform

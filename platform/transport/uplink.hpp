@@ -14,14 +14,13 @@ namespace wattle::platform {
 
 struct UplinkOptions {
   std::filesystem::path state_folder;
-  /// May be absent, or name a file that is gone, once the host has joined.
-  std::optional<std::filesystem::path> token_file;
-  std::optional<Address> coordinator;  ///< In place of the token's, if the coordinator has moved.
+  std::optional<Address> coordinator;  ///< In place of the identity's, if the coordinator has moved.
   std::string hardware_id;
   Duration patience = 5s;  ///< After this long without an answer, it connects afresh.
 };
 
-/// A connection for logs or history, so that they never delay a report. One thread uses it at a time.
+/// A connection for logs or history, so that they never delay a report. One thread uses it at a time. It
+/// speaks as whoever the host is at each call, so it outlasts a change of key or of cluster.
 class LogChannel {
  public:
   LogChannel(LogChannel&& other) noexcept;
@@ -33,6 +32,9 @@ class LogChannel {
   /// Whether the last error was the coordinator's refusal, as from one that is too old to know the message.
   [[nodiscard]] bool was_refused() const;
 
+  /// One more, with a connection of its own. Any thread may call this.
+  [[nodiscard]] LogChannel another() const;
+
  private:
   friend class Uplink;
   struct Impl;
@@ -43,10 +45,7 @@ class LogChannel {
 /// The agent's end. It belongs to the loop's thread, and never waits for the network.
 class Uplink {
  public:
-  /// Whether the host has joined a cluster before.
-  static bool has_identity(const std::filesystem::path& state_folder);
-
-  /// Fails without an identity or a token. It does not need the coordinator to be up.
+  /// Fails without an identity. It does not need the coordinator to be up.
   static Result<Uplink> open(const UplinkOptions& options);
   Uplink(Uplink&& other) noexcept;
   /// Gives a last report a moment to leave.
@@ -61,13 +60,13 @@ class Uplink {
   // Ask for both before each poll, and call `receive` after it.
   [[nodiscard]] std::vector<Watch> watches() const;
   [[nodiscard]] Time next_wake() const;
-  /// Enrols and reconnects as needed, and returns the orders that have come.
+  /// Reconnects as needed, and returns the orders that have come.
   std::vector<HostOrders> receive(Time now);
 
   /// Why the coordinator is not answering; nothing while it is. Its text changes only when the cause does.
   [[nodiscard]] const std::optional<Error>& trouble() const;
 
-  /// Any thread may call this. The channel may outlive the uplink.
+  /// The channel may outlive the uplink.
   [[nodiscard]] LogChannel log_channel() const;
 
  private:

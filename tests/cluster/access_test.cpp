@@ -3,7 +3,7 @@
 #include "platform/clock.hpp"
 #include "platform/control.hpp"
 #include "platform/files.hpp"
-#include "platform/transport/token.hpp"
+#include "platform/transport/enrolment.hpp"
 #include "platform/transport/uplink.hpp"
 #include "tests/cluster/site.hpp"
 
@@ -46,8 +46,14 @@ TEST_CASE("a host cannot end another's task, write its log, or use its spent tok
 
   site->invite("liar");
   const TempDir state;
-  auto liar = must(platform::Uplink::open(
-      {.state_folder = state.path(), .token_file = site->folder / "liar.token", .hardware_id = "other"}));
+  const auto holder_of = [&](const std::string& file) {
+    return platform::Identity{platform::KeyPair::generate(),
+                              must(platform::read_token_file(site->folder / file))};
+  };
+  const platform::Identity identity = holder_of("liar.token");
+  REQUIRE(platform::enrol(identity, "other", 1min));
+  must(platform::store_as_enrolled(state.path(), identity));
+  auto liar = must(platform::Uplink::open({.state_folder = state.path(), .hardware_id = "other"}));
   const AttemptStatus forged{.attempt = attempt,
                              .task = {JobId{1}, 0},
                              .phase = AttemptPhase::ended,
@@ -64,13 +70,9 @@ TEST_CASE("a host cannot end another's task, write its log, or use its spent tok
   CHECK(must(liar.log_channel().send({attempt, 0, "forged"}, 1min)).refused);
   CHECK(site->job(id) == "running");
 
-  const TempDir other_state;
-  auto thief = must(platform::Uplink::open(
-      {.state_folder = other_state.path(), .token_file = site->folder / "a.token", .hardware_id = "third"}));
-  site->until("the spent token is refused", [&] {
-    CHECK(thief.receive(platform::now()).empty());
-    return contains(site->read("coordinator.log"), "refused");
-  });
+  const auto theft = platform::enrol(holder_of("a.token"), "third", 1min);
+  REQUIRE(!theft);
+  CHECK(contains(theft.error().error.cause, "used already"));
 
   site->folder.write("shared/go", "");
   CHECK(site->wattle({"wait", id}).code == 7);

@@ -34,7 +34,28 @@ TEST_CASE("a token survives copying, and any damage is noticed without quoting i
     REQUIRE_FALSE(parse_token(altered));
     CHECK_FALSE(contains(describe(parse_token(altered).error()), altered.substr(10, 8)));
   }
-  CHECK(contains(parse_token("wattle2-abc").error().cause, "newer"));
+  CHECK(contains(parse_token("wattle3-abc").error().cause, "newer"));
+}
+
+TEST_CASE("a token is of version 2 only if it has more addresses, or names a member") {
+  JoinToken token{{"head", 7420}, KeyPair::generate().public_key, "new", KeyPair::generate()};
+  CHECK(to_text(token).starts_with("wattle1-"));
+  CHECK(must(parse_token(to_text(token))) == token);
+  SUBCASE("addresses") { token.fallbacks = {{"10.0.0.1", 7420}, {"fd00::1", 7420}}; }
+  SUBCASE("member") { token.member = std::exchange(token.one_time_key, {}).public_key; }
+  std::string text = to_text(token);
+  CHECK(text.starts_with("wattle2-"));
+  CHECK(must(parse_token(text)) == token);
+  CHECK_FALSE(parse_token(text.replace(0, 8, "wattle1-")));
+}
+
+TEST_CASE("a one-time key depends on the coordinator's secret, the name and the time") {
+  const KeyPair keys = KeyPair::generate();
+  const KeyPair key = derive_one_time_key(keys, "a", Time{1s});
+  CHECK(key == derive_one_time_key(keys, "a", Time{1s}));
+  CHECK(key != derive_one_time_key({.public_key = keys.public_key}, "a", Time{1s}));
+  CHECK(key != derive_one_time_key(keys, "b", Time{1s}));
+  CHECK(key != derive_one_time_key(keys, "a", Time{1s + 1us}));
 }
 
 TEST_CASE("addresses") {

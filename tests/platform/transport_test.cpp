@@ -3,9 +3,9 @@
 
 #include "platform/clock.hpp"
 #include "platform/files.hpp"
+#include "platform/transport/enrolment.hpp"
 #include "platform/transport/server.hpp"
 #include "platform/transport/sockets.hpp"
-#include "platform/transport/token.hpp"
 #include "platform/transport/uplink.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/temp_dir.hpp"
@@ -29,6 +29,7 @@ struct Pair {
   std::vector<Received> reports;
   std::vector<Received> chunks;
 
+  JoinToken token;
   std::optional<Uplink> uplink;
   std::vector<HostOrders> orders;
 
@@ -41,18 +42,29 @@ struct Pair {
   }
 
   JoinToken invite(const std::string& name = "a") {
-    JoinToken token{{"127.0.0.1", port}, keys.public_key, name, KeyPair::generate()};
+    token = {{"127.0.0.1", port}, keys.public_key, name, KeyPair::generate()};
     admitted.insert(token.one_time_key.public_key);
-    dir.write("token", to_text(token));
     return token;
+  }
+
+  Reception call(const std::function<Reception()>& from_host) {
+    auto result = std::async(std::launch::async, from_host);
+    until([&] { return result.wait_for(0s) == std::future_status::ready; }, 5ms);
+    return result.get();
+  }
+
+  Reception enrol_host(Duration patience = 30s) {
+    const Identity identity{must(pending_keys(dir.path(), token)), token};
+    const Reception reception = call([&] { return enrol(identity, "board", patience); });
+    if (reception) must(store_as_enrolled(dir.path(), identity));
+    return reception;
   }
 
   void start_agent(Duration patience = 300ms) {
     uplink.reset();
-    uplink.emplace(must(Uplink::open({.state_folder = dir.path(),
-                                      .token_file = dir / "token",
-                                      .hardware_id = "board",
-                                      .patience = patience})));
+    if (!has_identity(dir.path())) REQUIRE(enrol_host());
+    uplink.emplace(
+        must(Uplink::open({.state_folder = dir.path(), .hardware_id = "board", .patience = patience})));
   }
 
   void report(std::uint64_t generation) { uplink->send({.stamp = {.generation = generation}}, now()); }
@@ -133,7 +145,7 @@ struct BuggyPeer {
 }  // namespace
 
 TEST_CASE_FIXTURE(Pair, "a host enrols with the one-time key, and reports with its own") {
-  const JoinToken token = invite();
+  invite();
   join(1h);
   REQUIRE(enrolments.size() == 1);
   const Enrol enrol = std::get<Enrol>(enrolments[0].message);
@@ -145,8 +157,6 @@ TEST_CASE_FIXTURE(Pair, "a host enrols with the one-time key, and reports with i
   CHECK_FALSE(uplink->trouble());
 
   admitted.erase(token.one_time_key.public_key);
-  SUBCASE("a restart with the used token") {}
-  SUBCASE("a restart with the token's file gone") { std::filesystem::remove(dir / "token"); }
   join(1h);
   CHECK(enrolments.size() == 1);
   CHECK(reports.back().sender == enrol.key);
@@ -155,10 +165,8 @@ TEST_CASE_FIXTURE(Pair, "a host enrols with the one-time key, and reports with i
 TEST_CASE_FIXTURE(Pair, "enrolment survives lost answers and a crash, with the same key throughout") {
   invite();
   answers = false;
-  start_agent();
-  report(1);
-  until([&] { return enrolments.size() >= 2; });
-  CHECK(reports.empty());
+  while (enrolments.size() < 2) CHECK_FALSE(enrol_host(100ms).error().is_final);
+  CHECK_FALSE(has_identity(dir.path()));
   answers = true;
   join();
   for (const Received& enrolment : enrolments)
@@ -166,22 +174,22 @@ TEST_CASE_FIXTURE(Pair, "enrolment survives lost answers and a crash, with the s
 }
 
 TEST_CASE_FIXTURE(Pair, "a new token makes a new identity, but a refused one does not cost the old") {
-  const JoinToken first = invite();
+  invite();
   join();
   const PublicKey old_key = reports.back().sender;
 
   admitted.erase(invite("b").one_time_key.public_key);
-  start_agent();
-  until_trouble("refuses the join token");
-  CHECK(contains(uplink->trouble()->cure, "wattle host add"));
+  const Rebuff rebuff = enrol_host().error();
+  CHECK(rebuff.is_final);
+  CHECK(contains(rebuff.error.cure, "wattle host add b"));
   CHECK(server->refusals().unknown_keys > 0);
   CHECK(contains(server->refusals().latest, "127.0.0.1"));
 
-  dir.write("token", to_text(first));
   join();
   CHECK(reports.back().sender == old_key);
 
   invite("c");
+  REQUIRE(enrol_host());
   join();
   CHECK(reports.back().sender != old_key);
   CHECK(uplink->host_name() == "c");
@@ -234,12 +242,35 @@ TEST_CASE_FIXTURE(Pair, "a last report leaves even if the agent ends at once") {
 
 TEST_CASE_FIXTURE(Pair, "a coordinator with another key is named as the cause") {
   invite();
+  REQUIRE(enrol_host());
+  enrolments.clear();
   server.reset();
   keys = KeyPair::generate();
   listen();
   start_agent();
   until_trouble("another key");
+  CHECK(contains(enrol_host().error().error.cause, "not as this cluster's coordinator"));
   CHECK(enrolments.empty());
+}
+
+TEST_CASE_FIXTURE(Pair, "a log channel follows the host to a new key, and stops when it has none") {
+  invite();
+  join();
+  LogChannel channel = uplink->log_channel().another();
+  const auto sender_of_chunk = [&] {
+    chunks.clear();
+    auto ack = std::async(std::launch::async, [&] { return channel.send({AttemptId{7}}, 60s); });
+    until([&] { return !chunks.empty(); });
+    must(ack.get());
+    return chunks[0].sender;
+  };
+  const PublicKey first = sender_of_chunk();
+  invite();
+  REQUIRE(enrol_host());
+  CHECK(must(own_keys(dir.path())).public_key != first);
+  CHECK(sender_of_chunk() == must(own_keys(dir.path())).public_key);
+  must(forget_identity(dir.path()));
+  CHECK(contains(channel.send({}).error().what, "no cluster"));
 }
 
 TEST_CASE_FIXTURE(Pair, "logs go over a connection of their own, under the host's key") {
@@ -307,14 +338,12 @@ TEST_CASE_FIXTURE(Pair, "a peer that does not read cannot hold the server") {
   CHECK(sent < 10'000);
 }
 
-TEST_CASE_FIXTURE(Pair, "a taken port, a missing token and a damaged identity get their cures") {
+TEST_CASE_FIXTURE(Pair, "a taken port, a missing and a damaged identity get their cures") {
   CHECK(contains(Server::listen({"127.0.0.1", port}, keys, {}).error().cure, "choose another"));
-  CHECK_FALSE(Uplink::has_identity(dir.path()));
+  CHECK_FALSE(has_identity(dir.path()));
   CHECK(contains(Uplink::open({.state_folder = dir.path()}).error().cure, "wattle host add"));
   dir.write("identity", "wattle-identity 1\n");
-  invite();
-  CHECK(contains(Uplink::open({.state_folder = dir.path(), .token_file = dir / "token"}).error().cause,
-                 "damaged"));
+  CHECK(contains(Uplink::open({.state_folder = dir.path()}).error().cause, "damaged"));
   CHECK(must(read_file(dir / "identity")) == "wattle-identity 1\n");
 }
 

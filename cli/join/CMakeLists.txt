@@ -1,0 +1,1 @@
+target_sources(wattle_cli PRIVATE join.cpp leave.cpp local_agent.cpp token_input.cpp)
