@@ -3,10 +3,12 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include <unistd.h>
 
 #include <cerrno>
 
 #include "core/text.hpp"
+#include "platform/files.hpp"
 
 namespace wattle::cli {
 namespace {
@@ -40,9 +42,7 @@ void print_json_error(const Error& error) {
 }
 
 void print_now(std::string_view text) {
-  if (write_error == 0 &&
-      (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0))
-    write_error = errno;
+  if (write_error == 0 && !platform::write_all(STDOUT_FILENO, text)) write_error = errno;
 }
 
 int output_error() { return write_error; }

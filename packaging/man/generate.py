@@ -27,7 +27,7 @@ def options(entries: list[Entry]) -> list[str]:
 def commands(program: Help) -> list[str]:
     lines = []
     for area, members in program.areas.items():
-        lines.append(".SH " + roff.escaped(area.upper() if area == "Commands" else f"{area}: commands".upper()))
+        lines.append(".SH COMMANDS" + ("" if area == "Commands" else ": " + roff.escaped(area.upper())))
         for command in (each for member in members for each in member.tree() if not each.areas):
             lines += [".SS " + roff.escaped(command.usage.replace(" [OPTIONS]", "")), ".PP"]
             lines += roff.filled(" ".join([command.summary + ".", *command.notes]))
