@@ -86,6 +86,8 @@ const OptionOutline* CommandOutline::option(std::string_view word) const {
 std::string help_text(const CommandOutline& command) {
   std::vector<Entry> commands;
   std::vector<Entry> options;
+  commands.reserve(command.commands.size());
+  options.reserve(command.arguments.size() + command.options.size());
   for (const CommandOutline& each : command.commands)
     commands.push_back({each.heading, each.name, each.help});
   for (const OptionOutline& each : command.arguments)

@@ -3,6 +3,7 @@
 
 _wattle() {
   local line=${COMP_LINE:0:COMP_POINT} piece=$2 words=() word bare index
+  [[ $piece == [=:] ]] && piece='' # After sudo and the like, it comes with the sign that readline leaves out.
   # Bash also splits words at = and :, so join those that no space parts.
   for ((index = 0; index <= COMP_CWORD; index++)); do
     bare=${line#"${line%%[![:space:]]*}"}

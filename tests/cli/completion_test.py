@@ -25,6 +25,7 @@ CASES = {
     "compare generate:la": "generate:large ",
     "compare x --scaling none,qm": "none,qmix ",
     "simulate x --set mode=ad": "mode=advise ",
+    "simulate x --set slot=": "slot=30s ",
     "submit re": "render.toml ",
     "doctor --config=re": "--config=render.toml ",
     "audit --sysfs sy": "sys/",
@@ -55,20 +56,27 @@ class CompletionTest(unittest.TestCase):
             print(f"SKIPPED: completion in {shell}, which is not installed")
             self.skipTest(shell)
 
-    def press_tab(self, shell: list[str], setup: str) -> None:
+    def press_tab(self, shell: list[str], setup: str, before: str = "") -> None:
         """After each Tab, types a mark, and turns the line into one that writes itself down."""
         self.needs(shell[0])
-        keys = "".join(f"wattle {typed}\t@\x01echo \x05 >>lines\n" for typed in CASES)
+        keys = "".join(f"{before}wattle {typed}\t@\x01echo \x05 >>lines\n" for typed in CASES)
         shown = on_terminal(["env", f"HOME={self.folder}", *shell], f"{setup}\n{keys}exit\n", self.folder)
         lines = self.folder / "lines"
         self.assertTrue(lines.exists(), shown)
-        wanted = [f"wattle {typed[:typed.rfind(' ') + 1]}{word}@" for typed, word in CASES.items()]
+        wanted = [f"{before}wattle {typed[:typed.rfind(' ') + 1]}{word}@" for typed, word in CASES.items()]
         got = lines.read_text().splitlines()
         lines.unlink()
         self.assertEqual("\n".join(got), "\n".join(wanted))
 
     def test_bash(self) -> None:
         self.press_tab(["bash", "--norc"], "source <(wattle completion bash)")
+
+    def test_bash_after_another_command(self) -> None:
+        helpers = "/usr/share/bash-completion/bash_completion"
+        if not Path(helpers).exists():
+            print("SKIPPED: completion after sudo, since bash-completion is not installed")
+            self.skipTest(helpers)
+        self.press_tab(["bash", "--norc"], f"source {helpers}; source <(wattle completion bash)", "nice ")
 
     def test_zsh_from_its_path(self) -> None:
         self.press_tab(["zsh", "-fo", "emacs"],
