@@ -26,6 +26,8 @@ void status(const Request& request) {
     if (!host.record.power.fault.empty() || host.silence_noted || !host.impostor.empty() ||
         host.record.closure || !host.not_ready.empty()) {
       faults.push_back(host.name() + ": " + explain(services.logic, host, request.now));
+    } else if (const std::string why = why_never_empty(cluster, host, request.now); !why.empty()) {
+      faults.push_back(host.name() + ": " + why);
     }
   }
   const auto is_barred = [](const Host& host) {

@@ -101,6 +101,14 @@ Result<std::string> Coordinator::set(std::string_view name, std::string_view val
   auto shown = apply_setting(cluster_.settings, name, value);
   if (!shown) return shown;
   const Settings& settings = cluster_.settings;
+  // Only here, since a store may hold such a pair from before.
+  if (is_among(name, {"migration.underload", "migration.overload"}) &&
+      settings.underload_percent >= settings.overload_percent) {
+    const std::string cause = fmt::format("migration.underload ({}) must be below migration.overload ({})",
+                                          settings.underload_percent, settings.overload_percent);
+    cluster_.settings = before;
+    return fail(fmt::format("cannot set {}", name), cause, "change the other first");
+  }
   if (settings.placement != before.placement)
     scheduler_.set_policy(make_placement_policy(settings.placement));
   if (settings.migration != before.migration) migrator_.set_policy(make_migration_policy(settings.migration));

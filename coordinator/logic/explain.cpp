@@ -6,6 +6,7 @@
 
 #include "coordinator/logic/migration/handover.hpp"
 #include "coordinator/logic/placement/haste.hpp"
+#include "coordinator/logic/withheld.hpp"
 #include "core/text.hpp"
 
 namespace wattle::coordinator {
@@ -53,7 +54,7 @@ std::string why_it_stays(const Cluster& cluster, const Task& task, Time now) {
       task.record.moves.present)
     return {};
   const Host& host = cluster.host(*task.record.host);
-  const bool is_to_leave = host.record.drained || host.record.power.hold == Hold::off;
+  const bool is_to_leave = is_withheld(host);
   if (task.spec->migrate == Migrate::stay && !is_to_leave) return {};
   if (task.may_move() && !host.record.facts->can_hand_over)
     return "its host's agent is too old to move tasks";
@@ -207,6 +208,19 @@ std::string explain(const Coordinator& logic, const Job& job, Time now) {
   if (state == TaskState::done) return fmt::format("all {} tasks exited with code 0", job.tasks.size());
   const Task& telling = telling_task(job);
   return fmt::format("{}: {}", telling.name(), explain(logic, job, telling, now));
+}
+
+std::string why_never_empty(const Cluster& cluster, const Host& host, Time now) {
+  if (!is_withheld(host)) return {};
+  for (const TaskId id : host.tasks) {
+    const JobSpec& job = *cluster.find_job(id.job)->record.spec;
+    const Task& task = cluster.task(id);
+    if (job.kind != JobKind::service || task.spec->time_limit || task.record.host != host.id()) continue;
+    if (const std::string why = why_it_stays(cluster, task, now); !why.empty())
+      return fmt::format("it cannot be emptied, since job {} ({}) is a service and stays: {}", number(id.job),
+                         job.name, why);
+  }
+  return {};
 }
 
 std::string explain(const Coordinator& logic, const Host& host, Time now) {

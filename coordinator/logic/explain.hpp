@@ -19,6 +19,8 @@ std::string explain(const Coordinator& logic, const Job& job, const Task& task, 
 /// Speaks of the task that gives the job its state.
 std::string explain(const Coordinator& logic, const Job& job, Time now);
 std::string explain(const Coordinator& logic, const Host& host, Time now);
+/// Empty unless the host is to be emptied, and has a task that neither ends nor can move.
+std::string why_never_empty(const Cluster& cluster, const Host& host, Time now);
 
 /// What `wattle wait` exits with: the code of the first task that did not succeed, 125 if that never
 /// started (as with `docker run`), and 1 if it has no code of its own.

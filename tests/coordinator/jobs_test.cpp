@@ -119,6 +119,23 @@ TEST_CASE("a failing task runs once, and once more for each retry") {
   CHECK(rig.starts[{id, 1}] == 3);
 }
 
+TEST_CASE("a drain never finishes if a service cannot move, but waits for any other task") {
+  Rig rig;
+  const Node& node = rig.add_host();
+  JobSpec job = job_of({task(1_cores, 1h)});
+  SUBCASE("a batch job") {}
+  SUBCASE("a service") { job.kind = JobKind::service; }
+  rig.submit(job);
+  rig.run_for(1min);
+  const auto why = [&] { return why_never_empty(rig.logic().cluster(), rig.host(node), rig.now); };
+  CHECK(why().empty());
+  must(rig.operate().drain(node.id));
+  CHECK(why() ==
+        (job.kind == JobKind::service
+             ? "it cannot be emptied, since job 1 (test) is a service and stays: its job allows no moves"
+             : ""));
+}
+
 TEST_CASE("a service is started again with growing pauses, until it is cancelled") {
   Rig rig;
   Node& node = rig.add_host();
@@ -230,6 +247,10 @@ TEST_CASE("a setting is checked, stored, and reaches the agents") {
   CHECK(contains(refusal("slot", "0s"), "out of range"));
   CHECK(contains(refusal("scaling", "magic"), "qmix"));
   CHECK(contains(refusal("power.max_booting", "-1"), "whole number"));
+  rig.set("migration.overload", "60");
+  CHECK(contains(refusal("migration.underload", "70"), "must be below migration.overload (60)"));
+  CHECK(contains(refusal("migration.overload", "30"), "migration.underload (30) must be below"));
+  CHECK(rig.logic().cluster().settings.overload_percent == 60);
   Node& node = rig.add_host();
   rig.set("hosts.heartbeat", "1s");
   rig.run_for(1s);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "coordinator/logic/migration/cost.hpp"
+#include "coordinator/logic/withheld.hpp"
 
 namespace wattle::coordinator {
 namespace {
@@ -23,8 +24,7 @@ bool may_be_left(const Host& host) { return takes_part(host) || is_being_emptied
 }  // namespace
 
 bool is_being_emptied(const Host& host) {
-  return (host.record.drained || host.record.power.hold == Hold::off) && host.reporting &&
-         host.not_ready.empty() && host.record.facts->can_hand_over;
+  return is_withheld(host) && host.reporting && host.not_ready.empty() && host.record.facts->can_hand_over;
 }
 
 std::optional<Immobility> immobility(const Cluster& cluster, const Task& task, Time now) {

@@ -6,12 +6,14 @@
 #include <map>
 #include <numeric>
 
+#include "coordinator/logic/withheld.hpp"
+
 namespace wattle::coordinator {
 namespace {
 
 std::optional<Misfit> closure(const Host& host) {
   if (host.availability() != Availability::closed) return std::nullopt;
-  if (host.record.drained || host.record.power.hold == Hold::off) return Misfit::withheld;
+  if (is_withheld(host)) return Misfit::withheld;
   if (host.record.closure) return Misfit::failing;
   return host.over_cap ? Misfit::power_cap : Misfit::closed;
 }
