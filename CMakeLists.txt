@@ -5,6 +5,7 @@ option(WATTLE_TRAINER "Build wattle-train, which needs LibTorch" ON)
 option(WATTLE_TESTS "Build the tests and the benchmarks" ON)
 
 include(cmake/Hardening.cmake)
+include(cmake/Processors.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(core)

@@ -1,11 +1,19 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2034
-# The Debian 12 packages that the scripts need, and a way to install those that are missing.
+# The packages of Debian 12 and 13 that the scripts need, and a way to install those that are missing.
 
 build_packages=(g++ cmake ninja-build pkg-config ccache cppzmq-dev libcgroup-dev libcli11-dev libcpp-httplib-dev
   libeigen3-dev libexpected-dev libfmt-dev libprotobuf-dev libsodium-dev libspdlog-dev libsqlite3-dev
   libsystemd-dev libtomlplusplus-dev libzmq3-dev nlohmann-json3-dev protobuf-compiler
-  zlib1g-dev clang-14 bpftool libbpf-dev libssl-dev)
+  zlib1g-dev clang bpftool libbpf-dev libssl-dev)
+# For a cross-build: the same tools, and arm64's version of each library that is more than headers.
+arm64_packages=(crossbuild-essential-arm64 pkgconf:arm64)
+for package in "${build_packages[@]}"; do
+  case $package in
+    libcli11-dev | libeigen3-dev | libexpected-dev | nlohmann-json3-dev) arm64_packages+=("$package") ;;
+    *) arm64_packages+=("${package/%-dev/-dev:arm64}") ;;
+  esac
+done
 trainer_packages=(libtorch-dev libopenblas0-openmp)
 demo_packages=(podman runc busybox-static openipmi ipmitool jq)
 deb_packages=(debhelper dpkg-dev make)
