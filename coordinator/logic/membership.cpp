@@ -126,7 +126,8 @@ Result<> HostCommands::change_power(HostId id, const PowerChange& change) {
       return refuse("take the switch from", host, "it is not on", "run `wattle host wake` first");
     }
     power.power_switch = *change.power_switch;
-    power.proof = power.sleep_proof = std::nullopt;
+    power.proof.reset();
+    power.sleep_proof.reset();
     power.test_failure.clear();
     host.switch_due = now_;
     host.would_be_off_since.reset();

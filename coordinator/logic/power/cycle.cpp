@@ -1,6 +1,7 @@
 #include "coordinator/logic/power/cycle.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
@@ -155,7 +156,10 @@ bool PowerCycle::on_report(const HostReport& report) {
   }
   if (now_ - power_.since < straggler_time) return false;
   const bool bmc_was_wrong = has_bmc() && (!power_.request.sleep || power_.off_verified);
-  if (bmc_was_wrong) power_.proof = power_.sleep_proof = std::nullopt;
+  if (bmc_was_wrong) {
+    power_.proof.reset();
+    power_.sleep_proof.reset();
+  }
   power_.off_verified = false;
   enter(PowerState::stuck);
   fault(bmc_was_wrong
