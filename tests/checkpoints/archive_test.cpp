@@ -166,6 +166,19 @@ TEST_CASE("only the CPU flags that programs can use must match") {
   procfs.write("cpuinfo",
                "processor\t: 0\nflags\t\t: sse2 pti avx2 hypervisor novel md_clear\nbugs\t\t: mds\n");
   CHECK(program_cpu_flags(procfs.path()) == "avx2 novel sse2");
+
+  procfs.write("cpuinfo",
+               "processor\t: 0\nBogoMIPS\t: 50.00\nFeatures\t: fp asimd evtstrm sve atomics ssbs\n"
+               "CPU implementer\t: 0x41\nCPU architecture: 8\n");
+  CHECK(program_cpu_flags(procfs.path()) == "asimd atomics fp sve");
+}
+
+TEST_CASE("a checkpoint does not go to a kernel with pages of another size") {
+  const PodmanInfo podman{.architecture = "arm64", .cgroup_version = "v2", .runtime = "runc"};
+  const auto host = [&](int page) { return CheckpointFacts{checkpoint_platform(podman, Bytes{page})}; };
+  CHECK(host(4096).platform == "arm64 runc cgroup-v2");
+  CHECK(can_restore(host(65536), host(65536)));
+  CHECK_FALSE(can_restore(host(4096), host(65536)));
 }
 
 }  // namespace wattle::test

@@ -1,6 +1,7 @@
 #include "agent/host/engine/checkpoint_support.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -70,6 +71,12 @@ Result<PodmanInfo> check_engine(Engine& engine) {
 
 }  // namespace
 
+std::string checkpoint_platform(const PodmanInfo& podman, Bytes page) {
+  // Kernels for arm64 come with pages of 4, 16 or 64 KiB, and a checkpoint is a list of pages.
+  const std::string pages = page.value == 4096 ? "" : fmt::format(" pages-{}k", page.value / 1024);
+  return fmt::format("{} {} cgroup-{}{}", podman.architecture, podman.runtime, podman.cgroup_version, pages);
+}
+
 std::string program_cpu_flags(const std::filesystem::path& procfs) {
   std::ifstream cpuinfo(procfs / "cpuinfo");
   for (std::string line; std::getline(cpuinfo, line);) {
@@ -90,8 +97,7 @@ Result<CheckpointFacts> checkpoint_facts(Engine& engine, const platform::AgentCo
   if (!podman) return fail(podman.error());
   platform::Address endpoint = config.listen;
   if (is_among(endpoint.host, {"0.0.0.0", "::"})) endpoint.host = address;
-  return CheckpointFacts{.platform = fmt::format("{} {} cgroup-{}", podman->architecture, podman->runtime,
-                                                 podman->cgroup_version),
+  return CheckpointFacts{.platform = checkpoint_platform(*podman, Bytes{::sysconf(_SC_PAGESIZE)}),
                          .cpu_flags = program_cpu_flags(procfs),
                          .endpoint = to_text(config.advertise.value_or(endpoint))};
 }

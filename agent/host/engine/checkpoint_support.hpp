@@ -11,6 +11,9 @@ namespace wattle::agent {
 Result<CheckpointFacts> checkpoint_facts(Engine& engine, const platform::AgentConfig::Migration& config,
                                          const std::string& address, const std::filesystem::path& procfs);
 
+/// What two hosts must have in common to pass a checkpoint. `page` is the size of the kernel's pages.
+std::string checkpoint_platform(const PodmanInfo& podman, Bytes page);
+
 /// The CPU's flags in order, less those that only the kernel uses.
 std::string program_cpu_flags(const std::filesystem::path& procfs);
 
