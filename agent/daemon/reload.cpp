@@ -1,6 +1,7 @@
 // How the daemon follows its configuration while it runs.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "agent/daemon/daemon.hpp"
 #include "agent/logic/scaling/factory.hpp"

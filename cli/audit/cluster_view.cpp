@@ -1,6 +1,7 @@
 #include "cli/audit/cluster_view.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "cli/audit/local_options.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include "agent/host/engine/socket_url.hpp"

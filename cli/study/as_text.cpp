@@ -1,6 +1,7 @@
 #include "cli/study/as_text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "coordinator/daemon/live_config.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <array>

@@ -1,6 +1,7 @@
 #include "coordinator/logic/admission.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "platform/config/toml_reader.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "platform/switches/wake_arming.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 #include <net/ethernet.h>

@@ -1,6 +1,7 @@
 #include "platform/transport/keys.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sodium.h>
 
 #include <cstring>

@@ -1,6 +1,7 @@
 #include "platform/transport/versioned_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 

@@ -1,6 +1,7 @@
 // The part of input.hpp that reads a cluster file.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/text.hpp"
 #include "platform/config/toml_reader.hpp"

@@ -1,6 +1,7 @@
 #include "tests/monitoring/pages.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <netinet/in.h>
 
 #include <regex>

@@ -1,6 +1,7 @@
 #include "agent/daemon/power/last_word.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "agent/daemon/power/commands.hpp"
 #include "agent/daemon/power/detached.hpp"

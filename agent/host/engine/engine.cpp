@@ -1,6 +1,7 @@
 #include "agent/host/engine/engine.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 

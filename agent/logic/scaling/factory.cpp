@@ -1,6 +1,7 @@
 #include "agent/logic/scaling/factory.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "agent/logic/scaling/none.hpp"
 #include "agent/logic/scaling/qmix.hpp"

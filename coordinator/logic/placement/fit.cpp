@@ -1,6 +1,7 @@
 #include "coordinator/logic/placement/fit.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

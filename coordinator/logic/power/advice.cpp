@@ -1,6 +1,7 @@
 #include "coordinator/logic/power/advice.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

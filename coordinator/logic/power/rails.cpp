@@ -1,6 +1,7 @@
 #include "coordinator/logic/power/rails.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "coordinator/logic/power/relays.hpp"
 #include "core/text.hpp"
