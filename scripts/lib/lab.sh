@@ -11,7 +11,8 @@
 #   lab_cgroup LAB [NAME]              prints a cgroup parent for a host; the teardown removes it
 #   lab_bmc_start LAB NAME COMMAND...  starts a BMC whose power runs COMMAND as the process NAME, and prints
 #                                      its UDP port on 127.0.0.1. It starts off. Its user is "wattle", and
-#                                      the password is in LAB/NAME.password
+#                                      the password is in LAB/NAME.password. With LAB_BMC_IN_BAND, it also
+#                                      answers a QEMU guest on that TCP port
 #   lab_power LAB NAME on|off|soft|status   works that BMC through ipmitool
 #   lab_start LAB NAME COMMAND...      runs a process in the background, with its output in LAB/NAME.log
 #   lab_pid LAB NAME                   prints its id, or fails if it does not run
@@ -212,6 +213,26 @@ lab_udp_port() { # PID
   return 1
 }
 
+# A full sensor record: watts = (M * raw + B * 10^low nibble) * 10^high nibble of EXPONENTS.
+lab_bmc_sensor() { # NUMBER NAME UNIT RAW M B EXPONENTS
+  echo "sensor_add 0x20 0 $1 3 1"
+  echo "sensor_set_value 0x20 0 $1 $4 0"
+  echo "sensor_set_event_support 0x20 0 $1 enable scanning none$(printf ' %015d' 0 0 0 0)"
+  echo "main_sdr_add 0x20 0 0 0x51 1 $((43 + ${#2})) 0x20 0 $1 7 1 0x7f 0x40 3 1 0 0 0 0 0 0 0 $3 0 0" \
+    "$(($5 & 255)) $((($5 >> 8 & 3) << 6)) $(($6 & 255)) $((($6 >> 8 & 3) << 6)) 0 $7" \
+    "0 0 0 0 255 0 0 0 0 0 0 0 0 0 0 0 0 $((0xc0 + ${#2}))$(printf %s "$2" | od -An -w32 -tu1)"
+}
+
+# Commands for an ipmi_sim that lacks DCMI and lists four sensors. The one of the whole host reads 168 W.
+lab_bmc_with_sensors() {
+  printf '%s\n' 'mc_setbmc 0x20' 'mc_add 0x20 0 no-device-sdrs 0x23 9 8 0x83 0x1291 0xf02'
+  lab_bmc_sensor 1 'Inlet Temp' 1 24 1 0 0
+  lab_bmc_sensor 2 'CPU1 Power' 6 45 1 0 0
+  lab_bmc_sensor 3 'PS1 Input' 6 30 3 0 0
+  lab_bmc_sensor 4 'Pwr Consumption' 6 60 300 -12 0xe2
+  echo 'mc_enable 0x20'
+}
+
 lab_bmc_start() { # LAB NAME COMMAND...
   local folder=$1/.lab/$2.bmc password pid
   lab_open "$1" && install -d -m 700 "$folder" || return
@@ -233,9 +254,10 @@ startlan 1
   guid $password$password
 endlan
 chassis_control "./chassis"
+${LAB_BMC_IN_BAND:+serial 15 127.0.0.1 $LAB_BMC_IN_BAND codec VM}
 user 2 true "$lab_bmc_user" "$password" operator 10 md5
 CONF
-  printf '%s\n' 'mc_setbmc 0x20' 'mc_add 0x20 0 no-device-sdrs 0 1 0 0x80 0 0' 'mc_enable 0x20' >"$folder/commands"
+  lab_bmc_with_sensors >"$folder/commands"
   lab_start "$1" "$2.bmc" env -C "$folder" ipmi_sim -n -p -c lan.conf -f commands -s . || return
   { pid=$(lab_pid "$1" "$2.bmc") && lab_until 30 lab_udp_port "$pid" >"$folder/port"; } ||
     lab_fail "ipmi_sim does not start: $(tail -n 3 "$1/$2.bmc.log")" "check the openipmi package" || return

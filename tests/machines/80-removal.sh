@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# removal restores every limit and keeps the state, and a purge takes that too
+# shellcheck disable=SC2016,SC2154
+
+run_labelled web
+web=$(limit_file docker web)
+eventually quota_is "$web" 10000
+
+apt_on head 'purge wattle-coordinator' &
+apt_on node 'remove wattle-agent'
+wait $!
+quota_is "$web" 70000
+on node 'systemctl daemon-reload'
+quota_is "$web" 70000
+same "the agent" "$(property node wattle-agent ActiveState)" inactive
+on node 'test -s /var/lib/wattle-agent/identity'
+on head 'test ! -e /var/lib/wattle-coordinator && test -s /etc/wattle/credentials/bmc'
+
+apt_on node 'purge wattle-agent'
+on node 'test ! -e /var/lib/wattle-agent && test ! -e /etc/wattle'
