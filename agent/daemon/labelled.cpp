@@ -5,6 +5,7 @@
 
 #include <ctime>
 
+#include "agent/host/kernel_file.hpp"
 #include "agent/logic/labels.hpp"
 #include "core/text.hpp"
 #include "platform/clock.hpp"
@@ -27,6 +28,12 @@ Duration age_of_process(const std::filesystem::path& procfs, int pid) {
       from_seconds(static_cast<double>(*ticks) / static_cast<double>(::sysconf(_SC_CLK_TCK)));
   return std::max(std::chrono::seconds(uptime.tv_sec) + Duration(uptime.tv_nsec / 1000) - born,
                   Duration::zero());
+}
+
+// runc puts its helper in the group before it writes the limit, which would then pass for a change by the
+// owner.
+bool is_being_set_up(const std::filesystem::path& procfs, int pid) {
+  return read_kernel_file(procfs / std::to_string(pid) / "comm").value_or("").starts_with("runc:[");
 }
 
 }  // namespace
@@ -53,6 +60,7 @@ void LabelledContainers::review(Time now, bool sampled) {
 }
 
 void LabelledContainers::take_up(Known& known, const SampledContainer& container, Time now) {
+  if (is_being_set_up(sampler_.machine().roots.procfs, container.pid)) return;
   const Identity& who = *container.who;
   known.left_alone = true;
   if (who.attempt || who.labels.contains(task_label)) return;
