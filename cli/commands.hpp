@@ -15,7 +15,6 @@ void add_explain(Options wattle);
 void add_events(Options wattle);
 void add_hosts(Options wattle);
 void add_host(Options wattle);
-void add_host_examples(Options wattle);
 void add_wake(Options wattle);
 /// And `resume`.
 void add_panic(Options wattle);

@@ -113,8 +113,8 @@ Arguments& declare(Options command, Status (*run)(const Globals&, const Argument
 }
 
 // `goal` is the state that --wait waits for, if there is one.
-void declare_simple(Options host, const std::string& verb, const std::string& help,
-                    const std::string& goal = {}) {
+Options declare_simple(Options host, const std::string& verb, const std::string& help,
+                       const std::string& goal = {}) {
   Options command = host.subcommand(verb, help);
   auto& arguments = command.state<Arguments>();
   command.argument("NAME", arguments.name, "The host's name");
@@ -124,12 +124,16 @@ void declare_simple(Options host, const std::string& verb, const std::string& he
     const auto settled = [&](const Json& each) { return !arguments.wait || each.at("state") == goal; };
     return show(globals, watch(globals, "host." + verb, arguments, settled), one_line);
   });
+  return command;
 }
 
 }  // namespace
 
 void add_host(Options wattle) {
   Options host = wattle.subcommand("host", "Add, change or switch one host");
+  host.example(
+      "  wattle host add node1 | ssh node1 sudo wattle join\n"
+      "  wattle host drain node1 --reason 'a new disk'");
 
   Options add_command = host.subcommand("add", "Invite a host, and print its token for `wattle join`");
   Arguments& to_add = declare(add_command, add);
@@ -151,15 +155,22 @@ void add_host(Options wattle) {
       host.subcommand("test-power", "Take an empty host off and on again, to prove that it can be woken");
   test_command.flag("--sleep", declare(test_command, test_power).sleep,
                     "Suspend it instead, which is a separate proof");
-  declare_simple(host, "drain", "Give a host no new work, and move away the tasks that may move");
+  test_command.example("  wattle host test-power node1");
+
+  declare_simple(host, "drain", "Give a host no new work, and move away the tasks that may move")
+      .example("  wattle host drain node1 --reason 'a new disk'");
   declare_simple(host, "resume",
-                 "End a drain or a hold, or reopen a host that failed to go off or kept failing jobs");
-  declare_simple(host, "wake", "Switch a host on, and hold it on until it is resumed", "on");
+                 "End a drain or a hold, or reopen a host that failed to go off or kept failing jobs")
+      .example("  wattle host resume node1");
+  declare_simple(host, "wake", "Switch a host on, and hold it on until it is resumed", "on")
+      .example("  wattle host wake node1 --wait && ssh node1");
   declare_simple(host, "off", "Switch a host off once it is empty, and hold it off until it is resumed",
-                 "off");
+                 "off")
+      .example("  wattle host off node1 --reason 'its fan is loud'");
 
   Options remove_command = host.subcommand("remove", "Take a host out of the cluster");
   remove_command.flag("--force", declare(remove_command, remove).force, "Even if it is off or has tasks");
+  remove_command.example("  wattle host remove node1");
 }
 
 }  // namespace wattle::cli

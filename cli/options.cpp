@@ -127,8 +127,6 @@ Options Options::subcommand(const std::string& name, const std::string& help) {
   return {*parser_, *app_->add_subcommand(name, help)->footer("")->group(heading)};
 }
 
-Options Options::operator[](const std::string& name) { return {*parser_, *app_->get_subcommand(name)}; }
-
 void Options::example(const std::string& lines) { app_->footer("Examples:\n" + lines); }
 
 CommandOutline Options::outline() const { return outline_of(*app_); }

@@ -57,8 +57,6 @@ class Options {
   /// The heading under which help lists the subcommands that are added from now on.
   void area(const std::string& heading);
   Options subcommand(const std::string& name, const std::string& help);
-  /// One that has been added.
-  Options operator[](const std::string& name);
   /// Commands, indented by two. Lines after them that are not indented are notes.
   void example(const std::string& lines);
   [[nodiscard]] CommandOutline outline() const;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "agent/daemon/start_up.hpp"
+#include "core/help.hpp"
 #include "core/version.hpp"
 
 int main(int argc, char** argv) {
@@ -24,17 +25,17 @@ int main(int argc, char** argv) {
       ->type_name("DIR");
   app.add_option("--metrics", metrics, "Serve Prometheus metrics here, such as 127.0.0.1:9742")
       ->type_name("HOST:PORT");
-  app.add_option("--sysfs", sysfs, "In place of /sys")->check(CLI::ExistingDirectory);
-  app.add_option("--procfs", procfs, "In place of /proc")->check(CLI::ExistingDirectory);
+  app.add_option("--sysfs", sysfs, "In place of /sys")->check(CLI::ExistingDirectory)->option_text("DIR");
+  app.add_option("--procfs", procfs, "In place of /proc")->check(CLI::ExistingDirectory)->option_text("DIR");
   app.add_flag("--advise", options.advise, "Say what it would do to CPU limits, and change none");
   CLI::Option* restore = app.add_flag("--restore-limits", options.restore_limits,
                                       "Put back the CPU limits that it changed, and exit");
   app.add_flag("--check", options.check, "Test the configuration, and exit")->excludes(restore);
   app.footer(
-      "Example:\n"
+      "Examples:\n"
       "  wattle-agent --advise --metrics 127.0.0.1:9742\n"
       "  wattle-agent --check --config agent.toml");
-  app.set_version_flag("--version", fmt::format("wattle-agent {}", version()));
+  use_wattles_help(app, version());
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

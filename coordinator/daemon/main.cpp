@@ -3,6 +3,7 @@
 
 #include "coordinator/daemon/access.hpp"
 #include "coordinator/daemon/daemon.hpp"
+#include "core/help.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
 #include "platform/log.hpp"
@@ -55,7 +56,7 @@ Result<platform::CoordinatorConfig> configure(const Flags& flags) {
 int run(int argc, char** argv) {
   CLI::App app("Queues jobs, places them on hosts, and switches hosts off and on.", "wattle-coordinator");
   Flags flags;
-  app.set_version_flag("--version", fmt::format("wattle-coordinator {}", version()));
+  use_wattles_help(app, version());
   app.add_option("--config", flags.config, fmt::format("Read this file, not {}", default_config))
       ->type_name("FILE");
   app.add_option("--state-dir", flags.state_dir, "Keep the store, the key and logs here")->type_name("DIR");
@@ -66,7 +67,7 @@ int run(int argc, char** argv) {
       ->type_name("HOST:PORT");
   app.add_flag("--check", flags.check, "Test the configuration, and exit");
   app.footer(
-      "Example:\n"
+      "Examples:\n"
       "  wattle-coordinator --advertise head.example:7420 --metrics 127.0.0.1:9743\n"
       "  wattle-coordinator --check --config coordinator.toml");
   try {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The agent's configuration file, as docs/agent.md describes it.
+// The agent's configuration file, as docs/reference.md describes it.
 
 #include <filesystem>
 #include <optional>

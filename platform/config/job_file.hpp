@@ -1,6 +1,6 @@
 #pragma once
 
-// The job file of docs/jobs.md. An error's `what` holds one line for each fault.
+// The job file of docs/reference.md. An error's `what` holds one line for each fault.
 
 #include <filesystem>
 #include <string>

@@ -1,6 +1,6 @@
 #pragma once
 
-// The table [meter] of the agent's configuration, as docs/meters.md describes it.
+// The table [meter] of the agent's configuration, as docs/reference.md describes it.
 
 #include <filesystem>
 #include <optional>
