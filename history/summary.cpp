@@ -90,7 +90,8 @@ void Summary::add_tables(const Slice& slice) {
     host_containers_[scope] += containers;
     if (query_.by == Grouping::host) continue;
 
-    const Table& table = table_of(slice, {query_.by, by_label ? query_.label : "", scope});
+    const TableId asked_for{query_.by, by_label ? query_.label : "", scope};
+    const Table& table = table_of(slice, asked_for);
     sums.keyed += table;
     sums.logins += table_of(slice, {query_.by, "", scope, true});
     if (by_label) {

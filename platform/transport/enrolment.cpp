@@ -1,6 +1,7 @@
 #include "platform/transport/enrolment.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <netdb.h>
 #include <sys/socket.h>
 
