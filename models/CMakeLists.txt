@@ -17,3 +17,7 @@ wattle_library(models
   PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json ZLIB::ZLIB)
 # A fused multiply-add rounds once, so results would depend on the processor.
 target_compile_options(wattle_models PRIVATE -ffp-contract=off)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # Eigen asks for one by name where it sees this macro.
+  set_source_files_properties(agent_network.cpp PROPERTIES COMPILE_OPTIONS -U__ARM_FEATURE_FMA)
+endif()
