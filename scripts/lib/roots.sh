@@ -23,7 +23,7 @@ root_make() ( # NAME RELEASE KEY
   rm -rf --one-file-system "$home/key" "$home/root"
   mkdir -p "$home/ccache"
   root_sources "$2" >"$home/sources.list"
-  unshare --mount --propagation private mmdebstrap --quiet --variant=apt --include=git,jq \
+  unshare --mount --propagation private mmdebstrap --quiet --variant=apt --include=git,jq,mount \
     --dpkgopt=force-unsafe-io "$2" "$home/root" "$home/sources.list" >&2 || exit
   # No package may start a server.
   printf '#!/bin/sh\nexit 101\n' | install -m 755 /dev/stdin "$home/root/usr/sbin/policy-rc.d"
