@@ -28,10 +28,9 @@ guest_build() (
     mmdebstrap --quiet --variant=apt --include="$guest_packages" \
       --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
       --dpkgopt=path-exclude=/lib/modules/\*/kernel/{sound,drivers/{gpu,media,infiniband,scsi,net/{wireless,ethernet}}}/\* \
-      --setup-hook='mkdir -p "$1/etc/initramfs-tools/conf.d"' \
-      --setup-hook='echo MODULES=list >"$1/etc/initramfs-tools/conf.d/guest"' \
-      --customize-hook='printf "%s\n" virtio_pci virtio_blk ext4 crc32c >>"$1/etc/initramfs-tools/modules"' \
-      --customize-hook='chroot "$1" update-initramfs -u' \
+      --setup-hook='mkdir -p "$1"/etc/initramfs-tools/conf.d "$1"/usr/share/initramfs-tools/modules.d' \
+      --setup-hook='printf "%s\n" MODULES=list COMPRESS=gzip >"$1/etc/initramfs-tools/conf.d/guest"' \
+      --setup-hook='printf "%s\n" virtio_pci virtio_blk ext4 crc32c >"$1/usr/share/initramfs-tools/modules.d/guest"' \
       --dpkgopt=force-unsafe-io bookworm "$work/root" "$work/sources.list" >&2 || exit
 
     # The guest runs the script that it finds on its second disk.

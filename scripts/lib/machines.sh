@@ -41,7 +41,7 @@ machines_start() { # LAB GUEST PAYLOAD-FOLDER
       LAB_BMC_IN_BAND=$machines_bmc_port lab_bmc_start "$1" node "${guest_qemu[@]}" -netdev "$network" \
         -chardev "socket,id=bmc,host=127.0.0.1,port=$machines_bmc_port,reconnect=1" \
         -device ipmi-bmc-extern,id=bmc,chardev=bmc -device isa-ipmi-kcs,bmc=bmc >"$1/bmc-lan-port"
-      lab_power "$1" node on >/dev/null
+      lab_power "$1" node on &>"$1/power.log" || lab_fail "the BMC does not switch on" "$(<"$1/power.log")"
     fi
   done
 }

@@ -195,7 +195,7 @@ TEST_CASE_FIXTURE(Connected,
   const StderrCapture log;
   Metering metering({}, machine.root.path(), std::move(machine.sampler), agent, mailbox);
   Supervisor supervisor({agent, engine, tasks, metering, mailbox, {}, machine.root.path()}, Host{},
-                        must(LimitKeeper::open(machine.root.path(), *files)), false);
+                        must(LimitKeeper::open(machine.root.path(), *files)));
   Time time = platform::now();
   int ticks_since = 0;
   deliver_until(mailbox, [&] {

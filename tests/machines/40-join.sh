@@ -18,6 +18,6 @@ refused as_ada "run $image true 2>/dev/null"
 coordinator=$(property head wattle-coordinator MainPID)
 on head 'printf "[access]\nsubmit_group = \"users\"\n" >/etc/wattle/coordinator.toml; systemctl reload wattle-coordinator'
 on node 'printf "[engine]\nnetwork = \"none\"\n" >>/etc/wattle/agent.toml; systemctl restart wattle-agent'
-same "ada's output" "$(as_ada "run --cpus 0.5 --memory 64m $image echo hello")" hello
+same "ada's output" "$(as_ada "run --cpus 0.5 --memory 64m $image echo hello 2>/dev/null")" hello
 same "the coordinator's process" "$(property head wattle-coordinator MainPID)" "$coordinator"
 contains "$(on head 'journalctl WATTLE_JOB=1 WATTLE_ACTOR=ada --output cat')" job.submitted

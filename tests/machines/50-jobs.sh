@@ -41,7 +41,7 @@ try_engine docker
 if everything; then
   on node "podman import --quiet --change 'ENV PATH=/bin' - $image </payload/image.tar" >/dev/null
   for runtime in crun runc; do
-    on node "printf '[engine]\nruntime = \"$runtime\"\n' >/etc/containers/containers.conf; systemctl stop podman.service"
+    on node "printf '[engine]\nruntime = \"$runtime\"\n' >/etc/containers/containers.conf; systemctl --quiet stop podman.service"
     use_engine /run/podman/podman.sock
     try_engine podman "$runtime"
   done

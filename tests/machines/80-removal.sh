@@ -16,5 +16,13 @@ same "the agent" "$(property node wattle-agent ActiveState)" inactive
 on node 'test -s /var/lib/wattle-agent/identity'
 on head 'test ! -e /var/lib/wattle-coordinator && test -s /etc/wattle/credentials/bmc'
 
+if everything; then
+  apt_on node 'install wattle-agent'
+  contains "$(property node wattle-agent StatusText)" 'as node'
+  on node 'systemctl stop wattle-agent'
+  apt_on node 'install --reinstall wattle-agent'
+  same "an agent that was stopped, after an upgrade," "$(property node wattle-agent ActiveState)" inactive
+fi
+
 apt_on node 'purge wattle-agent'
 on node 'test ! -e /var/lib/wattle-agent && test ! -e /etc/wattle'

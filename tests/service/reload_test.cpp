@@ -59,7 +59,7 @@ TEST_CASE("a reload changes the policy, labels, allow-list and readiness under a
   mounting.cores = 0.1_cores;
   mounting.mounts = {{.source = data.path(), .target = "/data"}};
   const AttemptStatus refused = rig.until_phase(rig.assign(mounting), AttemptPhase::ended);
-  CHECK(contains(refused.outcome.detail, "allow"));
+  CHECK(contains(refused.outcome.value_or(Outcome{}).detail, "allow"));
   CHECK(rig.report->facts.allowed.mounts.empty());
 
   reload(rig, "# allow.mounts", "readiness.devices = ['/dev/absent0'] #");
