@@ -280,9 +280,11 @@ lab_chassis() { # LAB NAME get|set ITEM [VALUE]
   esac
 }
 
+# The teardown waits for the lock, since ipmitool would go on asking a BMC that has gone.
 lab_power() { # LAB NAME on|off|soft|status
-  ipmitool -I lanplus -C 3 -L OPERATOR -H 127.0.0.1 -p "$(<"$1/.lab/$2.bmc/port")" -U "$lab_bmc_user" \
-    -f "$1/$2.password" chassis power "$3"
+  { flock --shared 9 && [[ ! -e $1/.lab/closing ]] &&
+    ipmitool -I lanplus -C 3 -L OPERATOR -H 127.0.0.1 -p "$(<"$1/.lab/$2.bmc/port")" -U "$lab_bmc_user" \
+      -f "$1/$2.password" chassis power "$3"; } 9>>"$1/.lab/calls"
 }
 
 # The group's folders in each hierarchy, children first.
@@ -325,6 +327,7 @@ lab_teardown() { # LAB
   [[ $1 == /?* && -d $1/.lab ]] || return 0
   local file name status=0
   flock "$1/.lab" touch "$1/.lab/closing" || true
+  flock --wait 30 "$1/.lab/calls" true || true
   # The engine goes last, since agents use it as they stop.
   for file in "$1"/.lab/*.bmc.pid; do lab_stop "$1" "$(basename "$file" .pid)" KILL || status=1; done
   for file in "$1"/.lab/*.pid; do

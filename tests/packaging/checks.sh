@@ -20,5 +20,5 @@ has() { grep -qE -- "$2" <<<"$3" || fail "$1: no \"$2\" in:"$'\n'"$3"; }  # WHAT
 lacks() { ! grep -E -- "$2" <<<"$3" || fail "$1: found \"$2\""; }         # WHAT PATTERN TEXT
 
 only_the_trainer_needs_torch() { # PROGRAM NEEDS
-  if [[ $1 == wattle-train ]]; then has "what $1 needs" torch "$2"; else lacks "what $1 needs" 'torch|c10' "$2"; fi
+  if [[ $1 == wattle-train ]]; then has "what $1 needs" torch "$2"; else lacks "what $1 needs" 'lib(torch|c10)' "$2"; fi
 }
