@@ -60,6 +60,7 @@ class Daemon {
   [[nodiscard]] std::size_t count_tasks() const;
   void talk_to_coordinator();
   void on_orders(const HostOrders& orders, Time now);
+  void move_metrics(const std::optional<platform::Address>& address);
   void publish_metrics();
   std::shared_ptr<const MetricsSnapshot> current_snapshot();
   [[nodiscard]] std::string why_not_ready(Time now) const;

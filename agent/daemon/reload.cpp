@@ -27,16 +27,24 @@ void Daemon::reload(const Settings& settings) {
   if (std::exchange(config_.readiness, wanted.readiness) != wanted.readiness)
     readiness_.replace(readiness_checks(wanted.readiness), wanted.readiness.interval,
                        wanted.readiness.timeout);
-  if (std::exchange(config_.metrics, wanted.metrics) != wanted.metrics || !metrics_) {
-    if (const auto serving = serve_metrics(wanted.metrics); !serving)
-      log::error("{}", describe(serving.error()));
-  }
+  if (config_.metrics != wanted.metrics || !metrics_) move_metrics(wanted.metrics);
 
   if (wanted.scaling.weights) log::info("qmix uses the weights in {}", wanted.scaling.weights->string());
   if (const auto rest = needing_restart(config_, wanted); !rest.empty())
     log::warning("the changes to {} wait for a restart, which leaves containers running",
                  fmt::join(rest, ", "));
   log::write(log::Level::info, "the configuration is reloaded", {{"EVENT", "reloaded"}});
+}
+
+// The old page ends first, since the two may share a port. It comes back if the new address cannot be had.
+void Daemon::move_metrics(const std::optional<platform::Address>& address) {
+  const auto serving = serve_metrics(address);
+  if (serving) {
+    config_.metrics = address;
+    return;
+  }
+  log::error("{}", describe(serving.error()));
+  if (config_.metrics != address) std::ignore = serve_metrics(config_.metrics);
 }
 
 void Daemon::follow_advice_setting() {

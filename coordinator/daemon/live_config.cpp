@@ -46,14 +46,15 @@ Result<> LiveConfig::change_to(const platform::CoordinatorConfig& wanted) {
   return {};
 }
 
-// The old one ends first, since the two may share a port.
+// The old page ends first, since the two may share a port. It comes back if the new address cannot be had.
 void LiveConfig::move_metrics(const std::optional<platform::Address>& address) {
   metrics_.reset();
-  config_.metrics = address;
-  if (auto served = serve_metrics(config_, parts_.services))
-    metrics_.emplace(std::move(*served));
-  else
+  for (const auto& choice : {address, config_.metrics}) {
+    config_.metrics = choice;
+    auto served = serve_metrics(config_, parts_.services);
+    if (served) return void(metrics_.emplace(std::move(*served)));
     log::error("{}", describe(served.error()));
+  }
 }
 
 }  // namespace wattle::coordinator

@@ -82,7 +82,21 @@ std::optional<std::size_t> line_nested_too_deeply(std::string_view text) {
   return std::nullopt;
 }
 
-std::string_view syntax_cure(std::string_view text, const toml::parse_error& error) {
+// TOML has no [scaling] after scaling.advise = true, and the line to blame may be far above.
+std::string cure_for_repeat(const std::vector<std::string_view>& lines, std::string_view line) {
+  const std::string_view header = trimmed(line.substr(0, line.find(']')));
+  if (header.starts_with('[')) {
+    const std::string prefix = std::string(trimmed(header.substr(1))) + '.';
+    const auto dotted = std::find_if(
+        lines.begin(), lines.end(), [&](std::string_view each) { return trimmed(each).starts_with(prefix); });
+    if (dotted != lines.end())
+      return fmt::format("line {} has begun that table; move its key here, without \"{}\"",
+                         dotted - lines.begin() + 1, prefix);
+  }
+  return "keep only one of the two";
+}
+
+std::string syntax_cure(std::string_view text, const toml::parse_error& error) {
   const auto lines = split(text, '\n');
   const std::string_view line =
       lines[std::clamp<std::size_t>(error.source().begin.line, 1, lines.size()) - 1];
@@ -94,7 +108,7 @@ std::string_view syntax_cure(std::string_view text, const toml::parse_error& err
   if (has(error.description(), "after '\\r'")) return "save the file with LF or CRLF line ends";
   if (has(line, "\u00a0")) return "replace the no-break space with a plain one";
   if (line.starts_with("```")) return "remove the lines of backquotes";
-  if (has(error.description(), "redefine")) return "keep only one of the two";
+  if (has(error.description(), "redefine")) return cure_for_repeat(lines, line);
   if (has(line, "\u201c") || has(line, "\u2018")) return "replace the curly quotes with straight ones";
   if (has(error.description(), "escape")) return "double each backslash, or use 'single quotes'";
   if (!has(line, "=") && has(line, ":")) return "this is TOML: write key = value";

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <netinet/in.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -154,6 +155,32 @@ TEST_CASE("a reload names what it cannot change, each time") {
     CHECK(contains(daemon.reload("history = false\nhost.cores = 1"), "changes to history, [host] wait"));
   CHECK(contains(daemon.reload("[host]\ncgroup_parent = '/x'\ncores = 1\nmemory = '1GiB'"),
                  "configuration stays"));
+}
+
+TEST_CASE("the metrics stay where they are if a reload names a port that is taken") {
+  const auto listen_on = [](const platform::Fd& socket, std::uint16_t port) -> std::uint16_t {
+    sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    auto* generic = reinterpret_cast<sockaddr*>(&address);
+    socklen_t size = sizeof address;
+    if (::bind(socket.get(), generic, size) != 0 || ::listen(socket.get(), 1) != 0) return 0;
+    ::getsockname(socket.get(), generic, &size);
+    return ntohs(address.sin_port);
+  };
+  const auto new_socket = [] { return platform::Fd(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)); };
+  const auto setting = [](std::uint16_t port) { return fmt::format("metrics = '127.0.0.1:{}'", port); };
+  for (const auto start : {agent, coordinator}) {
+    const Managed daemon = start();
+    const platform::Fd other = new_socket();
+    const std::uint16_t taken = listen_on(other, 0);
+    const std::uint16_t first = listen_on(new_socket(), 0);
+    REQUIRE(contains(daemon.reload(setting(first)), "reloaded"));
+    CHECK(contains(daemon.reload(setting(taken)), std::to_string(taken)));
+    CHECK(listen_on(new_socket(), first) == 0);
+  }
+}
+
+TEST_CASE("a table that a dotted key has begun is refused with that key's line") {
+  CHECK(contains(agent().check("[scaling]\npolicy = 'none'").err, "line 2 has begun that table"));
 }
 
 TEST_CASE("the coordinator takes up a new address and switch, and keeps a host on whose switch has gone") {
