@@ -45,6 +45,8 @@ Result<> leave_without_agent(const LocalAgent& agent, const std::optional<platfo
 Fallible<Json> leave(const Arguments& arguments) {
   const auto agent = arguments.agent.find();
   if (!agent) return failed(agent.error());
+  if (!arguments.agent.state_dir.empty() && !platform::may_exist(agent->folder))
+    return bad_input({"there is no folder " + printable(agent->folder.native()), "", "check --state-dir"});
   const auto identity = platform::read_identity(agent->folder);
   const auto waiting = platform::read_join_request(agent->folder);
   const bool is_member = platform::has_identity(agent->folder);

@@ -31,6 +31,9 @@ void note_draw(Cluster& cluster, Host& host, const HostReport& report) {
   if (cluster.settings.power_cap) cluster.power_changed.insert(host.id());
 }
 
+// From an enrolment until the first report that comes with the new key.
+bool has_new_key(const HostRecord& record) { return record.join_used && !record.join_key.empty(); }
+
 void apply_facts(Cluster& cluster, Host& host, const HostReport& report, Time now) {
   HostRecord& record = host.record;
   if (!record.facts) {
@@ -38,6 +41,8 @@ void apply_facts(Cluster& cluster, Host& host, const HostReport& report, Time no
                 fmt::format("joined with {} cores and {}", to_text(report.facts.capacity.cores),
                             rounded(report.facts.capacity.memory)));
     record.power.since = host.idle_since = now;
+  } else if (has_new_key(record)) {
+    cluster.log(host, now, "host.rejoined", "joined again, with a new key");
   }
   if (std::exchange(host.silence_noted, false)) cluster.log(host, now, "host.heard", "reports again");
   // An agent that has only just started is never ready yet, which is no news.
@@ -47,7 +52,7 @@ void apply_facts(Cluster& cluster, Host& host, const HostReport& report, Time no
   // A refit frees no room and changes no orders, so it waits to be saved with the energy.
   if (record.facts) record.facts->fitted = report.facts.fitted;
   cluster.has_seen_fits |= report.facts.fitted.has_value();
-  const bool token_spent = record.join_used && !record.join_key.empty();
+  const bool token_spent = has_new_key(record);
   if (!host.reporting || token_spent || record.boot != report.stamp.boot || record.facts != report.facts ||
       host.not_ready != report.not_ready) {
     if (token_spent) record.join_key.clear();
@@ -209,12 +214,13 @@ bool accept_report(Cluster& cluster, Host& host, const HostReport& report, Time 
     }
     return false;
   }
-  // An agent that lost its state may count its boots from lower down, so silence lets any boot in.
+  // An agent that lost its state may count its boots from lower down, so silence or a new key lets any boot
+  // in.
   const bool newer =
       std::tie(report.stamp.boot, report.stamp.generation) > std::tie(host.record.boot, host.generation);
   const bool silent =
       cluster.settings.heartbeat > Duration::zero() && now - host.heard >= cluster.settings.silence();
-  return newer || (silent && report.stamp.boot != host.record.boot);
+  return newer || ((silent || has_new_key(host.record)) && report.stamp.boot != host.record.boot);
 }
 
 void apply_report(Cluster& cluster, Host& host, const HostReport& report, Time now) {

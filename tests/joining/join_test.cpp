@@ -177,6 +177,19 @@ TEST_CASE_FIXTURE(Hosts, "a join that is refused leaves the host's membership as
   site->until("it acts again", [&] { return !fs::exists(site->folder / "a/hands-off"); });
 }
 
+TEST_CASE_FIXTURE(Hosts, "a reinstalled agent rejoins at once, though it counts its boots anew") {
+  if (!site) return;
+  site->start_coordinator();
+  start("a");
+  ok("wattle policy set hosts.heartbeat 1m; wattle host add a | on a join");
+  site->lab("lab_stop", {"a"});
+  ok("rm -r a");
+  fails("wattle leave --state-dir a", "there is no folder", 2);
+  start("a");
+  ok("wattle host add a --rejoin | on a join --timeout 20s");
+  CHECK(count(ok("wattle events"), "host.rejoined") == 1);
+}
+
 TEST_CASE_FIXTURE(Hosts, "an address that leads nowhere is named, and one that works is kept") {
   if (!site) return;
   site->start_coordinator();
