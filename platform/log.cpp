@@ -9,6 +9,7 @@
 #define SD_JOURNAL_SUPPRESS_LOCATION
 #include <systemd/sd-journal.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <vector>
 
@@ -50,6 +51,8 @@ bool errors_go_to_journal() {
 }
 
 bool send_to_journal(int priority, const std::string& line, std::initializer_list<Field> fields) {
+  // A busy journal cannot tell the unit of a datagram whose sender has ended, so last words take the stream.
+  if (fields.size() == 0) return std::fputs(fmt::format("<{}>{}\n", priority, line).c_str(), stderr) >= 0;
   std::vector<std::string> entries{"MESSAGE=" + line, fmt::format("PRIORITY={}", priority)};
   for (const Field& field : fields)
     if (!field.value.empty())
