@@ -107,7 +107,7 @@ lab_signal() { # LAB NAME SIGNAL
 
 lab_stop() { # LAB NAME [SIGNAL]
   lab_signal "$1" "$2" "${3:-TERM}"
-  lab_until 10 lab_ended "$1" "$2" && return
+  lab_until 10 lab_ended "$1" "$2" && return 0 # In a trap, a bare return gives the status from before it.
   lab_signal "$1" "$2" KILL
   lab_until 30 lab_ended "$1" "$2"
 }
@@ -313,7 +313,7 @@ lab_engine_quiet() { # LAB
 lab_engine_remove() { # LAB
   local folder
   lab_podman "$1" rm --all --force --time 0 &>/dev/null || lab_podman "$1" rm --all --force --time 0 >/dev/null
-  lab_until 30 lab_engine_quiet "$1" || return
+  lab_until 30 lab_engine_quiet "$1" || return 1
   findmnt --list --noheadings --output TARGET | sort -r | while read -r folder; do
     [[ $folder != "$1"/engine/* ]] || umount --lazy "$folder"
   done
