@@ -167,9 +167,10 @@ void ControlServer::answer(CallId call, std::string bytes, Time now) {
 tl::expected<std::string, CallFailure> call_control(const std::filesystem::path& path,
                                                     std::string_view request, Duration patience) {
   const auto failure = [&](std::string cause, bool may_have_arrived) {
-    const char* cure = may_have_arrived
-                           ? "see its log"
-                           : "start wattle-coordinator, or name its socket with --socket or WATTLE_SOCKET";
+    const char* cure =
+        may_have_arrived ? "see its log"
+                         : "run this on the coordinator's machine; if this is it, start wattle-coordinator, "
+                           "or name its socket with --socket or WATTLE_SOCKET";
     return tl::unexpected(CallFailure{
         {fmt::format("no answer from a coordinator at {}", path.string()), std::move(cause), cure},
         may_have_arrived});

@@ -57,7 +57,7 @@ Fallible<Json> leave(const Arguments& arguments) {
     left = ask_agent(*agent, arguments.force);
   } else if (is_member && !arguments.force) {
     left = fail("cannot tell whether tasks run here", "no agent runs on " + printable(agent->folder.native()),
-                "start it with `systemctl start wattle-agent`, or pass --force");
+                "start it with `systemctl start wattle-agent`; if it has been removed, pass --force");
   } else if (changes) {
     left = leave_without_agent(*agent, waiting.value_or(std::nullopt));
   }

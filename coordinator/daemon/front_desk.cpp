@@ -30,7 +30,7 @@ void dispatch(const Request& request) {
   const Command& command = found->second;
   if (request.user.role < command.least_role) {
     return request.refuse(
-        {fmt::format("{} may not do that", request.user.owner.name), "",
+        {fmt::format("the user {} may not do that", request.user.owner.name), "",
          fmt::format("run it as root, or join the group that the coordinator's [access] names as {}",
                      command.least_role == AccessRole::submit ? "submit_group" : "operator_group")});
   }

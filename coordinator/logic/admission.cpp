@@ -44,7 +44,7 @@ Result<> check_task(std::span<const Host> hosts, const TaskSpec& spec) {
               fmt::format("no host has {} cores and {} of memory; the most on offer is {} cores and {}",
                           to_text(spec.cores), rounded(spec.memory), to_text(largest->cores),
                           rounded(largest->memory)),
-              "ask for less, or add a larger host");
+              "ask for less (--cpus and --memory, or in the job file), or add a larger host");
 }
 
 bool fits_one_empty_host(std::span<const Host> hosts, const Unit& unit) {
