@@ -61,6 +61,14 @@ struct MoveAnswer {
   bool operator==(const MoveAnswer&) const = default;
 };
 
+/// What earlier runs of the same image and command have shown.
+struct Precedent {
+  std::optional<Duration> runtime;     ///< At the request. Only for a task without an estimate.
+  std::optional<double> serial_share;  ///< The most of its work that does not spread over cores, from 0 to 1.
+
+  bool operator==(const Precedent&) const = default;
+};
+
 struct Assignment {
   AttemptId attempt{};
   TaskId task;
@@ -73,6 +81,7 @@ struct Assignment {
   bool may_start = true;                 ///< False while linked tasks are still being prepared.
   std::optional<Resumption> resumes;
   std::string owner;  ///< The submitter's name, for the host's history.
+  Precedent precedent;
 };
 
 /// Whether its container comes from a checkpoint.

@@ -27,7 +27,9 @@ ContainerTerms terms_of(const Assignment& assignment, Cores host_cores, Time sta
       .deadline = assignment.deadline,
       .service = assignment.kind == JobKind::service,
       .started = started};
-  if (spec.runtime) terms.work = spec.cores * *spec.runtime;
+  if (const auto runtime = spec.runtime ? spec.runtime : assignment.precedent.runtime)
+    terms.work = spec.cores * *runtime;
+  terms.serial_share = assignment.precedent.serial_share;
   if (assignment.resumes) terms.work = assignment.resumes->work_left;
   return terms;
 }
@@ -292,6 +294,8 @@ void Agent::rescale(Time now) {
     effects_.emplace_back(resize);
     if (is_labelled(resize.attempt)) continue;
     AttemptStatus& status = lookup(resize.attempt)->record.status;
+    // The coordinator may be keeping that room for it.
+    if (resize.reason == rule::unused && resize.limit * 2 <= status.limit) report_due_ = at_once;
     status.limit = resize.limit;
     status.limit_reason = resize.reason;
     if (!holds_back()) ++status.consumed.resizes;

@@ -85,6 +85,9 @@ constexpr std::array<std::string_view, 7> keys_without_bearing{"mode",
                                                                "power.wol_settle"};
 
 void lift_additions(coordinator::Settings& settings) {
+  settings.placement = settings.migration = "elastic";
+  settings.idle = "off-after";
+  settings.learns = false;
   settings.last_resort_percent = 0;
   settings.hurries = false;
   settings.overload_percent = 80;
@@ -193,6 +196,7 @@ std::string describe_policies(const Variant& variant) {
   const auto or_no = [](const std::string& name) { return name == "none" ? "no" : name; };
   std::string idle = settings.idle;
   if (settings.idle == "off") idle = "off at once";
+  if (settings.idle == "break-even") idle = "off at break-even";
   if (settings.idle == "stay-on") idle = "stay on";
   if (settings.idle == "off-after") idle = "off after " + to_text(settings.idle_time);
   return fmt::format("{} placement, {} scaling, {} migration, idle hosts {}", settings.placement,
@@ -220,11 +224,12 @@ std::string describe_rails(const Variant& variant) {
 bool may_use_seed(const Variant& variant) {
   using Names = std::initializer_list<std::string_view>;
   const coordinator::Settings& settings = variant.settings;
-  return !is_among(settings.placement, Names{"elastic", "first-fit", "best-fit", "balance", "two-sided"}) ||
+  return !is_among(settings.placement,
+                   Names{"planner", "elastic", "first-fit", "best-fit", "balance", "two-sided"}) ||
          !is_among(settings.scaling,
                    Names{"qmix", "none", "uncapped", "water-fill", "round-robin", "threshold"}) ||
-         !is_among(settings.migration, Names{"none", "elastic", "cvffc", "rial"}) ||
-         !is_among(settings.idle, Names{"off", "off-after", "sleep", "stay-on"});
+         !is_among(settings.migration, Names{"planner", "none", "elastic", "cvffc", "rial"}) ||
+         !is_among(settings.idle, Names{"break-even", "off", "off-after", "sleep", "stay-on"});
 }
 
 Result<double> parse_number(std::string_view text, double least, double most) {

@@ -76,12 +76,20 @@ void Cluster::set_facts(Host& host, const HostFacts& facts) {
   host.record.facts = facts;
 }
 
+Expectation Cluster::expect(const TaskSpec& spec) const {
+  if (!settings.learns) return {.runtime = spec.runtime, .width = spec.cores};
+  Expectation expected = runs.expect(spec);
+  if (settings.scaling == "none" || settings.advises || settings.panic) expected.width = spec.cores;
+  return expected;
+}
+
 void Cluster::claim(Task& task, HostId host_id, const Resources& resources) {
   Host& target = host(host_id);
   if (target.tasks.empty()) power_changed.insert(host_id);
   if (task.may_move()) ++movable_tasks;
   task.claimed_on = host_id;
   task.claim = resources;
+  task.expected = expect(*task.spec);
   target.claimed += resources;
   target.tasks.insert(task.record.id);
   if (!traffic.empty()) traffic.note_placed(role_of(job(task.record.id.job), task), task.record.id);

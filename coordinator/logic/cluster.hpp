@@ -10,13 +10,25 @@
 #include "coordinator/logic/host.hpp"
 #include "coordinator/logic/image_book.hpp"
 #include "coordinator/logic/job.hpp"
+#include "coordinator/logic/learning/rhythm.hpp"
+#include "coordinator/logic/learning/run_book.hpp"
 #include "coordinator/logic/settings.hpp"
 #include "coordinator/logic/traffic.hpp"
 #include "core/random.hpp"
 
+namespace wattle {
+class Tariff;
+}
+
 namespace wattle::coordinator {
 
 inline constexpr std::string_view automation = "wattle";
+
+/// The grid's series. Either may be null.
+struct Tariffs {
+  std::shared_ptr<const Tariff> price;
+  std::shared_ptr<const Tariff> carbon;
+};
 
 /// The state that the coordinator's parts share. Whoever changes a record says so here, which keeps the
 /// indexes right and gathers the next transaction.
@@ -44,6 +56,10 @@ class Cluster {
   std::optional<double> modelled_move_cost;
   Time started;
   ImageBook images;
+  RunBook runs;
+  Rhythm rhythm;
+  Tariffs tariffs;
+  Cores held_back;  ///< The width of the work that placement keeps waiting for room on the hosts that are on.
 
   // Of the coordinator's own machine.
   std::string own_kernel_boot;
@@ -73,6 +89,9 @@ class Cluster {
   /// Those that give this as their address. Several agents may share a machine.
   const std::vector<HostId>& hosts_at(const std::string& address);
   void set_facts(Host& host, const HostFacts& facts);
+
+  /// Goes by the estimate alone while `learning` is off.
+  [[nodiscard]] Expectation expect(const TaskSpec& spec) const;
 
   Job& add(Job job);
   void erase(JobId id);

@@ -21,6 +21,12 @@ constexpr Duration logs_wanted_for = 1min;
 // It is stored among the settings.
 constexpr std::string_view panic_key = "panic";
 
+void note_arrival(Rhythm& rhythm, const Job& job) {
+  Cores request;
+  for (const Task& task : job.tasks) request += task.spec->cores;
+  rhythm.note_job(request, job.record.submitted);
+}
+
 }  // namespace
 
 Result<Coordinator> Coordinator::create(CoordinatorSetup setup, const Records& stored, Time now) {
@@ -70,6 +76,7 @@ Result<JobId> Coordinator::submit(JobSpec spec, Owner owner, std::string request
 
   cluster_.counters.next_job = after(id);
   cluster_.changed(job);
+  note_arrival(cluster_.rhythm, job);
   for (const Task& task : job.tasks) cluster_.newly_queued.push_back(task.record.id);
   if (cluster_.keeps_records)
     cluster_.log(
@@ -110,7 +117,9 @@ Result<std::string> Coordinator::set(std::string_view name, std::string_view val
     return fail(fmt::format("cannot set {}", name), cause, "change the other first");
   }
   if (settings.placement != before.placement)
-    scheduler_.set_policy(make_placement_policy(settings.placement));
+    scheduler_.set_policy(cluster_, make_placement_policy(settings.placement));
+  else if (name.starts_with("placement.") || is_among(name, {"learning", "mode", "scaling"}))
+    scheduler_.reconsider();
   if (settings.migration != before.migration) migrator_.set_policy(make_migration_policy(settings.migration));
   if (settings.idle != before.idle) power_.set_policy(make_idle_policy(settings.idle));
   if (settings.silence() < before.silence()) {
@@ -132,6 +141,7 @@ void Coordinator::set_panic(bool panic, std::string_view actor, std::string_view
   if (std::exchange(cluster_.settings.panic, panic) == panic) return;
   panic_stored_by_ = panic ? std::optional(after(last_write_)) : std::nullopt;
   cluster_.changed_setting(panic_key, panic ? "on" : "off");
+  scheduler_.reconsider();
   cluster_.log(
       {.at = now,
        .kind = panic ? "cluster.panic" : "cluster.resumed",
@@ -158,6 +168,22 @@ HostCommands Coordinator::hosts(std::string actor, Time now, std::string_view re
 
 Result<> Coordinator::enrol(HostId host, const std::string& key, const std::string& hardware_id, Time now) {
   return coordinator::enrol(cluster_, cluster_.host(host), key, hardware_id, now);
+}
+
+void Coordinator::learn_from(std::span<const Job> jobs) {
+  for (const Job& job : jobs) {
+    note_arrival(cluster_.rhythm, job);
+    for (const Task& task : job.tasks)
+      if (task.record.state == TaskState::done) cluster_.runs.note(job.record, task);
+  }
+  for (const Host& host : cluster_.hosts) {
+    for (const TaskId id : host.tasks) cluster_.task(id).expected = cluster_.expect(*cluster_.task(id).spec);
+  }
+}
+
+void Coordinator::set_tariffs(Tariffs tariffs) {
+  cluster_.tariffs = std::move(tariffs);
+  scheduler_.reconsider();
 }
 
 void Coordinator::want_logs(TaskId task, Time now) {

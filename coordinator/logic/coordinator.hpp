@@ -45,6 +45,10 @@ class Coordinator {
     return panic_stored_by_ && *panic_stored_by_ <= stored_through_;
   }
 
+  /// Before the first `advance`: the jobs in the store, oldest first, so that a restart forgets nothing.
+  void learn_from(std::span<const Job> jobs);
+  void set_tariffs(Tariffs tariffs);
+
   /// Has the task's host stream its output for a while. Otherwise it is collected at the end.
   void want_logs(TaskId task, Time now);
 
@@ -72,7 +76,7 @@ class Coordinator {
 
   /// For a simulation or a test that brings a policy of its own.
   void set_placement_policy(std::unique_ptr<PlacementPolicy> policy) {
-    scheduler_.set_policy(std::move(policy));
+    scheduler_.set_policy(cluster_, std::move(policy));
   }
   void set_migration_policy(std::unique_ptr<MigrationPolicy> policy) {
     migrator_.set_policy(std::move(policy));

@@ -32,7 +32,7 @@ bool ImageBook::succeeded_elsewhere(const TaskSpec& spec, HostId host) const {
   return found != succeeded_.end() && found->second.has_other_than(host);
 }
 
-std::size_t ImageBook::program_of(const TaskSpec& spec) {
+std::size_t program_of(const TaskSpec& spec) {
   std::string words = spec.image;
   for (const std::string& word : spec.command) (words += '\0') += word;
   return std::hash<std::string>{}(words);

@@ -8,6 +8,9 @@
 
 namespace wattle::coordinator {
 
+/// The same for tasks with the same image and command.
+std::size_t program_of(const TaskSpec& spec);
+
 /// What has been seen of images since the coordinator started.
 class ImageBook {
  public:
@@ -31,8 +34,6 @@ class ImageBook {
     void add(HostId host) { several |= (first = first.value_or(host)) != host; }
     [[nodiscard]] bool has_other_than(HostId host) const { return several || first != host; }
   };
-
-  static std::size_t program_of(const TaskSpec& spec);
 
   std::map<std::string, Duration> pulls_;
   Duration pulls_in_all_{};

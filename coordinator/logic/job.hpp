@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "coordinator/logic/learning/expectation.hpp"
 #include "coordinator/logic/records.hpp"
 
 namespace wattle::coordinator {
@@ -41,6 +42,7 @@ struct Task {
   std::vector<MoveRefusal> move_refusals;
   Time move_in_doubt_until = never;
   bool move_advised = false;
+  Expectation expected;  ///< As of its latest claim.
 
   AttemptPhase phase = AttemptPhase::preparing;
   Cores limit;

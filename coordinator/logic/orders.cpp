@@ -72,7 +72,8 @@ Assignment assignment_of(const Cluster& cluster, const Host& host, const Job& jo
                         .env = cluster.keeps_records ? environment_of(cluster, job, task) : Labels{},
                         .may_start = !task.record.stop_wanted && may_start(job, task),
                         .resumes = resumption_of(cluster, task),
-                        .owner = job.record.owner.name};
+                        .owner = job.record.owner.name,
+                        .precedent = task.expected.precedent};
   if (job.record.deadline) assignment.deadline = *job.record.deadline + host.clock_ahead;
   return assignment;
 }

@@ -84,6 +84,27 @@ std::optional<TaskId> Queue::first_to_fit(const Resources& room, std::optional<T
   return found == to ? std::nullopt : std::optional(found->first);
 }
 
+bool Queue::offer_one(TaskId first, const Offer& offer) {
+  const auto entry = units_.find(first);
+  if (entry == units_.end()) return false;
+  unfile(first, entry->second);
+  const bool left = offer(first, entry->second);
+  if (left)
+    units_.erase(entry);
+  else
+    file(first, entry->second);
+  return left;
+}
+
+void Queue::make_all_due() {
+  for (auto& [first, waiting] : units_) {
+    unfile(first, waiting);
+    waiting.offer_again = at_once;
+    waiting.room_matters = false;
+    file(first, waiting);
+  }
+}
+
 void Queue::offer(Time now, const FreedRoom& freed, const Offer& offer) {
   std::set<TaskId> due;
   for (auto timer = timers_.begin(); timer != timers_.end() && timer->first <= now; ++timer)
@@ -105,13 +126,10 @@ void Queue::offer(Time now, const FreedRoom& freed, const Offer& offer) {
 
     Waiting& waiting = units_.at(first);
     if (by_room && is_refused(shape_of(waiting))) continue;
-    unfile(first, waiting);
-    if (offer(first, waiting)) {
-      units_.erase(first);
+    if (offer_one(first, offer)) {
       room = freed();
-    } else {
-      file(first, waiting);
-      if (auto shape = shape_of(waiting); shape && !is_refused(shape)) refused.push_back(std::move(*shape));
+    } else if (auto shape = shape_of(waiting); shape && !is_refused(shape)) {
+      refused.push_back(std::move(*shape));
     }
   }
 }

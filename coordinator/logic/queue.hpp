@@ -33,6 +33,10 @@ class Queue {
   /// Offers, oldest first, the units whose time has come and those with a task that fits the freed room.
   void offer(Time now, const FreedRoom& freed, const Offer& offer);
 
+  /// Offers one unit out of its turn. False if it stays, or is not there.
+  bool offer_one(TaskId first, const Offer& offer);
+  void make_all_due();
+
   [[nodiscard]] Time next_due() const { return timers_.empty() ? never : timers_.begin()->first; }
   [[nodiscard]] const std::map<TaskId, Waiting>& units() const { return units_; }
 

@@ -92,27 +92,43 @@ std::optional<Proposal> at_once_on(const Cluster& cluster, const Unit& unit, con
   return std::nullopt;
 }
 
-Proposal ask(PlacementPolicy& policy, Cluster& cluster, JobId job, const Waiting& waiting, Time now) {
+Time start_by(const Cluster& cluster, const Unit& unit, Time now) {
+  const Time latest = latest_start(cluster, unit);
+  return now <= latest ? latest : never;
+}
+
+Proposal ask(PlacementPolicy& policy, Cluster& cluster, TaskId first, const Waiting& waiting, Time now) {
   PlacementView view{cluster.hosts, cluster.settings, now, *waiting.first_offered, cluster.random};
   if (cluster.has_seen_fits) view.curves = comparable_scope(cluster.hosts);
-  if (!cluster.traffic.empty()) view.pull = Pull(cluster, cluster.job(job), waiting.unit, now);
-  if (const Time latest = latest_start(cluster, waiting.unit); now <= latest) view.latest_start = latest;
-  Proposal proposal = policy.place(view, waiting.unit);
-  if (proposal.hosts.empty()) return proposal;
+  if (!cluster.traffic.empty()) view.pull = Pull(cluster, cluster.job(first.job), waiting.unit, now);
+  view.latest_start = start_by(cluster, waiting.unit, now);
+  view.cluster = &cluster;
+  view.first = first;
+  return policy.place(view, waiting.unit);
+}
 
-  std::optional<Misfit> misfit = check_proposal(cluster.hosts, waiting.unit, proposal.hosts);
+// What takes the place of a proposal that may not be carried out as it is.
+std::optional<Proposal> overrule(const Proposal& proposal, const Cluster& cluster, const Unit& unit,
+                                 Time now) {
+  if (proposal.hosts.empty()) return std::nullopt;
+  std::optional<Misfit> misfit = check_proposal(cluster.hosts, unit, proposal.hosts);
   if (!misfit && !cap_allows(cluster, proposal.hosts)) misfit = Misfit::power_cap;
   if (misfit) {
-    proposal = {.reason = {.kind = Kind::proposal_refused}, .offer_again = now + cluster.settings.slot};
-    proposal.reason.misfits.count(*misfit);
-  } else if (is_too_late(cluster, proposal.hosts, view.latest_start, now)) {
-    return at_once_on(cluster, waiting.unit, cluster.hosts | std::views::transform(&Host::id))
-        .value_or(proposal);
+    Proposal refusal{.reason = {.kind = Kind::proposal_refused}, .offer_again = now + cluster.settings.slot};
+    refusal.reason.misfits.count(*misfit);
+    return refusal;
   }
-  return proposal;
+  if (!is_too_late(cluster, proposal.hosts, start_by(cluster, unit, now), now)) return std::nullopt;
+  return at_once_on(cluster, unit, cluster.hosts | std::views::transform(&Host::id));
 }
 
 }  // namespace
+
+void Scheduler::set_policy(Cluster& cluster, std::unique_ptr<PlacementPolicy> policy) {
+  policy_ = std::move(policy);
+  cluster.held_back = {};
+  reconsider();
+}
 
 void Scheduler::advance(Cluster& cluster, Time now) {
   if (holds_queue_ && std::none_of(cluster.hosts.begin(), cluster.hosts.end(), is_unheard)) {
@@ -132,7 +148,19 @@ void Scheduler::advance(Cluster& cluster, Time now) {
     queue_.offer(
         now, [&] { return most_room(cluster, changed); },
         [&](TaskId first, Waiting& waiting) { return offer(cluster, first, waiting, now); });
+    call_up(cluster, now);
   }
+}
+
+void Scheduler::call_up(Cluster& cluster, Time now) {
+  const PlacementPolicy::Round round =
+      policy_->call_up(cluster, now, [&](TaskId id, const Proposal& proposal) {
+        return queue_.offer_one(id, [&](TaskId first, Waiting& waiting) {
+          return settle(cluster, first, waiting, proposal, now);
+        });
+      });
+  round_due_ = std::max(round.again, now + Duration{1});
+  cluster.held_back = round.held_back;
 }
 
 // The rest of a withdrawn task's unit is queued anew.
@@ -141,6 +169,7 @@ void Scheduler::withdraw(Cluster& cluster, Time now) {
     const Job& job = cluster.job(id.job);
     if (const auto unit = find_unit(queue_.units(), job, job.tasks[id.index]); unit != queue_.units().end()) {
       requeue(cluster, id.job, unit->second.unit, now);
+      policy_->on_withdrawn(unit->first);
       queue_.remove(unit->first);
     }
     if (const auto unit = find_unit(reserved_, job, job.tasks[id.index]); unit != reserved_.end()) {
@@ -226,7 +255,12 @@ bool Scheduler::offer(Cluster& cluster, TaskId first, Waiting& waiting, Time now
     return false;
   }
   if (!waiting.first_offered) waiting.first_offered = now;
-  const Proposal proposal = ask(*policy_, cluster, first.job, waiting, now);
+  return settle(cluster, first, waiting, ask(*policy_, cluster, first, waiting, now), now);
+}
+
+bool Scheduler::settle(Cluster& cluster, TaskId first, Waiting& waiting, const Proposal& wish, Time now) {
+  const std::optional<Proposal> other = overrule(wish, cluster, waiting.unit, now);
+  const Proposal& proposal = other ? *other : wish;
   if (!proposal.hosts.empty()) {
     carry_out(cluster, first, waiting, proposal, now);
     return true;

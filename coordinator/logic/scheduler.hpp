@@ -13,13 +13,17 @@ class Scheduler {
  public:
   explicit Scheduler(std::unique_ptr<PlacementPolicy> policy) : policy_(std::move(policy)) {}
 
-  void set_policy(std::unique_ptr<PlacementPolicy> policy) { policy_ = std::move(policy); }
+  void set_policy(Cluster& cluster, std::unique_ptr<PlacementPolicy> policy);
+  /// Puts every waiting unit to the policy again.
+  void reconsider() { queue_.make_all_due(); }
 
   void advance(Cluster& cluster, Time now);
   [[nodiscard]] static bool has_news(const Cluster& cluster) {
     return !cluster.room_changed.empty() || !cluster.newly_queued.empty() || !cluster.withdrawn.empty();
   }
-  [[nodiscard]] Time next_wakeup() const { return holds_queue_ ? never : queue_.next_due(); }
+  [[nodiscard]] Time next_wakeup() const {
+    return holds_queue_ ? never : std::min(queue_.next_due(), round_due_);
+  }
 
   /// Until every host that should be on has said what it runs, a queued task may be running already.
   [[nodiscard]] bool holds_queue() const { return holds_queue_; }
@@ -35,8 +39,11 @@ class Scheduler {
   /// Whether the reservation is over.
   static bool review(Cluster& cluster, JobId job, const Unit& unit, Time now);
 
-  /// Whether the unit has left the queue.
+  void call_up(Cluster& cluster, Time now);
+
+  // These say whether the unit has left the queue.
   bool offer(Cluster& cluster, TaskId first, Waiting& waiting, Time now);
+  bool settle(Cluster& cluster, TaskId first, Waiting& waiting, const Proposal& wish, Time now);
   void carry_out(Cluster& cluster, TaskId first, Waiting& waiting, const Proposal& proposal, Time now);
 
   std::unique_ptr<PlacementPolicy> policy_;
@@ -44,6 +51,7 @@ class Scheduler {
   std::map<TaskId, Waiting> reserved_;              ///< Placed, on hosts that are not all up yet.
   std::map<HostId, std::set<TaskId>> reserved_on_;  ///< It may name units that are no longer reserved.
   std::set<TaskId> hurried_;                        ///< Likewise.
+  Time round_due_ = never;
   bool holds_queue_ = true;
 };
 

@@ -113,6 +113,7 @@ void end_attempt(Cluster& cluster, Task& task, Outcome outcome, Time ended, Time
   record.ended = ended;
   record.outcome = std::move(outcome);
   if (cluster.keeps_records) judge_host_by(cluster, task, now);
+  if (state == TaskState::done) cluster.runs.note(job.record, task);
   if (again) {
     cluster.release(task, now);
     record.state = TaskState::queued;

@@ -228,6 +228,8 @@ void put(const Assignment& assignment, pb::Assignment& out) {
   if (assignment.deadline) out.set_deadline(ticks(*assignment.deadline));
   out.set_may_start(assignment.may_start);
   out.set_owner(assignment.owner);
+  if (const auto& runtime = assignment.precedent.runtime) out.set_usual_runtime_us(runtime->count());
+  if (const auto& share = assignment.precedent.serial_share) out.set_serial_share(*share);
   if (assignment.resumes) put(*assignment.resumes, *out.mutable_resumes());
 }
 
@@ -243,6 +245,11 @@ Assignment get(const pb::Assignment& in, Inspector& check) {
                         .owner = remark(in.owner())};
   if (in.has_deadline()) assignment.deadline = check.deadline(in.deadline());
   if (in.has_resumes()) assignment.resumes = get(in.resumes(), check);
+  if (in.has_usual_runtime_us()) assignment.precedent.runtime = check.span(in.usual_runtime_us());
+  if (in.has_serial_share()) {
+    check.require(in.serial_share() >= 0 && in.serial_share() <= 1, "serial share");
+    assignment.precedent.serial_share = in.serial_share();
+  }
   return assignment;
 }
 

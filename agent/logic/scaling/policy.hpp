@@ -34,6 +34,8 @@ struct ContainerView {
   CoreSeconds work_left;           ///< If all CPU time was progress. A guess, unless from an estimate.
   CoreSeconds cautious_work_left;  ///< If cores above the request did only `extra_core_yield` of that.
   std::optional<Duration> due_in;
+  std::optional<double> serial_share;  ///< As in `Precedent`.
+  Duration age{};
 };
 
 /// CPU time is only an upper bound on progress, so deadlines count a core above the request as this much.

@@ -123,6 +123,8 @@ void TrackedContainer::describe(ContainerView& view, Cores host_cores, Duration 
   view.throttled = throttled_ && !view.stale;
   view.usable = usable_ && !view.stale ? std::clamp(*usable_, view.request, view.ceiling) : view.ceiling;
   if (terms_.deadline) view.due_in = *terms_.deadline - now;
+  view.serial_share = terms_.serial_share;
+  view.age = std::max(now - terms_.started, Duration::zero());
   describe_work(view);
 }
 

@@ -18,6 +18,7 @@ struct ContainerTerms {
   Time started;
   /// Only if wattle did not start it: the limit that its owner gave it, which is a second ceiling.
   std::optional<Cores> found_at;
+  std::optional<double> serial_share;  ///< As in `Precedent`.
 };
 
 /// A container's counters since it started, as its cgroup shows them.

@@ -51,6 +51,7 @@ class MovePlan {
  public:
   MovePlan(const Cluster& cluster, Time now);
 
+  [[nodiscard]] const Cluster& cluster() const { return *cluster_; }
   /// The hosts that tasks may leave or go to: awake, and able to hand tasks over. A move wakes no host.
   [[nodiscard]] std::span<const Host* const> hosts() const { return hosts_; }
   /// Its cores and memory in use once the moves so far are done. The bandwidth is an upper bound.

@@ -3,12 +3,14 @@
 #include "coordinator/logic/migration/by_load.hpp"
 #include "coordinator/logic/migration/magnetic.hpp"
 #include "coordinator/logic/named.hpp"
+#include "coordinator/logic/planner/migration.hpp"
 
 namespace wattle::coordinator {
 namespace {
 
 constexpr std::array policies{
     Named<MigrationPolicy>{"none", [] { return std::unique_ptr<MigrationPolicy>(); }},
+    named<MigrationPolicy, PlannerMigration>("planner"),
     named<MigrationPolicy, ElasticMigration>("elastic"),
     named<MigrationPolicy, Cvffc>("cvffc"),
     named<MigrationPolicy, Rial>("rial"),

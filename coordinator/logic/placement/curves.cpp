@@ -15,9 +15,11 @@ bool has_fit(const HostFacts& facts, EnergyScope scope) {
 
 }  // namespace
 
-const PowerCurve& whole_host_curve(const HostFacts& facts) {
-  return has_fit(facts, EnergyScope::host) ? facts.fitted->curve : facts.curve;
+const PowerCurve& curve_of(const HostFacts& facts, EnergyScope scope) {
+  return has_fit(facts, scope) ? facts.fitted->curve : facts.curve;
 }
+
+const PowerCurve& whole_host_curve(const HostFacts& facts) { return curve_of(facts, EnergyScope::host); }
 
 std::optional<EnergyScope> comparable_scope(std::span<const Host> hosts) {
   bool all_cpu = true;
@@ -30,7 +32,7 @@ std::optional<EnergyScope> comparable_scope(std::span<const Host> hosts) {
 }
 
 double power_score(const HostFacts& facts, EnergyScope scope, const Resources& need, const Resources& load) {
-  const PowerCurve& curve = has_fit(facts, scope) ? facts.fitted->curve : facts.curve;
+  const PowerCurve& curve = curve_of(facts, scope);
   const auto draw = [&](const Resources& used) {
     if (used.cores <= Cores{}) return Watts{};
     return curve.at(used.cores / facts.capacity.cores, used.memory / facts.capacity.memory);

@@ -12,6 +12,9 @@ namespace wattle::coordinator {
 /// Its fit, if that is of the whole host, and else the configured one.
 const PowerCurve& whole_host_curve(const HostFacts& facts);
 
+/// Its fit of that scope, and else the configured curve.
+const PowerCurve& curve_of(const HostFacts& facts, EnergyScope scope);
+
 /// Of the hosts that can take work: `cpu` if all have such a fit, else `host` if any has that, else nothing.
 std::optional<EnergyScope> comparable_scope(std::span<const Host> hosts);
 

@@ -6,11 +6,14 @@
 #include "coordinator/logic/placement/baselines.hpp"
 #include "coordinator/logic/placement/elastic.hpp"
 #include "coordinator/logic/placement/round_robin.hpp"
+#include "coordinator/logic/planner/placement.hpp"
+#include "core/text.hpp"
 
 namespace wattle::coordinator {
 namespace {
 
 constexpr std::array policies{
+    named<PlacementPolicy, PlannerPlacement>("planner"),
     named<PlacementPolicy, ElasticPlacement>("elastic"),
     named<PlacementPolicy, Scored<FirstFit>>("first-fit"),
     named<PlacementPolicy, Scored<BestFit>>("best-fit"),
@@ -23,6 +26,8 @@ constexpr std::array policies{
     named<PlacementPolicy, Scored<LeastSum>>("sum"),
     named<PlacementPolicy, Scored<AtRandom>>("random"),
 };
+
+std::string moment(Time time) { return to_text(Time(std::chrono::floor<std::chrono::seconds>(time))); }
 
 }  // namespace
 
@@ -49,6 +54,15 @@ std::string describe(const PlacementReason& reason) {
     case Kind::hosts_unheard: return "the coordinator has just started, and waits for its hosts to report";
     case Kind::retry_pause: return "it pauses before its next try";
     case Kind::cannot_wait: return "waiting for a host to boot would make it late";
+    case Kind::spends_slack:
+      return fmt::format("it waits for room on the hosts that stay on anyway, until {} at the latest ({})",
+                         moment(reason.until), reason.merit);
+    case Kind::better_hours:
+      return fmt::format("it waits until {}, when {}", moment(reason.until), reason.merit);
+    case Kind::awaits_first_run:
+      return fmt::format(
+          "it waits for the cluster's first run to show how tasks speed up, until {} at the latest",
+          moment(reason.until));
     case Kind::host_booting: return "its host is being switched on";
   }
   return {};

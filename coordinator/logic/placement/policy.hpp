@@ -27,6 +27,9 @@ struct PlacementReason {
     retry_pause,
     host_booting,
     cannot_wait,
+    spends_slack,
+    better_hours,
+    awaits_first_run,
   };
 
   Kind kind = Kind::hosts_unheard;
@@ -34,6 +37,7 @@ struct PlacementReason {
   int threshold_percent = 100;
   double balance = 0;
   std::string_view merit;  ///< Static text: what the best score means.
+  Time until;              ///< The end of a wait that the planner has chosen.
 };
 
 std::string describe(const PlacementReason& reason);
@@ -48,6 +52,8 @@ struct PlacementView {
   Pull pull;
   /// As in haste.hpp, but `never` once it has passed: only more cores can then keep the deadline.
   Time latest_start = never;
+  const Cluster* cluster = nullptr;
+  TaskId first;  ///< Names the unit for as long as it waits.
 };
 
 struct Proposal {
@@ -66,6 +72,19 @@ class PlacementPolicy {
   virtual Proposal place(const PlacementView& view, const Unit& unit) = 0;
   /// Called for each host that a proposal of this policy switches on.
   virtual void on_wake(const PlacementView& /*view*/) {}
+
+  // For a policy that keeps waiting units in an order of its own. A unit stays where it is in memory until
+  // it is placed, rejected or withdrawn.
+
+  /// Takes a new answer for a waiting unit. True if the unit has then left the queue.
+  using Revise = std::function<bool(TaskId first, const Proposal&)>;
+  struct Round {
+    Time again = never;
+    Cores held_back;  ///< As in `Cluster`.
+  };
+  /// Called after each change to the room or the queue.
+  virtual Round call_up(const Cluster& /*cluster*/, Time /*now*/, const Revise& /*revise*/) { return {}; }
+  virtual void on_withdrawn(TaskId /*first*/) {}
 };
 
 std::vector<std::string_view> placement_policy_names();

@@ -7,7 +7,8 @@ namespace wattle::coordinator {
 /// Off as soon as it is empty.
 class OffAtOnce : public IdlePolicy {
  public:
-  [[nodiscard]] Time switch_off_at(const Host& host, const Settings& /*settings*/) const override {
+  [[nodiscard]] Time switch_off_at(const Host& host, const Cluster& /*cluster*/,
+                                   Time /*now*/) const override {
     return host.idle_since;
   }
 };

@@ -7,8 +7,8 @@ namespace wattle::coordinator {
 /// Off after a fixed time with nothing to do.
 class OffAfter final : public IdlePolicy {
  public:
-  [[nodiscard]] Time switch_off_at(const Host& host, const Settings& settings) const override {
-    return host.idle_since + settings.idle_time;
+  [[nodiscard]] Time switch_off_at(const Host& host, const Cluster& cluster, Time /*now*/) const override {
+    return host.idle_since + cluster.settings.idle_time;
   }
 };
 

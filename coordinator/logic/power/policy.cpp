@@ -1,6 +1,7 @@
 #include "coordinator/logic/power/policy.hpp"
 
 #include "coordinator/logic/named.hpp"
+#include "coordinator/logic/power/break_even.hpp"
 #include "coordinator/logic/power/off.hpp"
 #include "coordinator/logic/power/off_after.hpp"
 #include "coordinator/logic/power/sleep.hpp"
@@ -9,8 +10,9 @@
 namespace wattle::coordinator {
 namespace {
 
-constexpr std::array policies{named<IdlePolicy, OffAtOnce>("off"), named<IdlePolicy, OffAfter>("off-after"),
-                              named<IdlePolicy, Sleep>("sleep"), named<IdlePolicy, StayOn>("stay-on")};
+constexpr std::array policies{named<IdlePolicy, BreakEven>("break-even"), named<IdlePolicy, OffAtOnce>("off"),
+                              named<IdlePolicy, OffAfter>("off-after"), named<IdlePolicy, Sleep>("sleep"),
+                              named<IdlePolicy, StayOn>("stay-on")};
 
 }  // namespace
 

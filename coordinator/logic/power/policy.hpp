@@ -4,8 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "coordinator/logic/host.hpp"
-#include "coordinator/logic/settings.hpp"
+#include "coordinator/logic/cluster.hpp"
 
 namespace wattle::coordinator {
 
@@ -14,8 +13,8 @@ class IdlePolicy {
  public:
   virtual ~IdlePolicy() = default;
 
-  /// `never` keeps it on.
-  [[nodiscard]] virtual Time switch_off_at(const Host& host, const Settings& settings) const = 0;
+  /// `never` keeps it on. It is asked again when that time comes.
+  [[nodiscard]] virtual Time switch_off_at(const Host& host, const Cluster& cluster, Time now) const = 0;
   /// Whether the host is then suspended, and not switched off.
   [[nodiscard]] virtual bool sleeps() const { return false; }
 };

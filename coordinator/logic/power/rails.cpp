@@ -18,7 +18,7 @@ std::optional<StaysOn> too_soon(const Host& host, const RailsView& view) {
   // Once off it would look sound, and be woken for the same work again.
   if (!host.not_ready.empty()) return StaysOn{Why::not_ready};
   if (view.queue_held) return StaysOn{Why::queue_held};
-  const Time wanted = view.policy.switch_off_at(host, settings);
+  const Time wanted = view.policy.switch_off_at(host, view.cluster, view.now);
   const std::size_t most = settings.max_cycles_per_day;
   if (wanted == never) return StaysOn{Why::policy};
   if (most == 0) return StaysOn{Why::too_many_cycles};
@@ -28,7 +28,8 @@ std::optional<StaysOn> too_soon(const Host& host, const RailsView& view) {
       left.until != never && (!left.within || left.until <= view.now + settings.min_off)) {
     return StaysOn{Why::outside_hours, settings.off_hours.at(view.now, view.cluster.time_zone).until};
   }
-  if (view.now < wanted) return StaysOn{Why::idle_too_briefly, wanted};
+  if (view.now < wanted)
+    return StaysOn{settings.idle == "break-even" ? Why::may_be_needed : Why::idle_too_briefly, wanted};
   if (const Time rested = power.since + settings.min_on; view.now < rested)
     return StaysOn{Why::on_too_briefly, rested};
   if (power.recent_offs.size() >= most) {
@@ -148,6 +149,9 @@ std::string describe(const StaysOn& reason, const Host& host, Time now) {
       return "its agent cannot suspend it; set `suspend` under [power] in the agent's configuration";
     case Why::idle_too_briefly:
       return fmt::format("it goes off if it stays empty for {} more (power.idle_time)", left);
+    case Why::may_be_needed:
+      return fmt::format(
+          "for {} more, staying on costs less than a boot for the work that may come (break-even)", left);
     case Why::on_too_briefly: return fmt::format("it stays on for {} more (power.min_on)", left);
     case Why::too_many_cycles: return "it has gone off as often as a day allows (power.max_cycles_per_day)";
     case Why::outside_hours:

@@ -35,6 +35,7 @@ struct StaysOn {
     policy,
     outside_hours,
     idle_too_briefly,
+    may_be_needed,
     on_too_briefly,
     too_many_cycles,
     objected,

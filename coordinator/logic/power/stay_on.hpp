@@ -6,7 +6,8 @@ namespace wattle::coordinator {
 
 class StayOn final : public IdlePolicy {
  public:
-  [[nodiscard]] Time switch_off_at(const Host& /*host*/, const Settings& /*settings*/) const override {
+  [[nodiscard]] Time switch_off_at(const Host& /*host*/, const Cluster& /*cluster*/,
+                                   Time /*now*/) const override {
     return never;
   }
 };

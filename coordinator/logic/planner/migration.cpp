@@ -1,0 +1,116 @@
+#include "coordinator/logic/planner/migration.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "coordinator/logic/knob.hpp"
+#include "coordinator/logic/migration/cost.hpp"
+#include "coordinator/logic/planner/ticket.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+struct Leaver {
+  Movable task;
+  CoreSeconds left;
+  Duration lasts{};
+  double growth = 1;  ///< What a move multiplies its remaining work by.
+};
+
+Duration elapsed(const Task& task, Time now) { return now - *task.record.started + task.record.moves.ran; }
+
+double growth_by_move(const Cluster& cluster, const Task& task, Duration lasts, Time now) {
+  if (cluster.modelled_move_cost) return 1 + *cluster.modelled_move_cost;
+  const Duration redone = task.spec->migrate == Migrate::restart ? elapsed(task, now) : Duration::zero();
+  // Both hosts hold room for it while it stands still.
+  return 1 + to_seconds(redone + 2 * expected_pause(cluster, task)) / std::max(to_seconds(lasts), 1.0);
+}
+
+bool keeps_deadline(const Cluster& cluster, const Task& task, const Leaver& leaver, Time now) {
+  const JobRecord& job = cluster.find_job(task.record.id.job)->record;
+  if (!job.deadline) return true;
+  const std::optional<Duration> longest = longest_run(cluster, job, *task.spec, task.expected);
+  double rest =
+      longest ? to_seconds(*longest - elapsed(task, now)) * KNOB(risk, 1) : 2 * to_seconds(leaver.lasts);
+  rest = std::max(rest, longest ? 0.0 : to_seconds(leaver.lasts));
+  if (cluster.modelled_move_cost)
+    rest *= std::pow(leaver.growth, task.record.moves.done + 1);
+  else
+    rest += (leaver.growth - 1) * to_seconds(leaver.lasts);
+  return now + from_seconds(rest) <= *job.deadline;
+}
+
+}  // namespace
+
+void PlannerMigration::propose(const MigrationView& view, MovePlan& plan) {
+  const Cluster& cluster = plan.cluster();
+  survey_.take(cluster, cluster.held_back + to_cores(KNOB(mpad, 0)), view.now);
+  for (auto berth = survey_.on().rbegin(); berth != survey_.on().rend(); ++berth) {
+    if (!(*berth)->open && !(*berth)->host->tasks.empty()) evacuate(**berth, plan, view.now);
+  }
+}
+
+void PlannerMigration::evacuate(const Berth& source, MovePlan& plan, Time now) const {
+  const Cluster& cluster = plan.cluster();
+  const Host& host = *source.host;
+  if (host.strays > 0 || host.arriving > 0 || !host.moves.empty()) return;
+  const Duration brief = from_seconds(KNOB(brief, 300));
+  const std::vector<Movable> movable = plan.movable(host);
+  std::vector<Leaver> leavers;
+  Duration stays{};  // For the tasks that do not move.
+  for (const TaskId id : host.tasks) {
+    const Task& task = cluster.task(id);
+    const CoreSeconds left = expected_work_left(cluster, task);
+    Leaver leaver{.left = left,
+                  .lasts = from_seconds(left.value / core_count(std::max(task.limit, task.spec->cores)))};
+    const auto found = std::ranges::find(movable, id, &Movable::id);
+    if (found != movable.end() && leaver.lasts > brief) {
+      leaver.task = *found;
+      leaver.growth = growth_by_move(cluster, task, leaver.lasts, now);
+      if (keeps_deadline(cluster, task, leaver, now)) {
+        leavers.push_back(leaver);
+        continue;
+      }
+    }
+    stays = std::max(stays, leaver.lasts);
+  }
+  // While the host has to stay on, its other tasks run there for less than anywhere else.
+  if (leavers.empty() || stays > from_seconds(KNOB(stays, 300))) return;
+
+  std::ranges::stable_sort(leavers, std::greater{}, [](const Leaver& one) { return one.task.size.cores; });
+  const std::size_t before = plan.moves().size();
+  const Resources load{.cores = source.taken, .memory = host.load().memory};
+  const double dynamic_price = (source.draw(load) - source.curve->idle).value / core_count(source.taken);
+  Watts draw_elsewhere;
+  Duration longest{};
+  Joules gain;
+  for (const Leaver& leaver : leavers) {
+    const Berth* best = nullptr;
+    Joules least;
+    const Pull pull = plan.pull_on(leaver.task);
+    for (const Berth* target : survey_.on()) {
+      if (!target->open) continue;
+      const Cores coming = plan.load(*target->host).cores - target->host->load().cores;
+      if (target->free() < leaver.task.size.cores + coming) continue;
+      const Duration beyond = std::max(now + leaver.lasts - target->end, Duration::zero());
+      const Joules cost = (Joules{target->price * leaver.left.value * leaver.growth} +
+                           target->curve->idle * beyond * KNOB(mkappa, 0.05)) *
+                          (1 - pull.towards(target->host->id()) / 2);
+      if ((best != nullptr && cost >= least) || plan.misfit(leaver.task, *target->host)) continue;
+      best = target;
+      least = cost;
+    }
+    if (best == nullptr) return plan.keep_first(before);
+    plan.add(leaver.task, *best->host, "its host can then go off, which saves more than the move costs");
+    const double price = best->price * leaver.growth * KNOB(mprice, 1);
+    draw_elsewhere += Watts{price * core_count(leaver.task.size.cores)};
+    gain += Joules{(dynamic_price - price) * leaver.left.value};
+    longest = std::max(longest, leaver.lasts);
+  }
+  gain += source.curve->idle * (longest - stays);
+  // As long as the host works more cheaply than the others would, moving later is better.
+  if (source.draw(load) <= draw_elsewhere || gain < source.curve->idle * from_seconds(KNOB(mgain, 600)))
+    plan.keep_first(before);
+}
+
+}  // namespace wattle::coordinator

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "coordinator/logic/migration/policy.hpp"
+#include "coordinator/logic/planner/survey.hpp"
+
+namespace wattle::coordinator {
+
+/// Empties a host that the demand no longer needs, once keeping it on costs more than moving its tasks.
+class PlannerMigration final : public MigrationPolicy {
+ public:
+  void propose(const MigrationView& view, MovePlan& plan) override;
+
+ private:
+  void evacuate(const Berth& source, MovePlan& plan, Time now) const;
+
+  Survey survey_;
+};
+
+}  // namespace wattle::coordinator

@@ -1,0 +1,348 @@
+#include "coordinator/logic/planner/placement.hpp"
+
+#include <algorithm>
+
+#include "coordinator/logic/knob.hpp"
+#include "coordinator/logic/placement/haste.hpp"
+#include "coordinator/logic/planner/berthing.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+using Kind = PlacementReason::Kind;
+
+// So many units that find no room are passed over in one round.
+constexpr int most_passed_over = 32;
+constexpr Duration longest_probe = 10min;
+// After its booked time, a unit waits no longer than this for room.
+constexpr Duration grace_after_booking = 15min;
+// For a job that asked to be rejected, but was kept for later and so accepted.
+constexpr Duration retry_period = 1h;
+
+constexpr std::string_view fills_best = "it costs the least energy there";
+
+const JobRecord& job_of(const Cluster& cluster, TaskId first) { return cluster.find_job(first.job)->record; }
+
+std::pair<const Tariff*, std::string_view> tariff_to_follow(const Cluster& cluster) {
+  const std::string& wish = cluster.settings.follows;
+  if (cluster.tariffs.price && (wish == "price" || wish == "auto"))
+    return {cluster.tariffs.price.get(), "power is cheaper"};
+  if (cluster.tariffs.carbon && (wish == "carbon" || wish == "auto"))
+    return {cluster.tariffs.carbon.get(), "power is cleaner"};
+  return {};
+}
+
+Proposal go_to(const Cluster& cluster, std::vector<HostId> hosts, std::string_view merit) {
+  const bool wakes = std::ranges::any_of(
+      hosts, [&](HostId id) { return cluster.host(id).availability() == Availability::asleep; });
+  const Kind kind = wakes && merit == fills_best ? Kind::needs_another_host : Kind::best_score;
+  return {.hosts = std::move(hosts), .reason = {.kind = kind, .merit = merit}};
+}
+
+Pull pull_on(const Cluster& cluster, TaskId first, const Unit& unit, Time now) {
+  return cluster.traffic.empty() ? Pull() : Pull(cluster, *cluster.find_job(first.job), unit, now);
+}
+
+// Without a deadline, the boot is no part of the wait that `placement.max_wait` limits.
+Time time_to_wake(const Ticket& ticket, Duration boot) {
+  return ticket.unit->deadline ? ticket.latest - boot : ticket.latest;
+}
+
+}  // namespace
+
+PlannerPlacement::Fleet PlannerPlacement::fleet_of(const Cluster& cluster) {
+  Fleet fleet;
+  for (const Host& host : cluster.hosts) {
+    if (host.availability() == Availability::closed) continue;
+    const Resources capacity = host.capacity();
+    fleet.cores += capacity.cores;
+    fleet.widest = std::max(fleet.widest, capacity.cores);
+    fleet.room += capacity - host.load();
+    if (const auto boot = host.boot_time())
+      fleet.boot = std::max(fleet.boot, *boot + cluster.settings.min_off);
+  }
+  return fleet;
+}
+
+Proposal PlannerPlacement::place(const PlacementView& view, const Unit& unit) {
+  const Cluster& cluster = *view.cluster;
+  const JobRecord& job = job_of(cluster, view.first);
+  line_.remove(view.first);
+  const Fleet fleet = fleet_of(cluster);
+  Ticket ticket = ticket_for(cluster, job, unit, fleet.widest);
+
+  const bool is_full = !unit.total.fits_in(fleet.room);
+  if (is_full && job.spec->on_full == OnFull::reject && view.now <= view.first_offered + view.settings.slot)
+    return start_now(view, ticket);
+  if (auto wait = wait_for_better_hours(view, ticket, fleet)) return *wait;
+  if (view.now >= time_to_wake(ticket, fleet.boot)) return start_now(view, ticket);
+  if (!unit.deadline) {
+    if (auto hosts = hosts_at_once(view, ticket, false); !hosts.empty()) {
+      calendar_.close(view.first);
+      return go_to(cluster, std::move(hosts), fills_best);
+    }
+    // Waiting pays only if room is about to come free.
+    const auto frees_room = [&](const Berth* berth) {
+      return std::ranges::any_of(berth->host->tasks, [&](TaskId id) {
+        const Task& task = cluster.task(id);
+        return expected_work_left(cluster, task) <=
+               task.expected.width * (ticket.latest - berth->host->heard);
+      });
+    };
+    if (std::ranges::none_of(survey_.on(), frees_room)) return start_now(view, ticket);
+  }
+  return join_line(cluster, view.first, std::move(ticket), fleet, view.now);
+}
+
+std::optional<Proposal> PlannerPlacement::wait_for_better_hours(const PlacementView& view, Ticket& ticket,
+                                                                const Fleet& fleet) {
+  const auto [tariff, merit] = tariff_to_follow(*view.cluster);
+  if (tariff == nullptr) {
+    calendar_.cancel(view.first);
+    return std::nullopt;
+  }
+  std::optional<Time> start = calendar_.start_of(view.first);
+  if (!start || view.now < *start)
+    start =
+        calendar_.book(view.first, ticket, *tariff, fleet.cores, view.now, time_to_wake(ticket, fleet.boot));
+  if (view.now < *start) {
+    return Proposal{.reason = {.kind = Kind::better_hours, .merit = merit, .until = *start},
+                    .offer_again = *start,
+                    .room_matters = false};
+  }
+  ticket.latest = std::min(ticket.latest, *start + fleet.boot + grace_after_booking);
+  return std::nullopt;
+}
+
+Cores PlannerPlacement::outlook(const Cluster& cluster, Time now) const {
+  const Duration ahead = 30min;
+  const double coming = cluster.settings.learns ? cluster.rhythm.recent(now).cores * to_seconds(ahead) : 0;
+  Cores running;
+  for (const Berth* berth : survey_.on()) running += berth->taken;
+  // What runs now may end meanwhile.
+  return line_.width() + std::max(to_cores(coming * KNOB(coming, 1)) - running * KNOB(running, 0), Cores{});
+}
+
+std::vector<HostId> PlannerPlacement::hosts_at_once(const PlacementView& view, const Ticket& ticket,
+                                                    bool may_wake) {
+  const Cluster& cluster = *view.cluster;
+  survey_.take(cluster, line_.width() + ticket.width, view.now);
+  const Berthing berthing{cluster,  ticket, view.pull,
+                          view.now, false,  ticket.width + outlook(cluster, view.now)};
+  std::vector<Berth*> berths;
+  const auto among = [&](const auto& wanted) {
+    berths.clear();
+    std::ranges::copy_if(survey_.on(), std::back_inserter(berths), wanted);
+    return berthing.among(berths);
+  };
+  std::vector<HostId> hosts =
+      among([](const Berth* one) { return one->availability == Availability::awake; });
+  if (hosts.empty()) hosts = berthing.among(survey_.on());
+  if (!hosts.empty() || !may_wake) return hosts;
+  berths = survey_.on();
+  berths.insert(berths.end(), survey_.asleep().begin(), survey_.asleep().end());
+  hosts = berthing.among(berths);
+  if (!hosts.empty() || ticket.members.size() == 1) return hosts;
+  // Choosing by cost can miss a tight fit. This is the packing that the job was accepted on.
+  return pack_on_empty(view.hosts, *ticket.unit, [](const Host& host) {
+    return host.empty() && host.availability() != Availability::closed;
+  });
+}
+
+Proposal PlannerPlacement::start_now(const PlacementView& view, const Ticket& ticket) {
+  if (auto hosts = hosts_at_once(view, ticket, true); !hosts.empty()) {
+    calendar_.close(view.first);
+    return go_to(*view.cluster, std::move(hosts), fills_best);
+  }
+  if (job_of(*view.cluster, view.first).spec->on_full != OnFull::reject)
+    return {.reason = {.kind = Kind::no_room}};
+  const Time verdict = view.first_offered + view.settings.slot;
+  if (view.now < verdict) return {.reason = {.kind = Kind::waits_a_slot}, .offer_again = verdict};
+  if (view.now >= verdict + view.settings.slot)
+    return {.reason = {.kind = Kind::no_room}, .offer_again = view.now + retry_period};
+  calendar_.cancel(view.first);
+  return {.reason = {.kind = Kind::no_room}};
+}
+
+Proposal PlannerPlacement::join_line(const Cluster& cluster, TaskId first, Ticket ticket, const Fleet& fleet,
+                                     Time now) {
+  const Time until = time_to_wake(ticket, fleet.boot);
+  const bool probing = cluster.runs.runs() == 0 && probing_until_ && now < *probing_until_;
+  const Proposal wait{.reason = {.kind = probing ? Kind::awaits_first_run : Kind::spends_slack,
+                                 .merit = ticket.unit->deadline ? "placement.slack" : "placement.max_wait",
+                                 .until = until},
+                      .offer_again = until,
+                      .room_matters = false};
+  line_.add(first, std::move(ticket));
+  return wait;
+}
+
+void PlannerPlacement::on_withdrawn(TaskId first) {
+  line_.remove(first);
+  calendar_.cancel(first);
+}
+
+PlacementPolicy::Round PlannerPlacement::call_up(const Cluster& cluster, Time now, const Revise& revise) {
+  if (line_.empty()) return {};
+  const Turn turn{cluster, now, revise};
+  rate_line_anew(turn);
+  survey_.take(cluster, line_.width(), now);
+  if (probe(turn)) return {.again = *probing_until_, .held_back = line_.width()};
+  fill_open_hosts(turn);
+  while (Berth* berth = host_worth_waking(turn)) {
+    survey_.open(*berth);
+    fill_open_hosts(turn);
+  }
+  return {.held_back = line_.width()};
+}
+
+// Often while little is known, and then seldom enough that a long line costs no more than a short one.
+void PlannerPlacement::rate_line_anew(const Turn& turn) {
+  const std::uint64_t runs = turn.cluster.runs.runs();
+  if (runs - rated_after_ <= std::min<std::uint64_t>(rated_after_ / 2, 4 * line_.order().size())) return;
+  rated_after_ = runs;
+  const Fleet fleet = fleet_of(turn.cluster);
+  for (const auto& [latest, first] : std::vector(line_.order().begin(), line_.order().end())) {
+    Ticket ticket =
+        ticket_for(turn.cluster, job_of(turn.cluster, first), *line_.ticket(first).unit, fleet.widest);
+    if (calendar_.start_of(first)) ticket.latest = std::min(ticket.latest, latest);
+    line_.remove(first);
+    turn.revise(first, join_line(turn.cluster, first, std::move(ticket), fleet, turn.now));
+  }
+}
+
+// Tasks that are packed at their requests never show that they could speed up. So if the hosts are off and
+// nothing has run yet, the smallest unit gets a host to itself, and the line waits for what that shows.
+bool PlannerPlacement::probe(const Turn& turn) {
+  const Settings& settings = turn.cluster.settings;
+  if (turn.cluster.runs.runs() > 0 || !settings.learns || settings.scaling == "none") return false;
+  if (probing_until_ ? turn.now >= *probing_until_
+                     : std::ranges::any_of(survey_.on(), [](const Berth* one) { return one->host->empty(); }))
+    return false;
+  if (survey_.asleep().empty()) return probing_until_.has_value();
+
+  const auto work_of = [&](const Line::Place& place) { return line_.ticket(place.second).work; };
+  const TaskId first = std::ranges::min_element(line_.order(), {}, work_of)->second;
+  const Ticket& ticket = line_.ticket(first);
+  const Pull none;
+  const Berthing berthing{turn.cluster, ticket, none, turn.now, false, outlook(turn.cluster, turn.now)};
+  std::vector<HostId> hosts = berthing.among(survey_.asleep());
+  if (hosts.empty()) return probing_until_.has_value();
+  const Host& host = turn.cluster.host(hosts.front());
+  const Cores cores = host.capacity().cores;
+  const bool can_grow = std::ranges::all_of(ticket.unit->tasks, [&](const UnitTask& task) {
+    return task.spec->runtime && task.spec->max_cores.value_or(cores) >= cores;
+  });
+  const Duration takes =
+      host.boot_time().value_or(Duration{}) + from_seconds(ticket.work.value / core_count(cores));
+  // Another probe must promise its answer much sooner.
+  if (can_grow && ticket.unit->total.cores * 4 <= cores && takes < longest_probe &&
+      turn.now + 2 * takes < probe_ends_) {
+    probe_ends_ = turn.now + takes;
+    probing_until_ = probing_until_.value_or(turn.now + longest_probe);
+    start(turn, first, std::move(hosts), "it runs alone, to show how tasks speed up");
+  }
+  return probing_until_.has_value();
+}
+
+void PlannerPlacement::fill_open_hosts(const Turn& turn) {
+  std::vector<Berth*> roomy;
+  std::vector<Berth*> open;
+  Cores room;
+  Cores capacity;
+  const auto count_room = [&] {
+    roomy.clear();
+    open.clear();
+    room = capacity = {};
+    for (Berth* berth : survey_.on()) {
+      if (berth->free() > Cores{}) roomy.push_back(berth);
+      if (!berth->open) continue;
+      open.push_back(berth);
+      room += berth->free();
+      capacity += berth->cores;
+    }
+  };
+  count_room();
+  Cores kept;  // For more urgent units, which would never find room if each gap were filled at once.
+  int passed_over = 0;
+  for (auto next = line_.order().begin();
+       next != line_.order().end() && passed_over < most_passed_over && !roomy.empty();) {
+    const TaskId first = (next++)->second;
+    const Ticket& ticket = line_.ticket(first);
+    const Cores request = ticket.unit->total.cores;
+    std::vector<HostId> hosts;
+    if (kept == Cores{} || request + kept <= room) {
+      const Pull pull = pull_on(turn.cluster, first, *ticket.unit, turn.now);
+      const Berthing berthing{turn.cluster, ticket, pull, turn.now, true};
+      const Cores widest_task = std::ranges::max(ticket.members, {}, &Ticket::Member::width).width;
+      const auto takes_one = [&](const Berth* berth) {
+        return berth->open && berth->free() * 2 >= std::min(widest_task, berth->cores);
+      };
+      if (!ticket.wide) {
+        hosts = berthing.among(roomy);
+      } else if (std::ranges::any_of(roomy, takes_one)) {
+        hosts = berthing.among(ticket.members.size() == 1 ? roomy : open);
+      }
+    }
+    const auto is_late = [&](HostId id) {
+      return ready_at(turn.cluster.host(id), turn.cluster.settings, turn.now) > ticket.latest;
+    };
+    if (!hosts.empty() && (!ticket.unit->deadline || std::ranges::none_of(hosts, is_late))) {
+      start(turn, first, std::move(hosts), "it fills a host that stays on anyway");
+      count_room();
+    } else if (++passed_over <= KNOB(heads, 1) && !ticket.unit->constrained && request * 2 <= capacity) {
+      kept += request * KNOB(keep, 1);
+    }
+  }
+}
+
+Berth* PlannerPlacement::host_worth_waking(const Turn& turn) {
+  if (line_.empty() || survey_.asleep().empty()) return nullptr;
+  const Cores expected = outlook(turn.cluster, turn.now);
+  Berth* best = *std::ranges::min_element(survey_.asleep(), {}, [&](const Berth* berth) {
+    return std::pair(price_if_woken(*berth, expected), berth->end);
+  });
+  if (survey_.on().empty()) return best;
+
+  Cores open;
+  Cores room;
+  Cores as_cheap;
+  Cores requested = line_.request();
+  Cores fleet;
+  double least_price = best->price;
+  bool replaces_another = false;
+  for (const Berth* berth : survey_.asleep()) fleet += berth->cores;
+  for (const Berth* berth : survey_.on()) {
+    fleet += berth->cores;
+    requested += berth->host->load().cores;
+    if (!is_cheaper(best->price, berth->price)) as_cheap += berth->cores;
+    if (!berth->open) continue;
+    open += berth->cores;
+    room += berth->free();
+    least_price = std::min(least_price, berth->price);
+    replaces_another |= is_cheaper(best->price, berth->price);
+  }
+  if (replaces_another && survey_.demand() - as_cheap >= best->cores * KNOB(replace, 0.7)) return best;
+  if (line_.width() - room < best->cores * KNOB(enough, 0.8)) return nullptr;
+  // Time that a nearly full cluster lets pass cannot be made up for.
+  if (requested >= fleet * KNOB(crowded, 0.8)) return best;
+  const Duration backlog =
+      from_seconds(is_cheaper(least_price, best->price) ? KNOB(t1, 1200) : KNOB(t0, 600));
+  return line_.work() >= (open + best->cores) * backlog ? best : nullptr;
+}
+
+void PlannerPlacement::start(const Turn& turn, TaskId first, std::vector<HostId> hosts,
+                             std::string_view merit) {
+  Proposal proposal = go_to(turn.cluster, std::move(hosts), merit);
+  const bool wakes = std::ranges::any_of(proposal.hosts, [&](HostId id) {
+    return turn.cluster.host(id).availability() == Availability::asleep;
+  });
+  if (wakes && merit.starts_with("it fills"))
+    proposal.reason.merit = "enough work waits to fill another host";
+  line_.remove(first);
+  calendar_.close(first);
+  turn.revise(first, proposal);
+  survey_.update(turn.cluster, proposal.hosts, turn.now);
+}
+
+}  // namespace wattle::coordinator

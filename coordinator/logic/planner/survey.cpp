@@ -1,0 +1,146 @@
+#include "coordinator/logic/planner/survey.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "coordinator/logic/knob.hpp"
+#include "coordinator/logic/placement/curves.hpp"
+#include "coordinator/logic/placement/haste.hpp"
+#include "coordinator/logic/power/rails.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+// Prices within this factor count as one.
+constexpr double price_step = 1.04;
+// Hosts are priced as if each core came with this much memory.
+constexpr Bytes memory_per_core = 1_GiB;
+// A task always has this share of its work so far still ahead, or all of it if nothing is known of it.
+constexpr double overrun_share = 0.25;
+constexpr Duration least_unknown_rest = 10min;
+constexpr Duration service_rest = 7 * 24h;
+
+bool cannot_go_off(const Cluster& cluster, const Host& host) {
+  const Settings& settings = cluster.settings;
+  return settings.idle == "stay-on" || settings.advises || settings.panic ||
+         host.record.power.hold == Hold::on || unequipped(cluster, host, settings.idle == "sleep");
+}
+
+double price_of(const Berth& berth) {
+  const Resources capacity = berth.host->capacity();
+  const Bytes memory = std::min(memory_per_core * core_count(capacity.cores), capacity.memory);
+  const Watts full = berth.draw({.cores = capacity.cores, .memory = memory});
+  return std::max((berth.stays_on ? full - berth.curve->idle : full).value, 1e-3) /
+         core_count(capacity.cores);
+}
+
+}  // namespace
+
+Watts Berth::draw(const Resources& load) const {
+  const Resources& capacity = host->record.facts->capacity;
+  const auto share = [](auto part, auto whole) { return whole.value > 0 ? part / whole : 0.0; };
+  return curve->at(std::min(share(load.cores, capacity.cores), 1.0), share(load.memory, capacity.memory),
+                   share(load.bandwidth, capacity.bandwidth));
+}
+
+bool is_cheaper(double price, double other_price) { return price * price_step < other_price; }
+
+CoreSeconds expected_work_left(const Cluster& cluster, const Task& task) {
+  const Cores request = task.spec->cores;
+  if (!task.expected.runtime && cluster.find_job(task.record.id.job)->record.spec->kind == JobKind::service)
+    return request * service_rest;
+  const TaskRecord& record = task.record;
+  CoreSeconds done = record.moves.earlier.empty() ? record.consumed.cpu : task.consumed().cpu;
+  // One that mostly waits for a disk or a network gets on without CPU time.
+  if (record.started && task.claimed_on)
+    done =
+        std::max(done, request * (cluster.host(*task.claimed_on).heard - *record.started + record.moves.ran));
+  if (!is_on_host(record.state)) done = {};
+  if (!task.expected.runtime) return std::max(done, request * least_unknown_rest);
+  return std::max(request * *task.expected.runtime - done, done * overrun_share);
+}
+
+void Survey::look_at(const Cluster& cluster, Berth& berth, Time now) {
+  const Host& host = *berth.host;
+  Outlook& outlook = outlooks_[number(host.id())];
+  const std::tuple state(host.record.boot, host.generation, host.load().cores, host.tasks.size());
+  if (outlook.state != state) {
+    outlook = {.state = state, .taken = host.load().cores};
+    double seconds = 0;
+    for (const TaskId id : host.tasks) {
+      const Task& task = cluster.task(id);
+      Cores width = std::min(task.expected.width, berth.cores);
+      // Once it runs, its agent knows better what it can use.
+      if (task.record.state == TaskState::running)
+        width = std::clamp(task.limit, task.spec->cores, std::max(width, task.spec->cores));
+      const CoreSeconds left = expected_work_left(cluster, task);
+      outlook.taken += width - task.spec->cores;
+      outlook.work += left;
+      seconds = std::max(seconds, left.value / core_count(std::max(task.expected.width, task.spec->cores)));
+    }
+    outlook.lasts = from_seconds(std::max(seconds, outlook.work.value / core_count(berth.cores)));
+  }
+  berth.taken = std::min(outlook.taken, berth.cores);
+  berth.work = outlook.work;
+  const Time ready = ready_at(host, cluster.settings, now);
+  const Time since = berth.availability == Availability::awake ? host.heard : ready;
+  berth.end = host.empty() ? ready : std::max(since + outlook.lasts, now + (now - since) / 4);
+}
+
+void Survey::take(const Cluster& cluster, Cores held_back, Time now) {
+  berths_.resize(cluster.hosts.size());
+  outlooks_.resize(cluster.hosts.size());
+  on_.clear();
+  asleep_.clear();
+  demand_ = held_back * KNOB(beta, 1);
+  const EnergyScope scope =
+      cluster.has_seen_fits ? comparable_scope(cluster.hosts).value_or(EnergyScope::host) : EnergyScope::host;
+  for (const Host& host : cluster.hosts) {
+    Berth& berth = berths_[number(host.id())] = {.host = &host, .availability = host.availability()};
+    if (berth.availability == Availability::closed || host.capacity().cores <= Cores{}) continue;
+    berth.curve = &curve_of(*host.record.facts, scope);
+    berth.cores = host.capacity().cores;
+    const bool is_asleep = berth.availability == Availability::asleep;
+    berth.stays_on = !is_asleep && cannot_go_off(cluster, host);
+    berth.price = price_of(berth);
+    look_at(cluster, berth, now);
+    demand_ += berth.taken;
+    (is_asleep ? asleep_ : on_).push_back(&berth);
+  }
+
+  // Among equals, the one with the least work left is the first to drain.
+  std::ranges::sort(on_, {}, [](const Berth* berth) { return std::pair(berth->price, berth); });
+  for (auto first = on_.begin(); first != on_.end();) {
+    const auto last = std::find_if(
+        first, on_.end(), [&](const Berth* berth) { return is_cheaper((*first)->price, berth->price); });
+    std::sort(first, last, [](const Berth* a, const Berth* b) {
+      if (KNOB(rank, 0) == 1) return std::pair(b->end, a) < std::pair(a->end, b);
+      if (KNOB(rank, 0) == 2) return std::pair(b->taken, a) < std::pair(a->taken, b);
+      return std::pair(b->work, a) < std::pair(a->work, b);
+    });
+    first = last;
+  }
+  Cores covered;
+  for (const Berth* berth : on_)
+    if (berth->stays_on) covered += berth->cores;
+  for (Berth* berth : on_) {
+    berth->open = berth->stays_on || covered * KNOB(fill, 0.97) < demand_;
+    if (!berth->stays_on) covered += berth->cores;
+  }
+}
+
+void Survey::update(const Cluster& cluster, std::span<const HostId> hosts, Time now) {
+  for (const HostId id : hosts) {
+    Berth& berth = berths_[number(id)];
+    berth.availability = berth.host->availability();
+    look_at(cluster, berth, now);
+  }
+}
+
+void Survey::open(Berth& asleep) {
+  asleep.open = true;
+  std::erase(asleep_, &asleep);
+  on_.push_back(&asleep);
+}
+
+}  // namespace wattle::coordinator

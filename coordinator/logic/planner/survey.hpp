@@ -1,0 +1,67 @@
+#pragma once
+
+// The hosts as the planner sees them: what each costs, when it will be empty, and which ones it keeps filled.
+
+#include <span>
+#include <vector>
+
+#include "coordinator/logic/cluster.hpp"
+
+namespace wattle::coordinator {
+
+struct Berth {
+  const Host* host = nullptr;
+  const PowerCurve* curve = nullptr;
+  Availability availability = Availability::closed;
+  Cores cores;
+  bool stays_on = false;  ///< wattle cannot switch it off, so its idle draw is no cost of the work.
+  double price = 0;       ///< Joules for a core-second, when it is full.
+
+  Cores taken;        ///< By its tasks at their widths.
+  CoreSeconds work;   ///< That they are expected to have left.
+  Time end;           ///< Never before it can take work.
+  bool open = false;  ///< The demand needs it, so it is kept full. The others drain.
+
+  [[nodiscard]] Cores free() const { return std::max(cores - taken, Cores{}); }
+  [[nodiscard]] Watts draw(const Resources& load) const;
+};
+
+/// The work that a task on a host is expected to have left, as of that host's latest report.
+CoreSeconds expected_work_left(const Cluster& cluster, const Task& task);
+
+/// Whether one host does a core-second for clearly less energy than another.
+bool is_cheaper(double price, double other_price);
+
+class Survey {
+ public:
+  /// `held_back` is demand beside what the hosts have.
+  void take(const Cluster& cluster, Cores held_back, Time now);
+  /// After work was given to these hosts.
+  void update(const Cluster& cluster, std::span<const HostId> hosts, Time now);
+  /// Counts a host that is off as one to fill.
+  void open(Berth& asleep);
+
+  /// Those that are on or will be, in the order in which they are opened.
+  [[nodiscard]] const std::vector<Berth*>& on() const { return on_; }
+  [[nodiscard]] const std::vector<Berth*>& asleep() const { return asleep_; }
+  [[nodiscard]] Cores demand() const { return demand_; }
+
+ private:
+  /// Working one out reads each of the host's tasks, so it is kept until the host changes.
+  struct Outlook {
+    std::tuple<std::uint64_t, std::uint64_t, Cores, std::size_t> state;
+    Cores taken;
+    CoreSeconds work;
+    Duration lasts{};
+  };
+
+  void look_at(const Cluster& cluster, Berth& berth, Time now);
+
+  std::vector<Berth> berths_;  ///< Indexed by HostId, like `outlooks_`.
+  std::vector<Outlook> outlooks_;
+  std::vector<Berth*> on_;
+  std::vector<Berth*> asleep_;
+  Cores demand_;
+};
+
+}  // namespace wattle::coordinator
