@@ -167,14 +167,33 @@ class Loop {
   std::deque<std::pair<WriteId, std::function<void()>>> waiting_;
 };
 
+// Oldest first, and few enough that the start stays quick.
+Result<std::vector<Job>> latest_jobs(platform::Database& database, JobId next) {
+  constexpr std::size_t most_tasks = 20'000;
+  std::vector<Job> jobs;
+  for (std::size_t tasks = 0; tasks < most_tasks && number(next) > 0;) {
+    auto page = read_jobs(database, JobId{number(next) - 1}, 500);
+    if (!page) return fail(page.error());
+    if (page->empty()) break;
+    next = page->back().record.id;
+    for (Job& job : *page) tasks += jobs.emplace_back(std::move(job)).tasks.size();
+  }
+  std::ranges::reverse(jobs);
+  return jobs;
+}
+
 Result<Coordinator> restore(platform::Database& database) {
   const auto records = read_records(database);
   if (!records) return fail(records.error());
   // Without it, the host that this runs on could not be told from the others.
   const auto kernel_boot = platform::kernel_boot_id();
   if (!kernel_boot) return fail(kernel_boot.error());
-  return Coordinator::create({.own_kernel_boot = *kernel_boot, .time_zone = platform::local_offset}, *records,
-                             platform::now());
+  const auto earlier = latest_jobs(database, records->counters.next_job);
+  if (!earlier) return fail(earlier.error());
+  auto logic = Coordinator::create({.own_kernel_boot = *kernel_boot, .time_zone = platform::local_offset},
+                                   *records, platform::now());
+  if (logic) logic->learn_from(*earlier);
+  return logic;
 }
 
 void open_energy_history(const platform::CoordinatorConfig& config, Services& services) {

@@ -51,8 +51,13 @@ void RunBook::Tally::add(double value) {
 
 // The next value passes the greatest of n once in n + 1 times. While n is small, a margin makes that rarer.
 double RunBook::Tally::most() const {
-  static const double margin = knob("margin", 2);
+  const double margin = std::min(KNOB(margin, 2), KNOB(m0, 0.2) + 4 * spread());
   return std::max(highs[0], highs[1]) + margin / std::pow(count, 0.75);
+}
+
+// One value agrees only with a guess that it has borne out, which is a logarithm of zero.
+double RunBook::Tally::spread() const {
+  return count < 2 ? std::abs(mean) : std::max(highs[0], highs[1]) - least();
 }
 
 double RunBook::Tally::least() const { return std::min(lows[0], lows[1]); }
@@ -127,11 +132,8 @@ Expectation RunBook::expect(const TaskSpec& spec) const {
   Expectation expected{.runtime = spec.runtime, .width = spec.cores};
   const auto found = programs_.find(program_of(spec));
   const Page* own = found == programs_.end() ? nullptr : &found->second;
-  const auto spread = [](const Tally& tally) {
-    return std::max(tally.highs[0], tally.highs[1]) - tally.least();
-  };
-  const auto bounds = [&](const Tally& tally) {
-    return tally.count >= enough_runs || (tally.count > 0 && spread(tally) < close_agreement);
+  const auto bounds = [](const Tally& tally) {
+    return tally.count >= enough_runs || (tally.count > 0 && tally.spread() < close_agreement);
   };
   const auto conclude = [&](const Tally& tally, double log_unit) {
     expected.runtime = from_log(log_unit + tally.mean);
@@ -148,7 +150,7 @@ Expectation RunBook::expect(const TaskSpec& spec) const {
       conclude(all_.over_estimate, log_estimate);
   } else if (own != nullptr) {
     conclude(own->work, -std::log(core_count(spec.cores)));
-    if (spread(own->work) < telling_spread) expected.precedent.runtime = expected.runtime;
+    if (own->work.count < 2 || own->work.spread() < telling_spread) expected.precedent.runtime = expected.runtime;
   }
   // How one program speeds up says nothing of another.
   if (own != nullptr && own->serial_share) {

@@ -25,6 +25,7 @@ class RunBook {
     void add(double value);
     [[nodiscard]] double least() const;
     [[nodiscard]] double most() const;
+    [[nodiscard]] double spread() const;
 
     double count = 0;
     double mean = 0;

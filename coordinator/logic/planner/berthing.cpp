@@ -35,8 +35,8 @@ struct Cost {
 
 std::optional<Cost> cost_on(const Berthing& asked, const Berth& berth, const Load& load, const Added* added,
                             double pull) {
-  const bool is_up = berth.availability == Availability::awake;
-  if (berth.availability == Availability::asleep && added == nullptr && !berth.open) {
+  const bool wakes = berth.availability == Availability::asleep && added == nullptr && !berth.open;
+  if (wakes && !asked.ticket.wide) {
     // `end` is when it could be up. No saving is worth being late for.
     const Time soon_enough =
         std::max(asked.ticket.latest, asked.now + berth.host->boot_time().value_or(Duration{}));
@@ -51,13 +51,14 @@ std::optional<Cost> cost_on(const Berthing& asked, const Berth& berth, const Loa
   const Duration beyond = std::max(asked.now + guarded - end, Duration::zero());
   if (drains && asked.spares_draining && beyond > Duration::zero()) return std::nullopt;
 
-  const int tier = is_up ? 0 : 1;
-  // Wide tasks hold their memory for as long as they share a host, so each goes where it would end first.
+    // Wide tasks hold their memory for as long as they share a host, so each goes where it would end first.
   if (asked.ticket.wide) {
     const CoreSeconds ahead = (added != nullptr ? added->work : CoreSeconds{}) + load.work;
-    return Cost{tier, to_seconds(berth.end - asked.now) + ahead.value / core_count(berth.cores)};
+    const double waking = wakes ? KNOB(wwake, 120) : 0;
+    return Cost{0, (to_seconds(berth.end - asked.now) + waking + ahead.value / core_count(berth.cores)) * berth.price};
   }
-  const Resources present = berth.host->load();
+  const int tier = berth.availability == Availability::awake ? 0 : 1;
+const Resources present = berth.host->load();
   const Watts link = berth.draw({.bandwidth = load.need.bandwidth * 2}) - berth.curve->idle;
   Joules cost = link * load.lasts * KNOB(link, 1);
   if (drains) {

@@ -135,11 +135,14 @@ std::vector<HostId> PlannerPlacement::hosts_at_once(const PlacementView& view, c
     std::ranges::copy_if(survey_.on(), std::back_inserter(berths), wanted);
     return berthing.among(berths);
   };
-  std::vector<HostId> hosts =
-      among([](const Berth* one) { return one->availability == Availability::awake; });
-  if (hosts.empty()) hosts = berthing.among(survey_.on());
-  if (!hosts.empty() || !may_wake) return hosts;
-  berths = survey_.on();
+    std::vector<HostId> hosts;
+  // A wide unit fits many a host that it would only slow down.
+  if (!ticket.wide || !may_wake) {
+    hosts = among([](const Berth* one) { return one->availability == Availability::awake; });
+    if (hosts.empty()) hosts = berthing.among(survey_.on());
+    if (!hosts.empty() || !may_wake) return hosts;
+  }
+berths = survey_.on();
   berths.insert(berths.end(), survey_.asleep().begin(), survey_.asleep().end());
   hosts = berthing.among(berths);
   if (!hosts.empty() || ticket.members.size() == 1) return hosts;
