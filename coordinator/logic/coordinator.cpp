@@ -24,7 +24,7 @@ constexpr std::string_view panic_key = "panic";
 void note_arrival(Rhythm& rhythm, const Job& job) {
   Cores request;
   for (const Task& task : job.tasks) request += task.spec->cores;
-  rhythm.note_job(request, job.record.submitted);
+  rhythm.note_job(request, job.record.submitted, job.record.deadline);
 }
 
 }  // namespace

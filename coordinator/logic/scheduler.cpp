@@ -219,17 +219,24 @@ void Scheduler::review_reservations(Cluster& cluster, const std::set<HostId>& ch
 
 // A unit that its host would boot too late for takes the first room that comes free on one that is on.
 void Scheduler::hurry(Cluster& cluster, const std::set<HostId>& changed, Time now) {
-  std::erase_if(hurried_, [&](TaskId first) {
-    const auto entry = reserved_.find(first);
-    if (entry == reserved_.end() || now > latest_start(cluster, entry->second.unit)) return true;
-    const std::optional<Proposal> proposal = at_once_on(cluster, entry->second.unit, changed);
-    if (!proposal) return false;
-    for (const UnitTask& member : entry->second.unit.tasks)
-      cluster.release(cluster.task({first.job, member.index}), now);
-    carry_out(cluster, first, entry->second, *proposal, now);
-    reserved_.erase(entry);
-    return true;
-  });
+    // So that a long queue for boots costs no more than a short one.
+  int tries_left = 64;
+  for (auto next = hurried_.begin(); next != hurried_.end() && tries_left > 0;) {
+    const auto [first, until] = *next;
+    if (const auto entry = reserved_.find(first); entry != reserved_.end() && now <= until) {
+      const std::optional<Proposal> proposal = at_once_on(cluster, entry->second.unit, changed);
+      if (!proposal) {
+        ++next;
+        --tries_left;
+        continue;
+      }
+      for (const UnitTask& member : entry->second.unit.tasks)
+        cluster.release(cluster.task({first.job, member.index}), now);
+      carry_out(cluster, first, entry->second, *proposal, now);
+      reserved_.erase(entry);
+    }
+    next = hurried_.erase(next);
+  }
 }
 
 bool Scheduler::review(Cluster& cluster, JobId job, const Unit& unit, Time now) {
@@ -299,7 +306,11 @@ void Scheduler::carry_out(Cluster& cluster, TaskId first, Waiting& waiting, cons
   } else {
     waiting.reason = {.kind = Kind::host_booting};
     for (const HostId host : proposal.hosts) reserved_on_[host].insert(first);
-    if (is_too_late(cluster, proposal.hosts, latest_start(cluster, unit), now)) hurried_.insert(first);
+    if (proposal.hurries) {
+      hurried_[first] = never;
+    } else if (const Time latest = latest_start(cluster, unit); is_too_late(cluster, proposal.hosts, latest, now)) {
+      hurried_[first] = latest;
+    }
     reserved_.emplace(first, std::move(waiting));
   }
 }

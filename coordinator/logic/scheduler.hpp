@@ -50,7 +50,7 @@ class Scheduler {
   Queue queue_;
   std::map<TaskId, Waiting> reserved_;              ///< Placed, on hosts that are not all up yet.
   std::map<HostId, std::set<TaskId>> reserved_on_;  ///< It may name units that are no longer reserved.
-  std::set<TaskId> hurried_;                        ///< Likewise.
+  std::map<TaskId, Time> hurried_;  ///< Likewise. Each with the time at which haste stops helping.
   Time round_due_ = never;
   bool holds_queue_ = true;
 };

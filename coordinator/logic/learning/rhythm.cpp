@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "coordinator/logic/knob.hpp"
+
 namespace wattle::coordinator {
 namespace {
 
@@ -15,6 +17,10 @@ constexpr double weekday_weight = 0.75;
 
 std::int64_t bucket_of(Time time) { return time.time_since_epoch() / bucket_length; }
 
+double kept_after(Duration time, Duration span) {
+  return std::exp(-std::max(to_seconds(time), 0.0) / to_seconds(span));
+}
+
 void add(Rhythm::Pace& pace, Cores request, Duration span) {
   pace.jobs += 1 / to_seconds(span);
   pace.cores += core_count(request) / to_seconds(span);
@@ -22,7 +28,16 @@ void add(Rhythm::Pace& pace, Cores request, Duration span) {
 
 }  // namespace
 
-void Rhythm::note_job(Cores request, Time submitted) {
+void Rhythm::note_job(Cores request, Time submitted, std::optional<Time> deadline) {
+  if (deadline && *deadline < submitted + from_seconds(KNOB(hasty, 1800))) {
+    Burst burst{submitted, request};
+    if (!bursts_.empty())
+      burst.cores += bursts_.back().cores * kept_after(submitted - bursts_.back().at, from_seconds(KNOB(tau, 60)));
+    while (!bursts_.empty() && bursts_.back().cores <= burst.cores) bursts_.pop_back();
+    bursts_.push_back(burst);
+  }
+  while (!bursts_.empty() && bursts_.front().at + 24h < submitted) bursts_.pop_front();
+
   recent_ = recent(submitted);
   recent_at_ = std::max(recent_at_, submitted);
   add(recent_, request, recent_span);
@@ -34,8 +49,13 @@ void Rhythm::note_job(Cores request, Time submitted) {
 }
 
 Rhythm::Pace Rhythm::recent(Time now) const {
-  const double kept = std::exp(-std::max(to_seconds(now - recent_at_), 0.0) / to_seconds(recent_span));
+  const double kept = kept_after(now - recent_at_, recent_span);
   return {recent_.jobs * kept, recent_.cores * kept};
+}
+
+std::optional<Time> Rhythm::last_burst_above(Cores cores) const {
+  const auto smaller = std::ranges::partition_point(bursts_, [&](const Burst& one) { return one.cores > cores; });
+  return smaller == bursts_.begin() ? std::nullopt : std::optional(std::prev(smaller)->at);
 }
 
 std::optional<Rhythm::Pace> Rhythm::mean_of(std::int64_t bucket, std::int64_t stride, int count) const {

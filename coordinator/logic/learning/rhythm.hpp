@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 
@@ -16,12 +17,20 @@ class Rhythm {
     double cores = 0;
   };
 
+  /// Work that came within minutes, and was due so soon that it could wait for one boot at most.
+  struct Burst {
+    Time at;
+    Cores cores;
+  };
+
   /// In the order of time.
-  void note_job(Cores request, Time submitted);
+  void note_job(Cores request, Time submitted, std::optional<Time> deadline);
 
   [[nodiscard]] Pace recent(Time now) const;
   /// Nothing until a whole day has been seen.
   [[nodiscard]] std::optional<Pace> usual(Time when) const;
+  /// When the last burst of more than these cores came, if within a day.
+  [[nodiscard]] std::optional<Time> last_burst_above(Cores cores) const;
 
  private:
   [[nodiscard]] std::optional<Pace> mean_of(std::int64_t bucket, std::int64_t stride, int count) const;
@@ -30,6 +39,7 @@ class Rhythm {
   std::optional<std::int64_t> first_bucket_;
   Pace recent_;
   Time recent_at_;
+  std::deque<Burst> bursts_;  ///< Each is later and smaller than the one before.
 };
 
 }  // namespace wattle::coordinator

@@ -150,7 +150,10 @@ Expectation RunBook::expect(const TaskSpec& spec) const {
       conclude(all_.over_estimate, log_estimate);
   } else if (own != nullptr) {
     conclude(own->work, -std::log(core_count(spec.cores)));
-    if (own->work.count < 2 || own->work.spread() < telling_spread) expected.precedent.runtime = expected.runtime;
+    if (own->work.count < 2 || own->work.spread() < telling_spread)
+      expected.precedent.runtime = expected.runtime;
+    else
+      expected.shortest = expected.longest = std::nullopt;
   }
   // How one program speeds up says nothing of another.
   if (own != nullptr && own->serial_share) {

@@ -63,6 +63,8 @@ struct Proposal {
   /// there is no room for this size, and a job that asks for it is rejected.
   Time offer_again = never;
   bool room_matters = true;  ///< If not, it is left alone until `offer_again`.
+  /// While its hosts boot, the unit takes any room that comes free on one that is on.
+  bool hurries = false;
 };
 
 class PlacementPolicy {

@@ -155,7 +155,9 @@ berths = survey_.on();
 Proposal PlannerPlacement::start_now(const PlacementView& view, const Ticket& ticket) {
   if (auto hosts = hosts_at_once(view, ticket, true); !hosts.empty()) {
     calendar_.close(view.first);
-    return go_to(*view.cluster, std::move(hosts), fills_best);
+    Proposal proposal = go_to(*view.cluster, std::move(hosts), fills_best);
+    proposal.hurries = !ticket.wide && KNOB(hurry, 1) > 0;
+    return proposal;
   }
   if (job_of(*view.cluster, view.first).spec->on_full != OnFull::reject)
     return {.reason = {.kind = Kind::no_room}};

@@ -35,11 +35,11 @@ std::optional<Duration> longest_run(const Cluster& cluster, const JobRecord& job
                                     const Expectation& expected) {
   std::optional<Duration> longest = expected.longest;
   const std::optional<double> share = cluster.settings.learns ? cluster.runs.share_of_window() : std::nullopt;
-  if (share && job.deadline) {
+  if (share && job.deadline && spec.runtime) {
     // That overrules an estimate only as far as estimates have been seen to be too high.
     const Duration by_habit = std::max(
         times(*job.deadline - job.submitted, std::max(*share, least_share_of_window) + KNOB(share, 0)),
-        expected.shortest.value_or(spec.runtime.value_or(Duration::zero())));
+        expected.shortest.value_or(*spec.runtime));
     longest = std::min(longest.value_or(by_habit), by_habit);
   }
   if (spec.time_limit) longest = std::min(longest.value_or(*spec.time_limit), *spec.time_limit);
