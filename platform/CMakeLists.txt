@@ -1,6 +1,7 @@
 find_package(SQLite3 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Protobuf REQUIRED)
+find_package(ZLIB REQUIRED)
 pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET GLOBAL libsystemd)
@@ -20,6 +21,7 @@ wattle_library(platform
           coprocess.cpp password_file.cpp random.cpp sandbox.cpp service.cpp signals.cpp spawn.cpp url.cpp workers.cpp
           config/agent_config.cpp config/coordinator_config.cpp config/docker_spellings.cpp config/job_file.cpp
           config/meter_config.cpp config/toml_reader.cpp config/values.cpp
+          reading/fields.cpp reading/fields_dates.cpp reading/stream.cpp
           sql/database.cpp sql/group_writer.cpp
           transport/address.cpp transport/blobs.cpp transport/checkpoint_conversation.cpp transport/checkpoint_fetch.cpp
           transport/checkpoint_protocol.cpp transport/checkpoint_server.cpp transport/connection.cpp
@@ -28,7 +30,7 @@ wattle_library(platform
           transport/uplink.cpp transport/versioned_file.cpp transport/wire.cpp
   PUBLIC wattle_core Threads::Threads
   PRIVATE PkgConfig::sodium PkgConfig::systemd PkgConfig::toml PkgConfig::zmq SQLite::SQLite3 spdlog::spdlog
-          wattle_wire_proto)
+          ZLIB::ZLIB wattle_wire_proto)
 
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 find_package(OpenSSL REQUIRED)

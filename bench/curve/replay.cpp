@@ -14,7 +14,7 @@
 #include "agent/host/machine.hpp"
 #include "core/text.hpp"
 #include "report/table.hpp"
-#include "sim/inputs/stream.hpp"
+#include "sim/inputs/reading.hpp"
 
 namespace wattle {
 namespace {

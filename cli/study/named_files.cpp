@@ -3,7 +3,7 @@
 #include "core/text.hpp"
 #include "models/weights.hpp"
 #include "platform/files.hpp"
-#include "sim/inputs/stream.hpp"
+#include "sim/inputs/reading.hpp"
 
 namespace wattle::study {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "sim/inputs/stream.hpp"
+#include "sim/inputs/reading.hpp"
 
 namespace wattle::sim {
 

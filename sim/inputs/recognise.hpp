@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "sim/inputs/log.hpp"
-#include "sim/inputs/stream.hpp"
+#include "sim/inputs/reading.hpp"
 
 namespace wattle::sim {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "sim/fleet.hpp"
-#include "sim/inputs/stream.hpp"
+#include "sim/inputs/reading.hpp"
 #include "sim/workload.hpp"
 
 namespace wattle::sim {

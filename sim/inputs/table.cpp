@@ -3,45 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "core/text.hpp"
 #include "sim/inputs/scenario.hpp"
 
 namespace wattle::sim {
-namespace {
-
-constexpr std::size_t longest_line = 1 << 20;
-constexpr auto no_value =
-    std::to_array<std::string_view>({"na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n"});
-
-/// Appends the next line, which may end in LF, CRLF or CR. False at the end of the text.
-Result<bool> append_line(Stream& text, std::string& line, std::uint64_t number) {
-  if (text.peek().empty()) return false;
-  for (std::string_view rest; !(rest = text.peek(2)).empty();) {
-    const auto* end = std::find_if(rest.begin(), rest.end(), [](char c) { return c == '\n' || c == '\r'; });
-    line.append(rest.begin(), end);
-    text.drop(end - rest.begin());
-    if (line.size() > longest_line)
-      return refuse(fmt::format("line {} is longer than {} bytes", number, longest_line),
-                    "check that it is the right file");
-    if (end == rest.end()) continue;
-    text.drop(text.peek(2).starts_with("\r\n") ? 2 : 1);
-    break;
-  }
-  return true;
-}
-
-}  // namespace
 
 std::string_view Row::text(std::size_t column) const {
   const std::size_t place = layout_.places[column];
   if (place >= fields.size()) return {};
   const std::string& field = fields[place];
-  const bool stands_in = field.size() <= 4 && (field.empty() || field[0] < '0' || field[0] > '9') &&
-                         std::find(no_value.begin(), no_value.end(), lower_case(field)) != no_value.end();
-  return stands_in ? std::string_view() : field;
+  return platform::is_missing(field) ? std::string_view() : field;
 }
 
 bool Row::is_number(std::size_t column) const {

@@ -7,9 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/inputs/fields.hpp"
 #include "sim/inputs/log.hpp"
-#include "sim/inputs/stream.hpp"
+#include "sim/inputs/reading.hpp"
 
 namespace wattle::sim {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/inputs/stream.hpp"
+#include "sim/inputs/reading.hpp"
 
 namespace wattle::sim {
 

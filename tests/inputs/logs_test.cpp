@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "sim/inputs/fields.hpp"
+#include "sim/inputs/reading.hpp"
 #include "tests/inputs/read.hpp"
 
 namespace wattle::test {

@@ -1,11 +1,13 @@
-#include "sim/inputs/stream.hpp"
+#include "platform/reading/stream.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sodium.h>
 #include <unistd.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 
@@ -13,9 +15,10 @@
 #include "platform/fd.hpp"
 #include "platform/files.hpp"
 
-namespace wattle::sim {
+namespace wattle::platform {
 namespace {
 
+constexpr std::size_t longest_line = 1 << 20;
 constexpr std::string_view gzip_mark = "\x1f\x8b";
 
 Stream::Pull unchanged(Stream& source) {
@@ -72,7 +75,7 @@ Stream::Pull from_utf16(Stream& source, bool big_endian) {
       piece.remove_suffix(piece.size() % 2);
       if ((piece[piece.size() - (big_endian ? 2 : 1)] & 0xfc) == 0xd8) piece.remove_suffix(2);
     }
-    const auto text = platform::decode_text((big_endian ? "\xfe\xff" : "\xff\xfe") + std::string(piece));
+    const auto text = decode_text((big_endian ? "\xfe\xff" : "\xff\xfe") + std::string(piece));
     if (!text) return refuse(text.error().what, text.error().cure);
     source.drop(piece.size());
     buffer += *text;
@@ -125,7 +128,7 @@ Stream::Pull file_bytes(const std::string& path, Sha256& hash) {
       return refuse(errno_text(code), code == EACCES ? "check its owner and mode" : "check the path");
     };
   }
-  return [file = std::make_shared<platform::Fd>(number), &hash](std::string& buffer) -> Result<> {
+  return [file = std::make_shared<Fd>(number), &hash](std::string& buffer) -> Result<> {
     std::array<char, Stream::piece_size> piece{};
     ssize_t count = 0;
     do count = read(file->get(), piece.data(), piece.size());
@@ -157,4 +160,20 @@ Stream::Pull as_utf8(Stream& source) {
   return unchanged(source);
 }
 
-}  // namespace wattle::sim
+Result<bool> append_line(Stream& text, std::string& line, std::uint64_t number) {
+  if (text.peek().empty()) return false;
+  for (std::string_view rest; !(rest = text.peek(2)).empty();) {
+    const auto* end = std::find_if(rest.begin(), rest.end(), [](char c) { return c == '\n' || c == '\r'; });
+    line.append(rest.begin(), end);
+    text.drop(end - rest.begin());
+    if (line.size() > longest_line)
+      return refuse(fmt::format("line {} is longer than {} bytes", number, longest_line),
+                    "check that it is the right file");
+    if (end == rest.end()) continue;
+    text.drop(text.peek(2).starts_with("\r\n") ? 2 : 1);
+    break;
+  }
+  return true;
+}
+
+}  // namespace wattle::platform

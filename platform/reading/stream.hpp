@@ -2,6 +2,7 @@
 
 // The bytes of an input of any size, piece by piece. Each layer (gzip, UTF-16, tar) is a stream over another.
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -10,7 +11,7 @@
 
 #include "core/error.hpp"
 
-namespace wattle::sim {
+namespace wattle::platform {
 
 /// Why an input cannot be read. `named` adds the `what`.
 inline tl::unexpected<Error> refuse(std::string cause, std::string cure = {}) {
@@ -70,4 +71,7 @@ Stream::Pull unzipped(Stream& source);
 /// `source` as UTF-8 without a byte order mark, if it is text.
 Stream::Pull as_utf8(Stream& source);
 
-}  // namespace wattle::sim
+/// Appends the next line, which may end in LF, CRLF or CR. False at the end of the text.
+Result<bool> append_line(Stream& text, std::string& line, std::uint64_t number);
+
+}  // namespace wattle::platform

@@ -5,9 +5,9 @@
 #include <charconv>
 
 #include "core/text.hpp"
-#include "sim/inputs/fields.hpp"
+#include "platform/reading/fields.hpp"
 
-namespace wattle::sim {
+namespace wattle::platform {
 namespace {
 
 constexpr std::string_view digits = "0123456789";
@@ -142,4 +142,4 @@ std::optional<Duration> read_time_of_day(std::string_view text) {
   return rest.empty() ? time : std::nullopt;
 }
 
-}  // namespace wattle::sim
+}  // namespace wattle::platform

@@ -11,7 +11,7 @@
 #include "core/error.hpp"
 #include "core/units.hpp"
 
-namespace wattle::sim {
+namespace wattle::platform {
 
 /// Without the blanks around it, no-break spaces and byte order marks among them.
 std::string_view stripped(std::string_view text);
@@ -19,6 +19,9 @@ std::string_view stripped(std::string_view text);
 /// Fills `fields`, without their quotes. A blank as the separator stands for any run of blanks.
 /// Returns false if the line ends within quotes.
 bool split_fields(std::string_view line, char separator, std::vector<std::string>& fields);
+
+/// Whether the field is empty, or holds "NA" or its like.
+bool is_missing(std::string_view field);
 
 /// A value that is unreadable costs its row. One that could mean two things stops the reading, since
 /// its whole column is then in doubt.
@@ -44,4 +47,4 @@ Reading<Time> read_date(std::string_view text, DateOrder order);
 /// "8:30", "08:30:15.5", "8:30 PM"
 std::optional<Duration> read_time_of_day(std::string_view text);
 
-}  // namespace wattle::sim
+}  // namespace wattle::platform

@@ -1,4 +1,4 @@
-#include "sim/inputs/fields.hpp"
+#include "platform/reading/fields.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 
 #include "core/text.hpp"
 
-namespace wattle::sim {
+namespace wattle::platform {
 namespace {
 
 using namespace std::string_view_literals;
@@ -102,6 +102,12 @@ bool split_fields(std::string_view line, char separator, std::vector<std::string
   }
 }
 
+bool is_missing(std::string_view field) {
+  if (field.empty()) return true;
+  return field.size() <= 4 && (field[0] < '0' || field[0] > '9') &&
+         is_among(lower_case(field), {"na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n"});
+}
+
 Reading<double> read_number(std::string_view text, bool points_may_group) {
   if (text.starts_with('+') || text.starts_with('\'')) text.remove_prefix(1);
   std::optional<double> decimal = plain_number(text);
@@ -147,4 +153,4 @@ Reading<Duration> read_clock(std::string_view text, std::optional<Duration> firs
   return from_seconds(sum);
 }
 
-}  // namespace wattle::sim
+}  // namespace wattle::platform
