@@ -151,13 +151,17 @@ Status compare(const Globals& globals, const Arguments& arguments) {
   if (!out) return bad_input(out.error());
   if (auto spared = outputs.spare({arguments.input}); !spared) return bad_input(spared.error());
 
+  // An experiment moves into its own folder.
+  std::error_code gone;
+  const fs::path folder = experiment ? fs::current_path(gone) : fs::path();
   study::NamedFiles files;
   auto plan =
       experiment ? plan_from_experiment(arguments, *experiment, files) : plan_from_flags(arguments, files);
   if (!plan) return bad_input(plan.error());
   if (!experiment || !arguments.seeds.empty() || !arguments.first_seed.empty()) plan->seeds = *seeds;
-  if (auto priced = arguments.price.apply_to(*plan); !priced) return bad_input(priced.error());
+  if (auto priced = arguments.price.apply_to(*plan, folder); !priced) return bad_input(priced.error());
   if (auto spared = outputs.spare(files.names()); !spared) return bad_input(spared.error());
+  if (auto spared = outputs.spare(plan->terms.files()); !spared) return bad_input(spared.error());
   if (auto played = play(*plan, *threads, outputs); !played) return played;
 
   std::optional<study::ExperimentSource> source;

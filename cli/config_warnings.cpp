@@ -4,8 +4,11 @@
 #include <grp.h>
 #include <unistd.h>
 
+#include "core/text.hpp"
 #include "models/weights.hpp"
+#include "platform/clock.hpp"
 #include "platform/files.hpp"
+#include "platform/grid/rate_source.hpp"
 #include "platform/switches/switch.hpp"
 #include "platform/transport/token.hpp"
 
@@ -40,6 +43,15 @@ Result<> has_group(const std::string& name) {
   return fail(fmt::format("there is no group \"{}\" on this machine", name));
 }
 
+Result<> has_series(const std::string& source, platform::RateKind kind) {
+  if (source.empty()) return {};
+  const auto rate = platform::read_rate(source, kind);
+  if (!rate) return fail(rate.error());
+  const std::optional<Time> end = rate->tariff()->end();
+  if (!end || *end > platform::now()) return {};
+  return fail("the series ended at " + to_text(*end), "", "the planner needs the hours to come");
+}
+
 }  // namespace
 
 std::vector<std::string> warnings_about(const platform::AgentConfig& config) {
@@ -56,6 +68,8 @@ std::vector<std::string> warnings_about(const platform::CoordinatorConfig& confi
   Warnings warn;
   warn.unless("access.operator_group", has_group(config.operator_group));
   warn.unless("access.submit_group", has_group(config.submit_group));
+  warn.unless("grid.price", has_series(config.price, platform::RateKind::price));
+  warn.unless("grid.carbon", has_series(config.carbon, platform::RateKind::carbon));
   for (const auto& [name, commands] : config.switches) {
     warn.unless("switch " + name, can_run(commands.on));
     warn.unless("switch " + name, can_run(commands.status));

@@ -52,6 +52,7 @@ Status simulate(const Globals& globals, const Arguments& arguments) {
   auto plan = plan_for(arguments, files);
   if (!plan) return bad_input(plan.error());
   if (auto spared = outputs.spare(files.names()); !spared) return bad_input(spared.error());
+  if (auto spared = outputs.spare(plan->terms.files()); !spared) return bad_input(spared.error());
 
   study::Comparison& comparison = plan->comparisons.front();
   if (study::OutputFile* file = *schedule)

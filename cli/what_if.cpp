@@ -35,6 +35,7 @@ void VariantFlags::declare(Options command) {
   value("hosts", "N", "This many hosts, of the input's own kind or the published one");
   value("cluster", "FILE", "The hosts, from a cluster file");
   value("deadline_factor", "X", "A job without a deadline gets X times its run time; 0 gives it none");
+  value("slack", "TIME", "Every deadline is this much later");
   value("headroom", "X", "A task can keep X times its request busy, where the input does not say");
   value("parallel", "SHARE",
         "The share of a task's work that spreads over cores, where the input does not say");
@@ -64,17 +65,23 @@ Result<study::Assignments> VariantFlags::assignments() const {
 }
 
 void PriceFlags::declare(Options command) {
-  command.value("--price", price, "AMOUNT", fmt::format("Of a kWh (${:.2f})", study::Plan::default_price));
+  command.value("--price", price, "RATE",
+                fmt::format("Of a kWh (${:.2f}); or a CSV file, or a schedule like 07:00=0.30,22:00=0.12",
+                            study::Terms::default_price));
   command.value("--currency", currency, "SIGN", "To print with costs");
+  command.value("--carbon", carbon, "RATE", "Grams of CO2e for a kWh; or a CSV file, or a schedule");
+  command.value("--start", start, "DATE", "When the simulation begins, in UTC (where the files begin)");
 }
 
-Result<> PriceFlags::apply_to(study::Plan& plan) const {
-  if (!currency.empty()) plan.currency = currency;
-  if (price.empty()) return {};
-  const auto amount = study::parse_number(price, 0, study::highest_price);
-  if (!amount) return fail("--price", amount.error().what, amount.error().cure);
-  plan.price = *amount;
-  return {};
+Result<> PriceFlags::apply_to(study::Plan& plan, const std::filesystem::path& folder) const {
+  for (const auto& [key, text] :
+       {std::pair{"price", &price}, {"currency", &currency}, {"carbon", &carbon}, {"start", &start}}) {
+    if (text->empty()) continue;
+    if (const auto set = plan.terms.set(key, *text, folder); !set)
+      return fail(fmt::format("--{}", key), describe({set.error().what, set.error().cause, ""}),
+                  set.error().cure);
+  }
+  return plan.terms.settle();
 }
 
 std::vector<PolicyFlag> policy_flags() {
@@ -135,7 +142,7 @@ Status play(study::Plan& plan, unsigned threads, const Outputs& outputs) {
   auto batch = study::Batch::survey(plan.trials(), plan.seeds);
   if (!batch) return bad_input(batch.error());
   ProgressBar bar;
-  const Result<> played = batch->run(threads, [&](const study::Progress& progress) {
+  const Result<> played = batch->run(plan.terms.tariffs(), threads, [&](const study::Progress& progress) {
     bar.show(progress.share,
              progress.runs > 1 ? fmt::format("{} of {} runs", progress.runs_done, progress.runs) : "");
     return outputs.status();

@@ -28,9 +28,12 @@ class VariantFlags {
 struct PriceFlags {
   std::string price;
   std::string currency;
+  std::string carbon;
+  std::string start;
 
   void declare(Options command);
-  [[nodiscard]] Result<> apply_to(study::Plan& plan) const;
+  /// Completes the plan's terms, which these flags override. Their relative paths start at `folder`.
+  [[nodiscard]] Result<> apply_to(study::Plan& plan, const std::filesystem::path& folder = {}) const;
 };
 
 struct PolicyFlag {

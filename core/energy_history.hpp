@@ -8,6 +8,7 @@
 
 #include "core/energy.hpp"
 #include "core/job.hpp"
+#include "core/tariff.hpp"
 
 namespace wattle {
 
@@ -24,6 +25,19 @@ struct HistoryQuery {
   /// A host could have been off once nothing had kept it on for this long.
   Duration idle_after = 5min;
   std::uint32_t most_rows = 10'000;  ///< The smallest beyond these are added to the `rest`.
+  /// The series that each `Worth` in the answer goes by: empty, or as `Tariff::steps_between` gives it.
+  std::vector<Tariff::Step> price;
+  std::vector<Tariff::Step> carbon;
+};
+
+/// Of the energy of one scope.
+struct ScopeWorth {
+  EnergyScope scope = EnergyScope::host;
+  Worth containers;
+  Worth system;
+  Worth idle;
+
+  [[nodiscard]] Worth total() const { return containers + system + idle; }
 };
 
 /// Energy above idle that was booked to one key, on hosts of one scope.
@@ -39,6 +53,7 @@ struct HistoryRow {
   CoreSeconds cpu;
   Joules energy;
   Joules measured;  ///< The part of `energy` that comes from a sensor, and not from a model.
+  Worth worth;
 };
 
 /// One thing that kept a host on.
@@ -65,6 +80,10 @@ struct HostHistory {
   Duration could_be_off{};      ///< Of `observed`.
   std::uint32_t lulls = 0;      ///< The stretches that make up `could_be_off`. Each would have cost a boot.
   std::vector<KeptOn> kept_on;  ///< The longest first.
+
+  std::vector<ScopeWorth> worth;
+  Worth watt_off_by_wattle;  ///< Of one watt all through that time; likewise the next.
+  Worth watt_could_be_off;
 };
 
 struct HistoryStep {
@@ -74,6 +93,7 @@ struct HistoryStep {
   Duration observed{};             ///< Like the next two, summed over the hosts.
   Duration off{};
   Duration could_be_off{};
+  std::vector<ScopeWorth> worth;
 };
 
 struct HistoryAnswer {
@@ -83,6 +103,7 @@ struct HistoryAnswer {
   std::vector<HostHistory> hosts;
   std::vector<HistoryRow> rows;  ///< The largest first.
   std::vector<HistoryStep> timeline;
+  bool has_worth = false;  ///< It was asked with a series, and of a history that knows of those.
 };
 
 }  // namespace wattle

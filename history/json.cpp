@@ -25,6 +25,9 @@ constexpr auto names(EnergySource /*any*/) { return energy_source_names; }
 template <class T, class Plain>
 concept Is = std::same_as<std::remove_const_t<T>, Plain>;
 
+template <class T>
+concept IsQuantity = std::is_arithmetic_v<decltype(T::value)>;
+
 // Each value's fields are listed once, for both directions.
 
 void fields(Is<HistoryQuery> auto& query, auto field) {
@@ -36,6 +39,30 @@ void fields(Is<HistoryQuery> auto& query, auto field) {
   field("hosts", query.hosts);
   field("idle_after_us", query.idle_after);
   field("most_rows", query.most_rows);
+  field("price", query.price);
+  field("carbon", query.carbon);
+}
+
+void fields(Is<Tariff::Step> auto& step, auto field) {
+  field("from_us", step.from);
+  field("value", step.value);
+}
+
+void fields(Is<Charge> auto& charge, auto field) {
+  field("amount", charge.amount);
+  field("uncovered_joules", charge.uncovered);
+}
+
+void fields(Is<Worth> auto& worth, auto field) {
+  field("price", worth.price);
+  field("carbon", worth.carbon);
+}
+
+void fields(Is<ScopeWorth> auto& worth, auto field) {
+  field("scope", worth.scope);
+  field("containers", worth.containers);
+  field("system", worth.system);
+  field("idle", worth.idle);
 }
 
 void fields(Is<HostEnergy> auto& energy, auto field) {
@@ -54,6 +81,7 @@ void fields(Is<HistoryRow> auto& row, auto field) {
   field("cpu_seconds", row.cpu);
   field("joules", row.energy);
   field("measured_joules", row.measured);
+  field("worth", row.worth);
 }
 
 void fields(Is<KeptOn> auto& kept, auto field) {
@@ -76,6 +104,9 @@ void fields(Is<HostHistory> auto& host, auto field) {
   field("could_be_off_us", host.could_be_off);
   field("lulls", host.lulls);
   field("kept_on", host.kept_on);
+  field("worth", host.worth);
+  field("watt_off_by_wattle", host.watt_off_by_wattle);
+  field("watt_could_be_off", host.watt_could_be_off);
 }
 
 void fields(Is<HistoryStep> auto& step, auto field) {
@@ -85,6 +116,7 @@ void fields(Is<HistoryStep> auto& step, auto field) {
   field("observed_us", step.observed);
   field("off_us", step.off);
   field("could_be_off_us", step.could_be_off);
+  field("worth", step.worth);
 }
 
 void fields(Is<HistoryAnswer> auto& answer, auto field) {
@@ -93,6 +125,7 @@ void fields(Is<HistoryAnswer> auto& answer, auto field) {
   field("hosts", answer.hosts);
   field("rows", answer.rows);
   field("timeline", answer.timeline);
+  field("has_worth", answer.has_worth);
 }
 
 template <class T>
@@ -105,7 +138,9 @@ Json written(const T& value) {
     return value.time_since_epoch().count();
   } else if constexpr (std::same_as<T, Duration>) {
     return value.count();
-  } else if constexpr (requires { value.value; }) {
+  } else if constexpr (std::same_as<T, std::optional<double>>) {
+    return value ? Json(*value) : Json();
+  } else if constexpr (IsQuantity<T>) {
     return value.value;
   } else if constexpr (requires { value.begin(); }) {
     Json list = Json::array();
@@ -113,7 +148,13 @@ Json written(const T& value) {
     return list;
   } else {
     Json object = Json::object();
-    fields(value, [&](const char* name, const auto& member) { object[name] = written(member); });
+    fields(value, [&](const char* name, const auto& member) {
+      // Most answers have no worth, and a large one would take twice the bytes to say so.
+      if constexpr (std::same_as<decltype(member), const Worth&>) {
+        if (member == Worth{}) return;
+      }
+      object[name] = written(member);
+    });
     return object;
   }
 }
@@ -126,7 +167,7 @@ void require(bool holds, const Json& json) {
 
 template <class T>
 void read(const Json& json, T& value) {
-  if constexpr (std::is_integral_v<T>) {
+  if constexpr (std::is_integral_v<T> && !std::same_as<T, bool>) {
     require(json.is_number_integer() && std::in_range<T>(json.get<std::int64_t>()), json);
     json.get_to(value);
   } else if constexpr (std::is_arithmetic_v<T> || std::same_as<T, std::string>) {
@@ -140,7 +181,9 @@ void read(const Json& json, T& value) {
     std::int64_t count = 0;
     read(json, count);
     value = T(Duration(count));
-  } else if constexpr (requires { value.value; }) {
+  } else if constexpr (std::same_as<T, std::optional<double>>) {
+    if (!json.is_null()) value = json.get<double>();
+  } else if constexpr (IsQuantity<T>) {
     read(json, value.value);
   } else if constexpr (requires { value.begin(); }) {
     require(json.is_array(), json);

@@ -116,6 +116,11 @@ class Inquiry {
   std::vector<Host> hosts_;
 };
 
+bool is_series(const std::vector<Tariff::Step>& steps) {
+  return steps.empty() || (std::ranges::is_sorted(steps, {}, &Tariff::Step::from) &&
+                           steps.front().from >= Time{} && steps.back().from <= latest_time);
+}
+
 Result<Database> open_to_read(const std::filesystem::path& state_folder) {
   const std::filesystem::path path = state_folder / file_name;
   if (::access(path.c_str(), R_OK) == 0) return Database::open_to_read(path, schema());
@@ -138,6 +143,8 @@ Result<> check(const HistoryQuery& query) {
   if (!is_span(query.step) || !is_span(query.idle_after))
     return fail("the step or the idle time is out of range", "", "give at most " + to_text(longest_duration));
   if (query.by == Grouping::label && query.label.empty()) return fail("no label is named to group by");
+  if (!is_series(query.price) || !is_series(query.carbon))
+    return fail("a series is out of order or out of range", "", "give its steps in order of time");
   if (query.most_rows > most_rows_asked)
     return fail("too many rows are asked for", "", "ask for at most " + std::to_string(most_rows_asked));
   return {};

@@ -97,6 +97,7 @@ Amount& Amount::operator+=(const Amount& other) {
   cpu += other.cpu;
   energy += other.energy;
   measured += other.measured;
+  worth += other.worth;
   return *this;
 }
 

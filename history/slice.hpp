@@ -24,6 +24,7 @@ struct Amount {
   CoreSeconds cpu;
   Joules energy;
   Joules measured;
+  Worth worth;  ///< Never stored: a question with a series works it out.
 
   Amount& operator+=(const Amount& other);
   /// By energy, and then by CPU time.

@@ -25,7 +25,9 @@ class Summary {
   [[nodiscard]] HistoryAnswer answer() &&;
 
  private:
-  void add_tables(const Slice& slice);
+  void add_tables(const Slice& slice, const Worth& of_a_joule);
+  [[nodiscard]] Worth worth_of_a_joule(const Slice& slice) const;
+  [[nodiscard]] Worth worth_of_a_watt(Stretch stretch) const;
   void spread(Stretch stretch, Duration HistoryStep::*field);
   [[nodiscard]] std::size_t step_at(Time time) const;
   void add_rows(EnergyScope scope);
@@ -33,6 +35,7 @@ class Summary {
   const HistoryQuery& query_;
   Stretch period_;
   Duration step_;
+  Tariffs tariffs_;
   HistoryAnswer answer_;
 
   struct Sums {

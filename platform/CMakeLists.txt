@@ -21,6 +21,7 @@ wattle_library(platform
           coprocess.cpp password_file.cpp random.cpp sandbox.cpp service.cpp signals.cpp spawn.cpp url.cpp workers.cpp
           config/agent_config.cpp config/coordinator_config.cpp config/docker_spellings.cpp config/job_file.cpp
           config/meter_config.cpp config/toml_reader.cpp config/values.cpp
+          grid/rate_source.cpp grid/rate_unit.cpp grid/series_file.cpp grid/series_layout.cpp
           reading/fields.cpp reading/fields_dates.cpp reading/stream.cpp
           sql/database.cpp sql/group_writer.cpp
           transport/address.cpp transport/blobs.cpp transport/checkpoint_conversation.cpp transport/checkpoint_fetch.cpp

@@ -98,10 +98,12 @@ std::string energy_over_time(const EnergyReport& report, EnergyScope scope) {
   std::vector<Pile> piles;
   for (const HistoryStep& step : steps) {
     const std::optional<Parts> parts = parts_of(step, scope);
+    const auto worth = std::ranges::find(step.worth, scope, &ScopeWorth::scope);
     const std::string words =
         parts ? fmt::format("{}; containers {}, system {}, idle {}",
-                            worth_of(parts->total(), report.request.rates), figure(parts->containers),
-                            figure(parts->system), figure(parts->idle))
+                            worth_of(parts->total(), worth != step.worth.end() ? worth->total() : Worth{},
+                                     report.request.rates),
+                            figure(parts->containers), figure(parts->system), figure(parts->idle))
               : "no reading";
     piles.push_back(pile_of(step, steps.front().start, parts ? values_of(*parts) : Values{},
                             daily ? Duration(24h) : Duration(1s), words));

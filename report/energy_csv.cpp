@@ -15,10 +15,14 @@ class Record {
   void number(std::string_view name, std::optional<double> value) {
     add(name, value ? fmt::format("{:.12g}", *value) : "");
   }
-  void amount(const std::string& prefix, std::optional<Joules> energy, const Rates& rates) {
+  void amount(const std::string& prefix, std::optional<Joules> energy, const Worth& worth,
+              const Rates& rates) {
     number(prefix + "kwh", energy ? std::optional(in_kwh(*energy)) : std::nullopt);
-    if (rates.price) number(prefix + "cost", energy ? rates.cost_of(*energy) : std::nullopt);
-    if (rates.carbon) number(prefix + "co2e_grams", energy ? rates.grams_of(*energy) : std::nullopt);
+    if (rates.has_price()) number(prefix + "cost", energy ? rates.cost_of(*energy, worth) : std::nullopt);
+    if (rates.has_carbon())
+      number(prefix + "co2e_grams", energy ? rates.grams_of(*energy, worth) : std::nullopt);
+    if (rates.price_series) number(prefix + "kwh_without_price", in_kwh(worth.price.uncovered));
+    if (rates.carbon_series) number(prefix + "kwh_without_carbon", in_kwh(worth.carbon.uncovered));
   }
 
   [[nodiscard]] std::string header() const { return names_.substr(1) + '\n'; }
@@ -43,15 +47,17 @@ Record dated(const EnergyReport& report) {
 
 void add_rates(Record& record, const Rates& rates) {
   record.number("pue", rates.pue);
-  if (rates.price) {
+  if (rates.has_price()) {
     record.number("price_per_kwh", rates.price);
     record.text("currency", rates.currency);
+    if (rates.price_series) record.text("price_series", rates.price_series->source);
   }
-  if (!rates.carbon) return;
+  if (!rates.has_carbon()) return;
   record.number("carbon_grams_per_kwh", rates.carbon);
   record.text("carbon_origin", rates.carbon_origin);
   record.number("carbon_year", rates.carbon_year);
   record.text("carbon_method", rates.carbon_method);
+  if (rates.carbon_series) record.text("carbon_series", rates.carbon_series->source);
 }
 
 Record record_of(const EnergyReport& report, const Ledger& ledger, const Line& line) {
@@ -64,7 +70,7 @@ Record record_of(const EnergyReport& report, const Ledger& ledger, const Line& l
   record.text("name", line.key);
   record.text("scope", name_of(ledger.scope));
   record.text("source", sources_of(line));
-  record.amount("", line.energy(), report.request.rates);
+  record.amount("", line.energy(), line.worth, report.request.rates);
   record.number("containers_kwh", in_kwh(line.parts.containers));
   record.number("system_kwh", in_kwh(line.parts.system));
   record.number("idle_kwh", in_kwh(line.parts.idle));
@@ -73,7 +79,7 @@ Record record_of(const EnergyReport& report, const Ledger& ledger, const Line& l
   record.number("measured_time_share", line.time.share(&Coverage::measured));
   record.number("modelled_time_share", line.time.share(&Coverage::modelled));
   record.number("unknown_time_share", line.time.share(&Coverage::unknown));
-  record.amount("scope_total_", ledger.total.energy(), report.request.rates);
+  record.amount("scope_total_", ledger.total.energy(), ledger.total.worth, report.request.rates);
   add_rates(record, report.request.rates);
   return record;
 }
@@ -98,15 +104,16 @@ Record record_of(const EnergyReport& report, const HostAccount& host) {
   record.number("off_hours", in_hours(history.off));
   record.number("off_by_wattle_hours", in_hours(history.off_by_wattle));
   record.number("boots", history.boots);
-  record.amount("saved_", net(host.saved), rates);
+  record.amount("saved_", net(host.saved), host.saved.value_or(Estimate{}).worth, rates);
   record.number("could_be_off_hours", in_hours(history.could_be_off));
   record.number("lulls", history.lulls);
-  record.amount("could_save_", net(host.could_save), rates);
+  record.amount("could_save_", net(host.could_save), host.could_save.value_or(Estimate{}).worth, rates);
   record.text("culprit_kind", host.culprit ? name_of(host.culprit->kind) : "");
   record.text("culprit", host.culprit ? host.culprit->name : "");
   record.number("culprit_alone_hours",
                 host.culprit ? std::optional(in_hours(host.culprit->alone)) : std::nullopt);
-  record.amount("culprit_", host.culprit ? host.freed_without(*host.culprit) : std::nullopt, rates);
+  const std::optional<Joules> freed = host.culprit ? host.freed_without(*host.culprit) : std::nullopt;
+  record.amount("culprit_", freed, report.at_mean_rates(freed.value_or(Joules{})), rates);
   add_rates(record, rates);
   return record;
 }

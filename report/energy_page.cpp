@@ -66,9 +66,11 @@ std::string tiles(const EnergyReport& report, const Ledger& ledger) {
   add(fmt::format("Energy, {}", scope_words(ledger.scope)), figure(total.energy()),
       fmt::format("{}, from {}", counted(ledger.hosts, "host"), sources_of(total)));
   const std::string building = rates.pue ? fmt::format("with a PUE of {}", *rates.pue) : "without cooling";
-  if (const auto cost = rates.cost_of(total.energy())) add("Cost", cost_words(*cost, rates), building);
-  if (const auto grams = rates.grams_of(total.energy()))
-    add("CO2e", carbon_words(*grams), fmt::format("at {} g a kWh", *rates.carbon));
+  if (const auto cost = rates.cost_of(total.energy(), total.worth))
+    add("Cost", cost_words(*cost, rates), building);
+  if (const auto grams = rates.grams_of(total.energy(), total.worth))
+    add("CO2e", carbon_words(*grams),
+        rates.carbon ? fmt::format("at {} g a kWh", *rates.carbon) : "at the grid’s intensity of the time");
   if (total.energy() > Joules{}) add("Idle", percent(total.parts.idle / total.energy()), "of the energy");
   if (const auto measured = total.time.share(&Coverage::measured))
     add("Measured", percent(*measured), "of the time on");

@@ -42,8 +42,18 @@ Parts measured_parts(std::span<const HostHistory> hosts, EnergyScope scope) {
   return measured;
 }
 
+ScopeWorth worth_of(std::span<const HostHistory> hosts, EnergyScope scope) {
+  ScopeWorth whole{scope};
+  for (const HostHistory& host : hosts) {
+    for (const ScopeWorth& own : host.worth)
+      if (own.scope == scope)
+        whole = {scope, whole.containers + own.containers, whole.system + own.system, whole.idle + own.idle};
+  }
+  return whole;
+}
+
 Line line_of(const HistoryRow& row) {
-  Line line{.key = row.key, .measured = row.measured, .cpu = row.cpu};
+  Line line{.key = row.key, .measured = row.measured, .worth = row.worth, .cpu = row.cpu};
   if (row.kind == HistoryRow::Kind::unkeyed) line.kind = Kind::unkeyed;
   if (row.kind == HistoryRow::Kind::login) line.kind = Kind::login;
   (line.kind == Kind::login ? line.parts.system : line.parts.containers) = row.energy;
@@ -53,9 +63,15 @@ Line line_of(const HistoryRow& row) {
 std::vector<Line> itemised(const HistoryAnswer& answer, const Ledger& ledger) {
   const Parts& whole = ledger.total.parts;
   const Parts measured = measured_parts(answer.hosts, ledger.scope);
-  Line unlisted{
-      .kind = Kind::unlisted, .parts{.containers = whole.containers}, .measured = measured.containers};
-  Line system{.kind = Kind::system, .parts{.system = whole.system}, .measured = measured.system};
+  const ScopeWorth worth = worth_of(answer.hosts, ledger.scope);
+  Line unlisted{.kind = Kind::unlisted,
+                .parts{.containers = whole.containers},
+                .measured = measured.containers,
+                .worth = worth.containers};
+  Line system{.kind = Kind::system,
+              .parts{.system = whole.system},
+              .measured = measured.system,
+              .worth = worth.system};
   std::vector<Line> lines;
   for (const HistoryRow& row : answer.rows) {
     if (row.scope != ledger.scope) continue;
@@ -66,11 +82,14 @@ std::vector<Line> itemised(const HistoryAnswer& answer, const Ledger& ledger) {
     const Line& line = lines.emplace_back(line_of(row));
     unlisted.parts.containers -= line.parts.containers;
     system.parts.system -= line.parts.system;
-    (line.kind == Kind::login ? system : unlisted).measured -= line.measured;
+    Line& rest = line.kind == Kind::login ? system : unlisted;
+    rest.measured -= line.measured;
+    rest.worth -= line.worth;
   }
   if (std::abs(unlisted.energy().value) > rounding * whole.total().value) lines.push_back(unlisted);
   lines.push_back(system);
-  lines.push_back({.kind = Kind::idle, .parts{.idle = whole.idle}, .measured = measured.idle});
+  lines.push_back(
+      {.kind = Kind::idle, .parts{.idle = whole.idle}, .measured = measured.idle, .worth = worth.idle});
   for (Line& line : lines) {
     line.sources = ledger.total.sources;
     line.time = ledger.total.time;
@@ -93,6 +112,7 @@ void share_overhead(std::vector<Line>& lines) {
     const double share = line.energy() / own;
     line.parts += {.system = overhead.parts.system * share, .idle = overhead.parts.idle * share};
     line.measured += overhead.measured * share;
+    line.worth += overhead.worth * share;
   }
 }
 
@@ -130,10 +150,13 @@ std::optional<Baseline> baseline_of(const HostHistory& host, const Rates& rates)
   return baseline;
 }
 
-Estimate estimate(const Baseline& baseline, Duration off, std::uint32_t boots, const Rates& rates) {
-  return {.idle = baseline.idle * off,
-          .standby = baseline.standby * off,
-          .boots = baseline.idle * rates.boot_time * (boot_power_of_idle * boots)};
+Estimate estimate(const Baseline& baseline, Duration off, const Worth& of_a_watt, std::uint32_t boots,
+                  const Rates& rates) {
+  Estimate saving{.idle = baseline.idle * off,
+                  .standby = baseline.standby * off,
+                  .boots = baseline.idle * rates.boot_time * (boot_power_of_idle * boots)};
+  if (off > Duration{}) saving.worth = of_a_watt * (saving.net() / off).value;
+  return saving;
 }
 
 std::optional<KeptOn> culprit_of(const HostHistory& host) {
@@ -155,8 +178,10 @@ HostAccount account_of(HostHistory host, std::span<const HostHistory> earlier, c
     if (account.baseline) account.baseline->earlier = true;
   }
   if (account.baseline) {
-    account.saved = estimate(*account.baseline, host.off_by_wattle, host.boots, rates);
-    account.could_save = estimate(*account.baseline, host.could_be_off, host.lulls, rates);
+    account.saved =
+        estimate(*account.baseline, host.off_by_wattle, host.watt_off_by_wattle, host.boots, rates);
+    account.could_save =
+        estimate(*account.baseline, host.could_be_off, host.watt_could_be_off, host.lulls, rates);
     if (account.could_save->net() < Joules{}) account.could_save = Estimate{};
   }
   account.history = std::move(host);
@@ -164,7 +189,7 @@ HostAccount account_of(HostHistory host, std::span<const HostHistory> earlier, c
 }
 
 void add(Estimate& sum, const Estimate& part) {
-  sum = {sum.idle + part.idle, sum.standby + part.standby, sum.boots + part.boots};
+  sum = {sum.idle + part.idle, sum.standby + part.standby, sum.boots + part.boots, sum.worth + part.worth};
 }
 
 std::optional<SavingTotal> saving_total(std::span<const HostAccount> hosts, EnergyScope scope) {
@@ -184,11 +209,17 @@ std::optional<SavingTotal> saving_total(std::span<const HostAccount> hosts, Ener
 
 }  // namespace
 
-std::optional<double> Rates::cost_of(Joules energy) const {
+Tariffs Rates::tariffs() const {
+  return {price_series ? price_series->tariff : nullptr, carbon_series ? carbon_series->tariff : nullptr};
+}
+
+std::optional<double> Rates::cost_of(Joules energy, const Worth& worth) const {
+  if (price_series) return worth.price.amount * pue.value_or(1);
   return price ? std::optional(in_kwh(energy) * pue.value_or(1) * *price) : std::nullopt;
 }
 
-std::optional<double> Rates::grams_of(Joules energy) const {
+std::optional<double> Rates::grams_of(Joules energy, const Worth& worth) const {
+  if (carbon_series) return worth.carbon.amount * pue.value_or(1);
   return carbon ? std::optional(in_kwh(energy) * pue.value_or(1) * *carbon) : std::nullopt;
 }
 
@@ -216,6 +247,7 @@ std::optional<double> Line::measured_share() const {
 void Line::absorb(const Line& other) {
   parts += other.parts;
   measured += other.measured;
+  worth += other.worth;
   if (other.cpu) cpu = cpu.value_or(CoreSeconds{}) + *other.cpu;
   for (const EnergySource source : other.sources) add_source(sources, source);
 }
@@ -231,8 +263,12 @@ Duration EnergyReport::on_record() const {
   return longest;
 }
 
+Worth EnergyReport::at_mean_rates(Joules energy) const {
+  return request.rates.tariffs().worth_of(energy / (to - from), from, to);
+}
+
 std::optional<Line> host_line(const HostHistory& host, EnergyScope scope) {
-  Line line{.key = host.name, .time = coverage_of(host, scope)};
+  Line line{.key = host.name, .worth = worth_of({&host, 1}, scope).total(), .time = coverage_of(host, scope)};
   bool has_other_scope = false;
   for (const HostEnergy& sum : host.energy) {
     if (sum.metered <= Duration{} && sum.total() == Joules{}) continue;

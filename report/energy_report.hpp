@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/energy_history.hpp"
+#include "core/rate.hpp"
 
 namespace wattle::report {
 
@@ -26,9 +27,15 @@ struct Rates {
   std::optional<double> pue;
   std::optional<Watts> standby;
   Duration boot_time = 3min;
+  std::optional<RateSeries> price_series;  ///< In place of `price`; likewise the next.
+  std::optional<RateSeries> carbon_series;
 
-  [[nodiscard]] std::optional<double> cost_of(Joules energy) const;
-  [[nodiscard]] std::optional<double> grams_of(Joules energy) const;
+  [[nodiscard]] bool has_price() const { return price || price_series; }
+  [[nodiscard]] bool has_carbon() const { return carbon || carbon_series; }
+  [[nodiscard]] Tariffs tariffs() const;
+  /// A flat rate goes by the energy, and a series by its `worth`.
+  [[nodiscard]] std::optional<double> cost_of(Joules energy, const Worth& worth) const;
+  [[nodiscard]] std::optional<double> grams_of(Joules energy, const Worth& worth) const;
 };
 
 // The simulator assumes the same of a server that it knows nothing about.
@@ -65,6 +72,7 @@ struct Line {
   std::string key;
   Parts parts;
   Joules measured;  ///< The part of its energy that comes from a sensor.
+  Worth worth;
   std::optional<CoreSeconds> cpu;
   // A host's own. Other lines have their ledger's.
   std::vector<EnergySource> sources;
@@ -88,6 +96,7 @@ struct Estimate {
   Joules idle;
   Joules standby;
   Joules boots;
+  Worth worth;  ///< Of the net energy, at the rates of the time off.
 
   [[nodiscard]] Joules net() const { return idle - standby - boots; }
 };
@@ -144,6 +153,8 @@ struct EnergyReport {
 
   /// The longest that any host is on record.
   [[nodiscard]] Duration on_record() const;
+  /// For energy whose time the history does not know: spread evenly over the period.
+  [[nodiscard]] Worth at_mean_rates(Joules energy) const;
 };
 
 /// `earlier` gives the idle power of hosts that were off all through the period.

@@ -58,9 +58,9 @@ std::string name_of_line(const Line& line, const HistoryQuery& query, bool has_l
 }
 
 /// The lines' amounts and then their sum. What rounds to nothing is not shown as nothing.
-Cells amounts(std::span<const Line> lines, double per_joule, double step, auto text_of) {
+Cells amounts(std::span<const Line> lines, auto amount_of, double step, auto text_of) {
   std::vector<double> exact;
-  for (const Line& line : lines) exact.push_back(line.energy().value * per_joule);
+  for (const Line& line : lines) exact.push_back(amount_of(line));
   std::vector<double> shown = rounded_together(exact, step);
   shown.push_back(std::accumulate(shown.begin(), shown.end(), 0.0));
   exact.push_back(std::accumulate(exact.begin(), exact.end(), 0.0));
@@ -71,9 +71,9 @@ Cells amounts(std::span<const Line> lines, double per_joule, double step, auto t
 }
 
 /// With a digit more than the total needs, for the small rows.
-Cells amounts(std::span<const Line> lines, double per_joule, Scale scale) {
+Cells amounts(std::span<const Line> lines, auto amount_of, Scale scale) {
   ++scale.decimals;
-  return amounts(lines, per_joule, scale.size * std::pow(10, -scale.decimals),
+  return amounts(lines, amount_of, scale.size * std::pow(10, -scale.decimals),
                  [&](double value) { return scale.text(value); });
 }
 
@@ -162,18 +162,23 @@ Sheet ledger_sheet(const EnergyReport& report, const Ledger& ledger, std::span<c
   };
   add_column(sheet, {grouping_names.at(static_cast<std::size_t>(query.by))},
              cells_of(all, [&](const Line& line) { return name_of_line(line, query, has_logins); }));
-  add_column(sheet, {"energy", Align::right}, amounts(lines, 1, Scale::of(std::min(total, most_in_kwh))));
+  const auto joules = [](const Line& line) { return line.energy().value; };
+  add_column(sheet, {"energy", Align::right},
+             amounts(lines, joules, Scale::of(std::min(total, most_in_kwh))));
   add("share", [&](const Line& line) {
     return share_words(total > Joules{} ? std::optional(line.energy() / total) : std::nullopt);
   });
-  if (const auto cost = rates.cost_of({1})) {
-    const int decimals = *cost * total.value < 1 ? 4 : 2;
+  if (rates.has_price()) {
+    const auto cost = [&](const Line& line) { return *rates.cost_of(line.energy(), line.worth); };
+    const int decimals = std::abs(cost(ledger.total)) < 1 ? 4 : 2;
     add_column(sheet, {"cost", Align::right},
-               amounts(lines, *cost, std::pow(10, -decimals),
+               amounts(lines, cost, std::pow(10, -decimals),
                        [&](double amount) { return money(amount, rates.currency, decimals); }));
   }
-  if (const auto grams = rates.grams_of({1}))
-    add_column(sheet, {"CO2e", Align::right}, amounts(lines, *grams, Scale::of_grams(*grams * total.value)));
+  if (rates.has_carbon()) {
+    const auto grams = [&](const Line& line) { return *rates.grams_of(line.energy(), line.worth); };
+    add_column(sheet, {"CO2e", Align::right}, amounts(lines, grams, Scale::of_grams(grams(ledger.total))));
+  }
   if (query.by == Grouping::host || report.request.share_overhead) {
     add("of it idle", [](const Line& line) {
       return share_words(line.energy() > Joules{} ? std::optional(line.parts.idle / line.energy())
@@ -223,16 +228,18 @@ Sheet savings_sheet(const EnergyReport& report) {
                           {"less standby"},
                           {"less boots"},
                           {"saving"}}};
-  if (rates.price) sheet.columns.push_back({"money"});
-  if (rates.carbon) sheet.columns.push_back({"CO2e"});
+  if (rates.has_price()) sheet.columns.push_back({"money"});
+  if (rates.has_carbon()) sheet.columns.push_back({"CO2e"});
   const auto add = [&](std::string name, Duration off, const Estimate& estimate, bool modelled) {
     if (estimate.net() == Joules{}) return;
     const Scale scale = Scale::of(std::max(estimate.idle, estimate.boots));
     Cells& row = sheet.rows.emplace_back(Cells{
         std::move(name), hours_of(off), scale.text(estimate.idle.value), scale.text(estimate.standby.value),
         scale.text(estimate.boots.value), (modelled ? "~" : "") + scale.text(estimate.net().value)});
-    if (const auto cost = rates.cost_of(estimate.net())) row.push_back(cost_words(*cost, rates));
-    if (const auto grams = rates.grams_of(estimate.net())) row.push_back(carbon_words(*grams));
+    if (const auto cost = rates.cost_of(estimate.net(), estimate.worth))
+      row.push_back(cost_words(*cost, rates));
+    if (const auto grams = rates.grams_of(estimate.net(), estimate.worth))
+      row.push_back(carbon_words(*grams));
   };
   for (const SavingTotal& total : report.savings) {
     add(with_scope("saved by wattle", total.scope), total.off, total.saved, total.saved_modelled);
@@ -280,7 +287,8 @@ Sheet obstacles_sheet(const EnergyReport& report, std::span<const Obstacle> obst
     return fmt::format(
         "{}", fmt::join(cells_of(each.freed,
                                  [&](const auto& sum) {
-                                   const auto cost = report.request.rates.cost_of(sum.second);
+                                   const auto cost = report.request.rates.cost_of(
+                                       sum.second, report.at_mean_rates(sum.second));
                                    return with_scope(
                                        figure(sum.second) +
                                            (cost ? ", " + cost_words(*cost, report.request.rates) : ""),

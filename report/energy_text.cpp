@@ -126,7 +126,8 @@ std::string as_text(const EnergyReport& report, std::size_t most) {
 
 std::string savings_as_text(const EnergyReport& report, std::size_t most) {
   if (report.on_record() == Duration{}) return heading(report) + nothing_read(report);
-  return with_plain_spaces(heading(report) + savings_text(report, most) + paragraphs(rate_notes(report)));
+  return with_plain_spaces(heading(report) + savings_text(report, most) + paragraphs(gaps_of(report)) +
+                           paragraphs(rate_notes(report)));
 }
 
 }  // namespace wattle::report

@@ -37,7 +37,8 @@ std::string saved_sentence(const SavingTotal& total, const EnergyReport& report)
   const Rates& rates = report.request.rates;
   const Joules net = total.saved.net();
   return fmt::format("wattle kept hosts off for {}. Against always on, that {} {}{}.", hours_of(total.off),
-                     net < Joules{} ? "cost an extra" : "saved about", worth_of({std::abs(net.value)}, rates),
+                     net < Joules{} ? "cost an extra" : "saved about",
+                     worth_of({std::abs(net.value)}, total.saved.worth * (net < Joules{} ? -1 : 1), rates),
                      qualifier(total.scope, total.saved_modelled, report));
 }
 
@@ -49,18 +50,35 @@ std::string could_save_sentence(const SavingTotal& total, const EnergyReport& re
     return fmt::format("{}, but the boots would cost more than that saves{}.", opening,
                        qualifier(total.scope, false, report));
   return fmt::format("{}, which would save about {}{}.", opening,
-                     worth_of(total.could_save.net(), report.request.rates),
+                     worth_of(total.could_save.net(), total.could_save.worth, report.request.rates),
                      qualifier(total.scope, total.could_save_modelled, report));
 }
 
 std::string carbon_note(const Rates& rates) {
-  if (!rates.carbon) return "For CO2e, give your grid’s grams for a kWh with --carbon.";
+  if (!rates.has_carbon()) return "For CO2e, give your grid’s grams for a kWh with --carbon.";
   const bool cited = !rates.carbon_origin.empty() && rates.carbon_year && !rates.carbon_method.empty();
-  return fmt::format("CO2e is at {} g a kWh ({}, {}, {}).{}", *rates.carbon,
+  return fmt::format("CO2e {} ({}, {}, {}).{}",
+                     rates.carbon ? fmt::format("is at {} g a kWh", *rates.carbon)
+                                  : "follows " + rates.carbon_series->reading,
                      rates.carbon_origin.empty() ? "origin not stated" : rates.carbon_origin,
                      rates.carbon_year ? std::to_string(*rates.carbon_year) : "year not stated",
                      rates.carbon_method.empty() ? "method not stated" : rates.carbon_method + "-based",
                      cited ? "" : " An audit needs --carbon-origin, --carbon-year and --carbon-method.");
+}
+
+void warn_of_gaps(const EnergyReport& report, const RateSeries& series, Charge Worth::*charge,
+                  std::string_view name, std::vector<std::string>& warnings) {
+  const Duration uncovered = series.tariff->uncovered(report.from, report.to);
+  if (uncovered == Duration{}) return;
+  std::vector<std::string> used;
+  used.reserve(report.ledgers.size());
+  for (const Ledger& ledger : report.ledgers)
+    used.push_back(
+        fmt::format(" {} ({})", figure((ledger.total.worth.*charge).uncovered), scope_words(ledger.scope)));
+  warnings.push_back(
+      fmt::format("The series for {0} has no value for {1} of the period. No figure of {0} counts what was "
+                  "used or saved then{2}{3}.",
+                  name, hours_of(uncovered), used.empty() ? "" : "; used were", fmt::join(used, " and")));
 }
 
 }  // namespace
@@ -118,13 +136,18 @@ std::string cost_words(double cost, const Rates& rates) {
 
 std::string carbon_words(double grams) { return Scale::of_grams(grams).text(grams); }
 
-std::string worth_of(Joules energy, const Rates& rates) {
-  std::vector<std::string> worth;
+std::string worth_of(Joules energy, const Worth& worth, const Rates& rates) {
+  const auto extent = [](const Charge& charge) {
+    return charge.uncovered == Joules{} ? "" : " where rates are known";
+  };
+  std::vector<std::string> words;
   // A bare number would not read as money.
-  if (const auto cost = rates.cost_of(energy))
-    worth.push_back((rates.currency.empty() ? "costing " : "") + cost_words(*cost, rates));
-  if (const auto grams = rates.grams_of(energy)) worth.push_back(carbon_words(*grams) + " CO2e");
-  return worth.empty() ? figure(energy) : fmt::format("{} ({})", figure(energy), fmt::join(worth, ", "));
+  if (const auto cost = rates.cost_of(energy, worth))
+    words.push_back((rates.currency.empty() ? "costing " : "") + cost_words(*cost, rates) +
+                    extent(worth.price));
+  if (const auto grams = rates.grams_of(energy, worth))
+    words.push_back(carbon_words(*grams) + " CO2e" + extent(worth.carbon));
+  return words.empty() ? figure(energy) : fmt::format("{} ({})", figure(energy), fmt::join(words, ", "));
 }
 
 std::string cause_words(const KeptOn& cause) {
@@ -190,6 +213,14 @@ std::vector<std::string> saving_method(const EnergyReport& report) {
   return notes;
 }
 
+std::vector<std::string> gaps_of(const EnergyReport& report) {
+  std::vector<std::string> warnings;
+  const Rates& rates = report.request.rates;
+  if (rates.price_series) warn_of_gaps(report, *rates.price_series, &Worth::price, "money", warnings);
+  if (rates.carbon_series) warn_of_gaps(report, *rates.carbon_series, &Worth::carbon, "CO2e", warnings);
+  return warnings;
+}
+
 std::vector<std::string> warnings_of(const EnergyReport& report) {
   std::vector<std::string> warnings;
   if (report.ledgers.size() > 1) {
@@ -214,12 +245,13 @@ std::vector<std::string> warnings_of(const EnergyReport& report) {
                     "used then is in no total.",
                     hours_of(report.time.unknown), percent(*unknown)));
   }
+  for (std::string& gap : gaps_of(report)) warnings.push_back(std::move(gap));
   return warnings;
 }
 
 std::vector<std::string> rate_notes(const EnergyReport& report) {
   const Rates& rates = report.request.rates;
-  if (!rates.price && !rates.carbon) {
+  if (!rates.has_price() && !rates.has_carbon()) {
     return {
         "For money and CO2e, give your own rates: --price AMOUNT --currency SIGN --carbon GRAMS for a kWh, "
         "or keep them in /etc/wattle/rates.toml."};
@@ -229,6 +261,8 @@ std::vector<std::string> rate_notes(const EnergyReport& report) {
     int decimals = 2;
     while (decimals < 6 && std::abs(std::remainder(*rates.price, std::pow(10, -decimals))) > 1e-9) ++decimals;
     notes.push_back(fmt::format("A kWh costs {}.", money(*rates.price, rates.currency, decimals)));
+  } else if (rates.price_series) {
+    notes.push_back(fmt::format("The price follows {}.", rates.price_series->reading));
   } else {
     notes.emplace_back("For money, give the price of a kWh with --price and --currency.");
   }

@@ -21,7 +21,7 @@ std::string coverage_words(const Coverage& time);    ///< "97% measured, 3% unkn
 std::string cost_words(double cost, const Rates& rates);
 std::string carbon_words(double grams);
 /// "12.0 kWh (€3.60, 4.56 kg CO2e)"
-std::string worth_of(Joules energy, const Rates& rates);
+std::string worth_of(Joules energy, const Worth& worth, const Rates& rates);
 
 std::string cause_words(const KeptOn& cause);  ///< "container redis"
 std::string cure_for(const KeptOn& cause);
@@ -29,6 +29,8 @@ std::string cure_for(const KeptOn& cause);
 /// What wattle saved and what more it could, a sentence for each scope.
 std::vector<std::string> saving_sentences(const EnergyReport& report);
 std::vector<std::string> saving_method(const EnergyReport& report);
+/// What the series of rates do not cover.
+std::vector<std::string> gaps_of(const EnergyReport& report);
 /// What a reader must know before believing the totals.
 std::vector<std::string> warnings_of(const EnergyReport& report);
 /// The rates in use, and how to give those that are not.

@@ -51,6 +51,8 @@ std::vector<Cell> cells_of(const PolicyOutcome& policy, const SavingsPage& page,
   if (formats.priced)
     add("Cost", true, *policy.cost,
         [&](double cost) { return money(cost, page.currency, formats.cost_decimals); });
+  if (policy.co2e_grams)
+    add("CO2e", false, *policy.co2e_grams, [](double grams) { return Scale::of_grams(grams).text(grams); });
   add("Late", true, policy.late_share, percent);
   add("Rejected", false, policy.rejected_share, percent);
   add("Mean wait", true, policy.mean_wait, wait);

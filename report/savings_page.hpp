@@ -33,7 +33,8 @@ struct PolicyOutcome {
 
   Figure<Joules> energy;
   std::optional<Figure<double>> cost;  ///< In the page's `currency`.
-  Figure<double> late_share;           ///< Of tasks, from 0 to 1.
+  std::optional<Figure<double>> co2e_grams;
+  Figure<double> late_share;  ///< Of tasks, from 0 to 1.
   Figure<double> rejected_share;
   Figure<Duration> mean_wait;
   Figure<Duration> p95_wait;

@@ -42,7 +42,9 @@ std::string amount(const SavingsPage& page, const Saving& saving, Verdict verdic
   std::string cost;
   // A bare number would not read as money.
   if (subject.cost && baseline.cost && !page.currency.empty()) {
-    const double difference = std::abs(baseline.cost->mean - subject.cost->mean);
+    // Where the price changes with the hour, less energy can cost more.
+    const double difference =
+        (baseline.cost->mean - subject.cost->mean) * (verdict == Verdict::saves ? 1 : -1);
     if (difference >= 0.005) cost = ", or " + money(difference, page.currency, difference < 100 ? 2 : 0);
   }
   return fmt::format("That {} {}{}.", verdict == Verdict::saves ? "saves" : "is an extra",

@@ -16,7 +16,7 @@ constexpr std::array hosts_of{&Moment::working, &Moment::idle, &Moment::switchin
 
 }  // namespace
 
-Ledger::Ledger(const Fleet& fleet) {
+Ledger::Ledger(const Fleet& fleet, Tariffs tariffs) : tariffs_(std::move(tariffs)) {
   for (std::size_t host = 0; host < fleet.hosts.size(); ++host)
     accounts_.push_back({.power = fleet.type_of(host).off});
   timeline_.moments.resize(most_moments);
@@ -40,6 +40,7 @@ void Ledger::charge(Account& account, Time until) {
   if (until <= account.since) return;
   const auto state = static_cast<std::size_t>(account.state);
   energy_.*energy_of.at(state) += account.power * (until - account.since);
+  worth_ += tariffs_.worth_of(account.power, account.since, until);
 
   const Duration end = until.time_since_epoch();
   while (end > timeline_.step * most_moments) halve_timeline();
@@ -73,6 +74,7 @@ void Ledger::close(Time end, RunResult& result) {
   }
   result.span = end.time_since_epoch();
   result.energy = energy_;
+  result.worth = worth_;
 
   // A picture needs every host in each of its steps, so it runs to the end of the last transition.
   for (Account& account : accounts_) charge(account, last);

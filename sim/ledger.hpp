@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/tariff.hpp"
 #include "sim/fleet.hpp"
 #include "sim/run_result.hpp"
 
@@ -13,13 +14,13 @@ enum class HostState { working, idle, switching, asleep, off };
 class Ledger {
  public:
   /// All hosts begin off.
-  explicit Ledger(const Fleet& fleet);
+  Ledger(const Fleet& fleet, Tariffs tariffs);
 
   /// From `now` on, or from the end of its transition if that is later.
   void set(std::size_t host, HostState state, Watts power, Time now);
   /// The transition is charged in full, even if the run ends during it.
   void switch_to(std::size_t host, const Transition& transition, HostState state, Watts power, Time now);
-  /// Fills in the span, the energy, the timeline and the resting power.
+  /// Fills in the span, the energy and its worth, the timeline and the resting power.
   void close(Time end, RunResult& result);
 
  private:
@@ -33,7 +34,9 @@ class Ledger {
   void halve_timeline();
 
   std::vector<Account> accounts_;
+  Tariffs tariffs_;
   EnergyUse energy_;
+  Worth worth_;
   Timeline timeline_{.step = 1s};  ///< Until `close`, its moments hold integrals over seconds, not means.
 };
 

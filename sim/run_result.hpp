@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/units.hpp"
+#include "core/worth.hpp"
 
 namespace wattle::sim {
 
@@ -54,6 +54,7 @@ struct RunResult {
   /// have ended had each started on arrival and run at its request.
   Duration span{};
   EnergyUse energy;
+  Worth worth;  ///< Of that energy, by the run's tariffs.
   Timeline timeline;
   Watts resting_power;  ///< What the fleet would go on drawing after `span`.
 

@@ -100,6 +100,7 @@ class Simulation {
   std::vector<std::size_t> touched_;  ///< In this instant.
   std::vector<bool> is_touched_;
   Time horizon_;
+  Time last_deadline_;  ///< Until then, a job may be waiting for better hours.
   RunResult result_;
 };
 
@@ -108,7 +109,7 @@ Simulation::Simulation(const Workload& workload, const Fleet& fleet, RunSetup& s
       setup_(setup),
       coordinator_(std::move(coordinator)),
       schedule_(setup.write_schedule),
-      ledger_(fleet),
+      ledger_(fleet, setup.tariffs),
       jobs_(workload, schedule_,
             [this](std::size_t host, BitsPerSecond traffic) {
               hosts_[host].add_traffic(traffic);
@@ -117,6 +118,7 @@ Simulation::Simulation(const Workload& workload, const Fleet& fleet, RunSetup& s
       timers_(fleet.hosts.size()),
       is_touched_(fleet.hosts.size()) {
   if (setup.own_placement) coordinator_.set_placement_policy(std::move(setup.own_placement));
+  coordinator_.set_tariffs({setup.tariffs.price, setup.tariffs.carbon});
   for (std::size_t host = 0; host < fleet.hosts.size(); ++host) {
     agent::AgentSetup agent{.facts = facts_of(fleet, host),
                             .slot = setup.settings.slot,
@@ -136,6 +138,7 @@ Simulation::Simulation(const Workload& workload, const Fleet& fleet, RunSetup& s
       result_.work += task.cores * task.program.runtime * task.count;
       horizon_ = std::max(horizon_, job.arrival + task.program.runtime);
     }
+    last_deadline_ = std::max(last_deadline_, job.deadline.value_or(job.arrival + setup.settings.max_wait));
   }
 }
 
@@ -147,7 +150,7 @@ Result<RunResult> Simulation::run() {
     }
     const Time from_outside = std::min({next_arrival(), timers_.first_time(), jobs_.next_service_end()});
     now_ = std::min(from_outside, coordinator_.next_wakeup());
-    const Time last_news = std::max({jobs_.last_change(), site_.last_switch, horizon_});
+    const Time last_news = std::max({jobs_.last_change(), site_.last_switch, horizon_, last_deadline_});
     if (from_outside == never && !coordinator_.cluster().jobs.empty() && now_ > last_news + patience) break;
   }
   return sum_up();

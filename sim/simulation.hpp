@@ -9,6 +9,7 @@
 #include "agent/logic/scaler.hpp"
 #include "coordinator/logic/placement/policy.hpp"
 #include "coordinator/logic/settings.hpp"
+#include "core/tariff.hpp"
 #include "sim/fleet.hpp"
 #include "sim/run_result.hpp"
 #include "sim/workload.hpp"
@@ -22,6 +23,7 @@ struct RunSetup {
   /// Called once for each host, with a seed of its own. What it returns lasts through that host's boots.
   std::function<agent::ScalingFactory(std::uint64_t seed)> scaling_of_host;
   agent::ScalerRules scaler_rules;
+  Tariffs tariffs;  ///< On the virtual clock.
   /// If set, it takes the place of `settings.placement`.
   std::unique_ptr<coordinator::PlacementPolicy> own_placement;
 

@@ -130,7 +130,7 @@ Offer offer_for(const Blank& blank) {
   const std::string& path = blank.command.path;
   const std::string place = fmt::format("{} {}", path.substr(path.find(' ') + 1), name);
 
-  if (is_among(value, {"FILE", "PATH", "SOCKET", "COMMAND"}) || value.starts_with("OUT."))
+  if (is_among(value, {"FILE", "PATH", "RATE", "SOCKET", "COMMAND"}) || value.starts_with("OUT."))
     return {Offer::Kind::files};
   if (value == "DIR") return {Offer::Kind::folders};
   if (value == "INPUT") return inputs(blank.typed);

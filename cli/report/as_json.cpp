@@ -25,10 +25,20 @@ Json list_of(const auto& items, auto json_of) {
   return list;
 }
 
-Json amount(Joules energy, const Rates& rates) {
-  return {{"kwh", in_kwh(energy)},
-          {"cost", or_null(rates.cost_of(energy))},
-          {"co2e_grams", or_null(rates.grams_of(energy))}};
+Json amount(Joules energy, const Worth& worth, const Rates& rates) {
+  Json json{{"kwh", in_kwh(energy)},
+            {"cost", or_null(rates.cost_of(energy, worth))},
+            {"co2e_grams", or_null(rates.grams_of(energy, worth))}};
+  if (rates.price_series) json["kwh_without_price"] = in_kwh(worth.price.uncovered);
+  if (rates.carbon_series) json["kwh_without_carbon"] = in_kwh(worth.carbon.uncovered);
+  return json;
+}
+
+Json json_of(const std::optional<RateSeries>& series, const EnergyReport& report) {
+  if (!series) return nullptr;
+  return {{"source", series->source},
+          {"sha256", or_null(series->sha256)},
+          {"uncovered_seconds", to_seconds(series->tariff->uncovered(report.from, report.to))}};
 }
 
 Json json_of(const Parts& parts) {
@@ -46,7 +56,7 @@ Json json_of(const Coverage& time) {
 }
 
 Json figures_of(const Line& line, const Rates& rates) {
-  Json json = amount(line.energy(), rates);
+  Json json = amount(line.energy(), line.worth, rates);
   json.update(json_of(line.parts));
   json["cpu_seconds"] = line.cpu ? Json(line.cpu->value) : Json();
   json["measured_energy_share"] = or_null(line.measured_share());
@@ -70,7 +80,7 @@ Json json_of(const Ledger& ledger, const Rates& rates) {
 
 Json json_of(const std::optional<Estimate>& estimate, const Rates& rates) {
   if (!estimate) return nullptr;
-  Json json = amount(estimate->net(), rates);
+  Json json = amount(estimate->net(), estimate->worth, rates);
   json["idle_kwh"] = in_kwh(estimate->idle);
   json["standby_kwh"] = in_kwh(estimate->standby);
   json["boots_kwh"] = in_kwh(estimate->boots);
@@ -86,7 +96,8 @@ Json json_of(const std::optional<Baseline>& baseline) {
           {"from_before_period", baseline->earlier}};
 }
 
-Json json_of(const HostAccount& host, const Rates& rates) {
+Json json_of(const HostAccount& host, const EnergyReport& report) {
+  const Rates& rates = report.request.rates;
   const HostHistory& history = host.history;
   const auto cause = [&](const KeptOn& each) {
     const auto freed = host.freed_without(each);
@@ -94,7 +105,7 @@ Json json_of(const HostAccount& host, const Rates& rates) {
                 {"name", or_null(each.name)},
                 {"seconds", to_seconds(each.time)},
                 {"alone_seconds", to_seconds(each.alone)},
-                {"worth_at_most", freed ? amount(*freed, rates) : Json()},
+                {"worth_at_most", freed ? amount(*freed, report.at_mean_rates(*freed), rates) : Json()},
                 {"cure", or_null(cure_for(each))}};
   };
   Json energy = Json::array();
@@ -161,6 +172,8 @@ Json as_json(const EnergyReport& report) {
             {"carbon_origin", or_null(rates.carbon_origin)},
             {"carbon_year", or_null(rates.carbon_year)},
             {"carbon_method", or_null(rates.carbon_method)},
+            {"price_series", json_of(rates.price_series, report)},
+            {"carbon_series", json_of(rates.carbon_series, report)},
             {"pue", or_null(rates.pue)}}},
           {"warnings", warnings_of(report)},
           {"time", json_of(report.time)},
@@ -170,7 +183,7 @@ Json as_json(const EnergyReport& report) {
             {"idle_after_seconds", to_seconds(request.query.idle_after)},
             {"boot_seconds", to_seconds(rates.boot_time)},
             {"scopes", list_of(report.savings, priced)}}},
-          {"hosts", list_of(report.hosts, priced)},
+          {"hosts", list_of(report.hosts, [&](const HostAccount& host) { return json_of(host, report); })},
           {"timeline", list_of(report.timeline, [](const HistoryStep& step) { return json_of(step); })}};
 }
 

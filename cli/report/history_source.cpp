@@ -85,6 +85,19 @@ Fallible<std::vector<HostHistory>> earlier_readings(const HistorySource& source,
   return source.ask(query).map([](HistoryAnswer before) { return std::move(before.hosts); });
 }
 
+/// The history applies the series, since only it has each minute. It widens a period by up to a day.
+Result<> add_series(const report::Rates& rates, HistoryQuery& query) {
+  // Two series of this many fit into a request to the coordinator.
+  constexpr std::size_t most_steps = 60'000;
+  const Tariffs tariffs = rates.tariffs();
+  const Time from = std::max(query.from - 24h, Time{});
+  if (tariffs.price) query.price = tariffs.price->steps_between(from, query.to + 24h);
+  if (tariffs.carbon) query.carbon = tariffs.carbon->steps_between(from, query.to + 24h);
+  if (std::max(query.price.size(), query.carbon.size()) <= most_steps) return {};
+  return fail(fmt::format("a series changes more than {} times in the period", most_steps), "",
+              "give a shorter period, or a series of longer steps");
+}
+
 /// Ten minutes of history would be a sliver in a month's steps.
 Fallible<void> close_in(const HistorySource& source, HistoryQuery query, std::vector<HistoryStep>& timeline) {
   for (;;) {
@@ -126,8 +139,11 @@ Fallible<report::EnergyReport> gather(const HistorySource& source, report::Repor
                                       bool with_charts) {
   request.cluster = source.cluster;
   request.origin = source.origin;
+  if (auto added = add_series(request.rates, request.query); !added) return bad_input(added.error());
   auto answer = ask_checked(source, request.query);
   if (!answer) return failed(answer.error());
+  if (!answer->has_worth && (request.rates.price_series || request.rates.carbon_series))
+    return failed({{"the coordinator is too old to apply a series", "", "upgrade it, or give flat rates"}});
   const auto earlier = earlier_readings(source, *answer);
   if (!earlier) return failed(earlier.error());
   if (with_charts) {

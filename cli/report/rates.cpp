@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "cli/study/comparison.hpp"
 #include "cli/study/variant.hpp"
 #include "core/text.hpp"
 #include "platform/config/toml_reader.hpp"
+#include "platform/grid/rate_source.hpp"
 
 namespace wattle::cli {
 namespace {
@@ -16,25 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 using report::Rates;
 using Text = std::string_view;
-
-Result<double> parse_carbon(Text text) {
-  constexpr double most_grams = 5000;
-  constexpr double most_kilograms = 2;
-  const std::string lower = lower_case(trimmed(text));
-  Text number = lower;
-  if (number.ends_with("/kwh")) number.remove_suffix(4);
-  if (number.ends_with("kg")) {
-    return study::parse_number(number.substr(0, number.size() - 2), 0, most_grams / 1000)
-        .map([](double kilograms) { return kilograms * 1000; });
-  }
-  if (number.ends_with('g')) return study::parse_number(number.substr(0, number.size() - 1), 0, most_grams);
-  auto grams = study::parse_number(number, 0, most_grams);
-  // Many published factors are in kilograms, and taking one for grams would be wrong a thousandfold.
-  if (grams && *grams > 0 && *grams < most_kilograms)
-    return fail(in_quotes(text) + " may be grams or kilograms", "",
-                fmt::format(R"(write "{0}kg" or "{0}g")", *grams));
-  return grams;
-}
 
 Result<std::string> parse_method(Text text) {
   std::string method = lower_case(trimmed(text));
@@ -49,7 +30,7 @@ Result<std::string> parse_words(Text text) {
   return std::string(trimmed(text));
 }
 
-Result<double> parse_price(Text text) { return study::parse_number(text, 0, study::highest_price); }
+Result<std::string> as_written(Text text) { return std::string(trimmed(text)); }
 Result<double> parse_pue(Text text) { return study::parse_number(text, 1, 10); }
 Result<std::uint32_t> parse_year(Text text) { return parse_whole_number(text, 1990, 2200); }
 
@@ -58,25 +39,35 @@ struct Setting {
   const char* key;
   const char* type;
   const char* help;
-  Result<> (*read)(Text, Rates&);
+  Result<> (*read)(Text, const fs::path& folder, Rates&);  ///< A relative path starts at `folder`.
 };
 
 template <auto member, auto parse>
-Result<> into(Text text, Rates& rates) {
+Result<> into(Text text, const fs::path& /*folder*/, Rates& rates) {
   return parse(text).map([&](const auto& value) { rates.*member = value; });
 }
 
+Result<> read_price(Text text, const fs::path& folder, Rates& rates) {
+  return platform::read_rate(text, platform::RateKind::price, folder).map([&](const Rate& rate) {
+    rates.price = rate.flat;
+    rates.price_series = rate.series;
+  });
+}
+
 /// A new factor does not inherit the origin of the one that it replaces.
-Result<> read_carbon(Text text, Rates& rates) {
+Result<> read_carbon(Text text, const fs::path& folder, Rates& rates) {
   rates.carbon_origin = rates.carbon_method = {};
   rates.carbon_year.reset();
-  return into<&Rates::carbon, parse_carbon>(text, rates);
+  return platform::read_rate(text, platform::RateKind::carbon, folder).map([&](const Rate& rate) {
+    rates.carbon = rate.flat;
+    rates.carbon_series = rate.series;
+  });
 }
 
 constexpr std::array<Setting, std::tuple_size_v<decltype(RateFlags::given)>> settings{{
-    {"price", "AMOUNT", "Of a kWh", into<&Rates::price, parse_price>},
+    {"price", "RATE", "Of a kWh; or a CSV file, or a schedule like 07:00=0.30,22:00=0.12", read_price},
     {"currency", "SIGN", "To print with costs", into<&Rates::currency, parse_words>},
-    {"carbon", "GRAMS", "Of CO2e for a kWh", read_carbon},
+    {"carbon", "RATE", "Grams of CO2e for a kWh; or a CSV file, or a schedule", read_carbon},
     {"carbon_origin", "TEXT", "Who published that factor", into<&Rates::carbon_origin, parse_words>},
     {"carbon_year", "YEAR", "The year that it is for", into<&Rates::carbon_year, parse_year>},
     {"carbon_method", "METHOD", "location or market", into<&Rates::carbon_method, parse_method>},
@@ -111,9 +102,10 @@ Result<Rates> read_rates(const fs::path& path) {
   const platform::TomlTable root = file->root();
   Rates rates;
   for (const Setting& setting : settings) {
-    const auto text = root.parsed(setting.key, parse_words);
+    const auto text = root.parsed(setting.key, as_written);
     if (!text) continue;
-    if (const auto read = setting.read(*text, rates); !read) root.fault(setting.key, read.error());
+    if (const auto read = setting.read(*text, path.parent_path(), rates); !read)
+      root.fault(setting.key, read.error());
   }
   return file->finish().map([&] { return rates; });
 }
@@ -132,9 +124,12 @@ Result<Rates> RateFlags::rates() const {
   Result<Rates> rates = path ? read_rates(*path) : Rates{};
   for (std::size_t index = 0; rates && index < settings.size(); ++index) {
     if (given[index].empty()) continue;
-    if (const auto read = settings[index].read(given[index], *rates); !read)
-      return fail(flag_of(settings[index]), read.error().what, read.error().cure);
+    if (const auto read = settings[index].read(given[index], {}, *rates); !read)
+      return fail(flag_of(settings[index]), describe({read.error().what, read.error().cause, ""}),
+                  read.error().cure);
   }
+  if (rates && rates->price_series && rates->currency.empty())
+    rates->currency = rates->price_series->currency;
   return rates;
 }
 

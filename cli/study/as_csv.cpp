@@ -17,7 +17,9 @@ Assignments row_of(const Plan& plan, const Trial& trial, std::size_t seed) {
   for (const auto measures : {energy_measures(), service_measures()})
     for (const Measure& measure : measures)
       row.push_back({std::string(measure.name), fmt::format("{}", measure.of(result))});
-  row.push_back({"cost", fmt::format("{}", kwh(result.energy.total()) * plan.price_per_kwh())});
+  row.push_back({"cost", fmt::format("{}", plan.terms.cost_of(result, result.span))});
+  if (const auto grams = plan.terms.grams_of(result, result.span))
+    row.push_back({"co2e_grams", fmt::format("{}", *grams)});
   row.push_back({"skipped_rows", std::to_string(trial.input->skipped_rows())});
   row.push_back({"refused_answers", std::to_string(trial.runs[seed]->refused_answers)});
   for (const auto& [key, value] : world_of(trial.variant))

@@ -4,6 +4,7 @@
 
 #include "cli/study/findings.hpp"
 #include "cli/study/measures.hpp"
+#include "core/text.hpp"
 #include "core/version.hpp"
 
 namespace wattle::study {
@@ -30,6 +31,12 @@ Json json_of(const Estimate& estimate) {
   return {{"mean", estimate.mean}, {"ci95", estimate.margin ? Json(*estimate.margin) : Json()}};
 }
 
+Json number_or_null(std::optional<double> number) { return number ? Json(*number) : Json(); }
+
+Json json_of(const std::optional<RateSeries>& series) {
+  return series ? Json{{"source", series->source}, {"sha256", text_or_null(series->sha256)}} : Json();
+}
+
 void add_input(Json& json, const sim::Input& input) {
   json["input"] = input.name;
   json["input_format"] = input.format;
@@ -52,8 +59,13 @@ void add_setup(Json& json, const Trial& trial) {
 void add_terms(Json& json, const Plan& plan) {
   json["energy_source"] = "model";
   json["energy_scope"] = "host";
-  json["price_per_kwh"] = plan.price_per_kwh();
-  json["currency"] = text_or_null(plan.currency_sign());
+  const Terms& terms = plan.terms;
+  json["price_per_kwh"] = number_or_null(terms.flat_price());
+  json["currency"] = text_or_null(terms.currency_sign());
+  json["carbon_grams_per_kwh"] = number_or_null(terms.carbon().flat);
+  json["price_series"] = json_of(terms.price().series);
+  json["carbon_series"] = json_of(terms.carbon().series);
+  json["start"] = terms.start() ? Json(to_text(*terms.start())) : Json();
 }
 
 Json json_of(std::string_view label, const std::string& name, const Saving& saving) {
@@ -75,6 +87,7 @@ Json json_of(const Plan& plan, const Comparison& comparison) {
     const Trial& trial = comparison.policies[policies.size()];
     Json policy{
         {"name", trial.name}, {"energy_kwh", json_of(standing.energy_kwh)}, {"cost", json_of(standing.cost)}};
+    policy["co2e_grams"] = standing.co2e_grams ? json_of(*standing.co2e_grams) : Json();
     Json savings = Json::array();
     for (const Saving& saving : standing.savings)
       savings.push_back(json_of("against", comparison.policies[savings.size()].name, saving));
@@ -112,12 +125,15 @@ std::string simulation_json(const Plan& plan) {
   if (!run.result.unmet_demand) json["unmet_demand"] = nullptr;
   json["unplaceable"] = run.result.unplaceable;
   json["refused_answers"] = run.refused_answers;
-  json["cost"] = kwh(run.result.energy.total()) * plan.price_per_kwh();
+  json["cost"] = plan.terms.cost_of(run.result, run.result.span);
+  json["co2e_grams"] = number_or_null(plan.terms.grams_of(run.result, run.result.span));
+  json["kwh_without_price"] = kwh(run.result.worth.price.uncovered);
+  json["kwh_without_carbon"] = kwh(run.result.worth.carbon.uncovered);
   add_terms(json, plan);
   add_input(json, comparison.input());
   json["seed"] = plan.seeds.front();
   add_setup(json, trial);
-  json["warnings"] = run.warnings;
+  json["warnings"] = warnings_of(plan, run);
   json["assumptions"] = assumptions_of(plan, comparison);
   return document(json);
 }

@@ -54,6 +54,7 @@ report::PolicyOutcome outcome_of(const Trial& trial, const Standing& standing) {
                                 .span = first.span,
                                 .step = first.timeline.step,
                                 .rest = rest_of(trial, first)};
+  if (standing.co2e_grams) outcome.co2e_grams = plain(*standing.co2e_grams);
   for (const sim::Moment& moment : first.timeline.moments) outcome.steps.push_back(step_of(moment));
   return outcome;
 }
@@ -67,7 +68,7 @@ std::string comparison_html(const Plan& plan, const Comparison& comparison) {
                            .seeds = findings.depends_on_seed ? plan.seeds.size() : 1,
                            .subject = std::min(comparison.baselines, comparison.policies.size() - 1),
                            .split_method = std::string(split_method),
-                           .currency = plan.currency_sign(),
+                           .currency = plan.terms.currency_sign(),
                            .warnings = findings.warnings,
                            .assumptions = findings.assumptions,
                            .made_by = fmt::format("wattle {}", version())};

@@ -89,14 +89,29 @@ std::string energy_parts(const sim::EnergyUse& energy) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-std::string currency_of(const Plan& plan) {
-  return plan.currency_sign().empty() ? "" : ' ' + plan.currency_sign();
+std::string currency_of(const Terms& terms) {
+  return terms.currency_sign().empty() ? "" : ' ' + printable(terms.currency_sign());
 }
 
-std::string price_of(const Plan& plan) {
-  const std::string exact = fmt::format("{}", plan.price_per_kwh());
-  const std::string cents = fmt::format("{:.2f}", plan.price_per_kwh());
+std::string price_of(const Terms& terms, double cost, double energy) {
+  const std::optional<double> flat = terms.flat_price();
+  if (!flat) return fmt::format("a mean of {:.3g} a kWh", energy > 0 ? cost / energy : 0);
+  const std::string exact = fmt::format("{}", *flat);
+  const std::string cents = fmt::format("{:.2f}", *flat);
   return (exact.size() > cents.size() ? exact : cents) + " a kWh";
+}
+
+void add_worth(Table& table, const Terms& terms, const sim::RunResult& result) {
+  const Joules energy = result.energy.total();
+  const double cost = terms.cost_of(result, result.span);
+  table.add({"cost", fmt::format("{} at {}", report::money(cost, terms.currency_sign(), money_decimals(cost)),
+                                 price_of(terms, cost, kwh(energy - result.worth.price.uncovered)))});
+  const std::optional<double> grams = terms.grams_of(result, result.span);
+  if (!grams) return;
+  const double counted_kwh = kwh(energy - result.worth.carbon.uncovered);
+  table.add({"CO2e", fmt::format("{} kg at {}{} g a kWh", grouped(*grams / 1000, decimals_for(*grams / 1000)),
+                                 terms.carbon().flat ? "" : "a mean of ",
+                                 grouped(counted_kwh > 0 ? *grams / counted_kwh : 0))});
 }
 
 int energy_decimals(const Findings& findings) {
@@ -107,7 +122,9 @@ int energy_decimals(const Findings& findings) {
 }
 
 std::string energy_table(const Plan& plan, const Comparison& comparison, const Findings& findings) {
-  std::vector<std::string> titles{"ENERGY kWh", "COST" + currency_of(plan)};
+  std::vector<std::string> titles{"ENERGY kWh", "COST" + currency_of(plan.terms)};
+  const std::optional<Estimate>& first_grams = findings.standings.front().co2e_grams;
+  if (first_grams) titles.emplace_back("CO2e kg");
   for (std::size_t index = 0; index < std::min(comparison.baselines, comparison.policies.size() - 1); ++index)
     titles.push_back("SAVES ON " + comparison.policies[index].name);
   std::vector<report::Column> columns{{"POLICY"}};
@@ -119,6 +136,8 @@ std::string energy_table(const Plan& plan, const Comparison& comparison, const F
     std::vector<std::string> cells{
         comparison.policies[index].name, with_margin(standing.energy_kwh, decimals),
         with_margin(standing.cost, money_decimals(findings.standings.front().cost.mean))};
+    if (first_grams)
+      cells.push_back(with_margin(*standing.co2e_grams, decimals_for(first_grams->mean / 1000), 1e-3));
     for (const Saving& saving : standing.savings) cells.push_back(saved(saving));
     table.add(cells);
   }
@@ -210,9 +229,7 @@ std::string simulation_text(const Plan& plan) {
   Table table({{}, {}});
   table.add({"energy", fmt::format("{} kWh over {}, modelled ({})", grouped(energy, decimals_for(energy)),
                                    rounded(result.span), energy_parts(result.energy))});
-  const double cost = energy * plan.price_per_kwh();
-  table.add({"cost", fmt::format("{} at {}", report::money(cost, plan.currency_sign(), money_decimals(cost)),
-                                 price_of(plan))});
+  add_worth(table, plan.terms, result);
   table.add({"late", tasks(result.late, "late_share")});
   table.add({"rejected", tasks(result.rejected, "rejected_share")});
   if (result.unmet_demand)
@@ -231,7 +248,7 @@ std::string simulation_text(const Plan& plan) {
   table.add({"slot", to_text(trial.variant.settings.slot)});
   table.add({"seed", fmt::format("{}{}", plan.seeds.front(),
                                  trial.depends_on_seed ? "" : " (nothing depends on it)")});
-  return heading(comparison, standing) + '\n' + table.render() + section("Warnings", run.warnings) +
+  return heading(comparison, standing) + '\n' + table.render() + section("Warnings", warnings_of(plan, run)) +
          unplaceable_tasks(trial, "Unplaceable tasks, counted as rejected") +
          skipped_rows(comparison.input()) + section("Assumptions", assumptions_of(plan, comparison));
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/study/run_many.hpp"
+#include "cli/study/terms.hpp"
 
 namespace wattle::study {
 
@@ -28,22 +29,17 @@ inline constexpr std::string_view split_method =
     "what "
     "its step saves. Another order would give other parts and the same sum.";
 
-/// Comparisons that share their seeds, and the price of energy.
+/// Comparisons that share their seeds, and what energy costs.
 struct Plan {
   std::vector<Comparison> comparisons;
   std::vector<std::uint64_t> seeds;
-  std::optional<double> price;  ///< Of a kWh, if the user gave one.
-  std::string currency;
+  Terms terms;
 
-  static constexpr double default_price = 0.2;
-  [[nodiscard]] double price_per_kwh() const { return price.value_or(default_price); }
-  [[nodiscard]] std::string currency_sign() const { return currency.empty() && !price ? "$" : currency; }
   [[nodiscard]] std::vector<Trial*> trials();
 };
 
 inline constexpr std::uint32_t most_seeds = 10'000;
 inline constexpr std::uint32_t default_seeds = 5;
-inline constexpr double highest_price = 1'000'000;
 std::vector<std::uint64_t> seeds_from(std::uint64_t first, std::uint32_t count);
 
 }  // namespace wattle::study

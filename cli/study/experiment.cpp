@@ -91,19 +91,17 @@ class Reader {
   }
 
   void read_top(const Entry& entry) {
-    constexpr std::array<std::string_view, 8> keys{"version",  "inputs", "seeds", "price",
-                                                   "currency", "set",    "sweep", "policy"};
+    constexpr std::array<std::string_view, 10> keys{"version", "inputs", "seeds", "price", "currency",
+                                                    "carbon",  "start",  "set",   "sweep", "policy"};
     if (entry.key == "inputs") {
       if (has_distinct_values(entry)) inputs_ = entry.values;
     } else if (entry.key == "seeds") {
       read_seeds(entry);
     } else if (entry.key == "version") {
       if (is_single(entry)) checked(entry, parse_count(entry.values.front(), 1, experiment_version));
-    } else if (entry.key == "price") {
-      if (is_single(entry))
-        plan_.price = checked(entry, parse_number(entry.values.front(), 0, highest_price));
-    } else if (entry.key == "currency") {
-      if (is_single(entry)) plan_.currency = entry.values.front();
+    } else if (is_among(entry.key, Terms::keys)) {
+      if (!is_single(entry)) return;
+      if (const auto set = plan_.terms.set(entry.key, entry.values.front()); !set) fault(entry, set.error());
     } else {
       const std::string_view meant = nearest(entry.key.substr(0, entry.key.find('.')), keys);
       fault(entry, {"unknown key", "",

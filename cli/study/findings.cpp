@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "cli/study/measures.hpp"
-#include "report/numbers.hpp"
 
 namespace wattle::study {
 namespace {
@@ -52,10 +51,15 @@ Saving saving_between(const Samples& before, const Samples& after, const Samples
   return {estimate_mean(saved), estimate_mean(shares)};
 }
 
-Standing standing_of(const Trial& trial, const Samples& energies, double price) {
-  Standing standing{.energy_kwh = estimate_mean(energies)};
-  standing.cost = {standing.energy_kwh.mean * price};
-  if (standing.energy_kwh.margin) standing.cost.margin = *standing.energy_kwh.margin * price;
+Standing standing_of(const Trial& trial, const Spans& spans, const Terms& terms) {
+  Samples costs;
+  Samples grams;
+  for (std::size_t seed = 0; seed < spans.size(); ++seed) {
+    costs.push_back(terms.cost_of(trial.runs[seed]->result, spans[seed]));
+    if (const auto emitted = terms.grams_of(trial.runs[seed]->result, spans[seed])) grams.push_back(*emitted);
+  }
+  Standing standing{.energy_kwh = estimate_mean(energies_of(trial, spans)), .cost = estimate_mean(costs)};
+  if (!grams.empty()) standing.co2e_grams = estimate_mean(grams);
   for (const Measure& measure : service_measures()) {
     Samples samples;
     for (const auto& run : trial.runs) samples.push_back(measure.of(run->result));
@@ -85,6 +89,15 @@ void warn_of_unequal_work(const Comparison& comparison, std::size_t policy, Find
   }
 }
 
+void warn_of_gaps(const Trial& trial, const Spans& spans, const Terms& terms, Findings& findings) {
+  for (std::size_t seed = 0; seed < spans.size(); ++seed) {
+    const std::vector<std::string> gaps = terms.gaps_in(trial.runs[seed]->result, spans[seed]);
+    for (const std::string& gap : gaps)
+      findings.warnings.push_back(fmt::format(R"("{}": {})", trial.name, gap));
+    if (!gaps.empty()) return;
+  }
+}
+
 }  // namespace
 
 Findings find(const Plan& plan, const Comparison& comparison) {
@@ -97,8 +110,7 @@ Findings find(const Plan& plan, const Comparison& comparison) {
     const std::size_t index = findings.standings.size();
     const Spans own_spans = to_end_of(policy, spans);
     if (own_spans != spans) findings.ends_later = policy.name;
-    Standing& standing = findings.standings.emplace_back(
-        standing_of(policy, energies_of(policy, own_spans), plan.price_per_kwh()));
+    Standing& standing = findings.standings.emplace_back(standing_of(policy, own_spans, plan.terms));
     for (const Trial& baseline :
          std::span(comparison.policies).first(index < comparison.baselines ? 0 : comparison.baselines)) {
       const Spans both = to_end_of(baseline, spans);
@@ -107,6 +119,7 @@ Findings find(const Plan& plan, const Comparison& comparison) {
     }
     findings.depends_on_seed |= policy.depends_on_seed;
     warn_of_unequal_work(comparison, index, findings);
+    warn_of_gaps(policy, own_spans, plan.terms, findings);
     for (const auto& run : policy.runs) {
       if (run->warnings.empty()) continue;
       for (const std::string& warning : run->warnings) add_once(findings.warnings, warning);
@@ -124,6 +137,12 @@ Findings find(const Plan& plan, const Comparison& comparison) {
   return findings;
 }
 
+std::vector<std::string> warnings_of(const Plan& plan, const Run& run) {
+  std::vector<std::string> warnings = run.warnings;
+  for (std::string& gap : plan.terms.gaps_in(run.result, run.result.span)) warnings.push_back(std::move(gap));
+  return warnings;
+}
+
 std::vector<std::string> assumptions_of(const Plan& plan, const Comparison& comparison) {
   std::vector<std::string> assumptions;
   for (const Trial& policy : comparison.policies)
@@ -132,9 +151,7 @@ std::vector<std::string> assumptions_of(const Plan& plan, const Comparison& comp
       "Power consent is assumed for every host. A real host stays on until its operator allows otherwise.");
   assumptions.emplace_back(
       "Energy is modelled from the hosts' power curves, not measured, and leaves out cooling.");
-  if (!plan.price)
-    assumptions.push_back(fmt::format("A kWh costs {}; --price changes that.",
-                                      report::money(Plan::default_price, plan.currency_sign(), 2)));
+  for (std::string& sentence : plan.terms.assumptions()) assumptions.push_back(std::move(sentence));
   return assumptions;
 }
 

@@ -20,6 +20,7 @@ struct Saving {
 struct Standing {
   Estimate energy_kwh;
   Estimate cost;
+  std::optional<Estimate> co2e_grams;
   std::map<std::string_view, Estimate> service;  ///< By the names of `service_measures`.
   std::vector<Saving> savings;                   ///< Against each baseline, unless it is one.
 };
@@ -38,6 +39,9 @@ struct Findings {
 };
 
 Findings find(const Plan& plan, const Comparison& comparison);
+
+/// The run's own, and what its cost and CO2e leave out.
+std::vector<std::string> warnings_of(const Plan& plan, const Run& run);
 
 /// The world's, and those that hold for any simulation.
 std::vector<std::string> assumptions_of(const Plan& plan, const Comparison& comparison);

@@ -73,7 +73,8 @@ struct Job {
   std::shared_ptr<Run> run;
 };
 
-Result<> play(const Job& job, Stage& stage, std::function<Result<>(double)> on_progress) {
+Result<> play(const Job& job, Stage& stage, const Tariffs& tariffs,
+              std::function<Result<>(double)> on_progress) {
   const auto study = stage.enter(*job.trial, job.seed);
   if (!study) return fail(study.error());
   const Variant variant = in_effect(*job.trial);
@@ -85,6 +86,7 @@ Result<> play(const Job& job, Stage& stage, std::function<Result<>(double)> on_p
            [&](std::uint64_t seed) { return agent::scaling_factory(variant.weights->network, seed); },
        .scaler_rules = {.rescue_deadlines = !variant.as_published,
                         .decide_between_slots = !variant.as_published},
+       .tariffs = tariffs,
        .write_schedule = job.is_first_seed ? job.trial->write_schedule : nullptr,
        .on_progress = std::move(on_progress)});
   if (!played) return fail(played.error());
@@ -171,9 +173,9 @@ struct Batch::State {
     trial.runs = runs;
   }
 
-  Result<> run_job(const Job& job, Tally& tally) {
+  Result<> run_job(const Job& job, const Tariffs& tariffs, Tally& tally) {
     double reported = 0;
-    auto played = play(job, stages[job.stage],
+    auto played = play(job, stages[job.stage], tariffs,
                        [&](double share) { return tally.add(share - std::exchange(reported, share), 0); });
     if (played) return tally.add(1 - reported, 1);
     if (jobs.size() > 1)
@@ -199,14 +201,15 @@ Result<Batch> Batch::survey(const std::vector<Trial*>& trials, std::vector<std::
   return Batch(std::move(state));
 }
 
-Result<> Batch::run(unsigned threads, const std::function<Result<>(const Progress&)>& on_progress) {
+Result<> Batch::run(const Tariffs& tariffs, unsigned threads,
+                    const std::function<Result<>(const Progress&)>& on_progress) {
   const std::vector<Job>& jobs = state_->jobs;
   Tally tally(jobs.size(), on_progress);
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     try {
       for (std::size_t index = next++; index < jobs.size() && tally.add(0, 0); index = next++)
-        if (auto done = state_->run_job(jobs[index], tally); !done) tally.stop(done.error());
+        if (auto done = state_->run_job(jobs[index], tariffs, tally); !done) tally.stop(done.error());
     } catch (const std::bad_alloc&) {
       tally.stop({"the simulation ran out of memory", "", "give a part of the input, or fewer threads"});
     }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/study/variant.hpp"
+#include "core/tariff.hpp"
 #include "sim/run_result.hpp"
 
 namespace wattle::study {
@@ -58,7 +59,8 @@ class Batch {
 
   /// Fills each trial's `runs`, with the same results on any number of threads. One thread at a time calls
   /// `on_progress`. The first error, of a run or from that, ends all runs.
-  Result<> run(unsigned threads, const std::function<Result<>(const Progress&)>& on_progress);
+  Result<> run(const Tariffs& tariffs, unsigned threads,
+               const std::function<Result<>(const Progress&)>& on_progress);
 
   Batch(Batch&& other) noexcept;
   ~Batch();

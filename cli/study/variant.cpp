@@ -57,6 +57,13 @@ constexpr std::array world_keys{
                return store(variant.cluster, files.cluster(std::string(text)));
              }},
     number_key<&sim::Choices::deadline_factor, 0, 1000>("deadline_factor"),
+    WorldKey{"slack",
+             [](const Variant& variant) {
+               return variant.choices.slack > Duration::zero() ? to_text(variant.choices.slack) : "";
+             },
+             [](Variant& variant, std::string_view text, NamedFiles&) {
+               return store(variant.choices.slack, parse_duration(text));
+             }},
     number_key<&sim::Choices::headroom, 1, 1000>("headroom"),
     number_key<&sim::Choices::parallel, 0, 1>("parallel"),
     number_key<&sim::Choices::estimate_error, 0, 3>("estimate_error"),

@@ -22,6 +22,12 @@ platform::Address advertised_address(const platform::CoordinatorConfig& config, 
   return {name.data(), port};
 }
 
+LiveConfig::LiveConfig(platform::CoordinatorConfig config, std::uint16_t port, Parts parts,
+                       MetricsEndpoint metrics)
+    : config_(std::move(config)), port_(port), parts_(parts), metrics_(std::move(metrics)) {
+  grid_.read(config_, parts_.services.logic);
+}
+
 Result<> LiveConfig::change_to(const platform::CoordinatorConfig& wanted) {
   auto access = Access::from(wanted);
   if (!access) return fail(access.error());
@@ -35,6 +41,7 @@ Result<> LiveConfig::change_to(const platform::CoordinatorConfig& wanted) {
   services.switches->guard_against_lost_switches(services.logic, platform::now());
   parts_.inventory.set_site(wanted.switches);
   if (wanted.metrics != config_.metrics || !metrics_) move_metrics(wanted.metrics);
+  grid_.read(wanted, services.logic);
 
   std::vector<std::string_view> rest;
   if (wanted.state_dir != config_.state_dir) rest.emplace_back("state_dir");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "coordinator/daemon/front_desk.hpp"
+#include "coordinator/daemon/grid_series.hpp"
 #include "coordinator/daemon/inventory_keeper.hpp"
 #include "coordinator/daemon/metrics/endpoint.hpp"
 
@@ -18,8 +19,7 @@ class LiveConfig {
     InventoryKeeper& inventory;
   };
 
-  LiveConfig(platform::CoordinatorConfig config, std::uint16_t port, Parts parts, MetricsEndpoint metrics)
-      : config_(std::move(config)), port_(port), parts_(parts), metrics_(std::move(metrics)) {}
+  LiveConfig(platform::CoordinatorConfig config, std::uint16_t port, Parts parts, MetricsEndpoint metrics);
 
   /// A failure changes nothing.
   Result<> change_to(const platform::CoordinatorConfig& wanted);
@@ -31,6 +31,7 @@ class LiveConfig {
   std::uint16_t port_;
   Parts parts_;
   std::optional<MetricsEndpoint> metrics_;  ///< Absent if its address could not be had.
+  GridSeries grid_;
 };
 
 }  // namespace wattle::coordinator

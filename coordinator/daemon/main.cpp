@@ -3,6 +3,7 @@
 
 #include "coordinator/daemon/access.hpp"
 #include "coordinator/daemon/daemon.hpp"
+#include "coordinator/daemon/grid_series.hpp"
 #include "core/help.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
@@ -78,9 +79,10 @@ int run(int argc, char** argv) {
 
   auto config = configure(flags);
   if (config && flags.check) {
-    const auto access = Access::from(*config);
-    if (access) return 0;
-    config = fail(access.error());
+    const auto sound =
+        Access::from(*config).and_then([&](const Access&) { return check_grid_series(*config); });
+    if (sound) return 0;
+    config = fail(sound.error());
   }
   if (!config) {
     fmt::print(stderr, "{}\n", describe(config.error()));

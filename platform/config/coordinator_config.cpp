@@ -1,5 +1,7 @@
 #include "platform/config/coordinator_config.hpp"
 
+#include "platform/grid/rate_source.hpp"
+
 namespace wattle::platform {
 namespace {
 
@@ -9,6 +11,18 @@ void read_path(const TomlTable& table, std::string_view key, std::filesystem::pa
   if (!text) return;
   if (!text->starts_with('/')) table.fault(key, "the path is not absolute", "start it with /");
   path = *text;
+}
+
+template <RateKind kind>
+Result<std::string> parse_series(std::string_view text) {
+  const auto source = parse_rate_source(text, kind);
+  if (!source) return fail(source.error());
+  if (std::holds_alternative<double>(*source))
+    return fail("a flat rate makes no hour better than another", "",
+                "give a file or a daily schedule; the rates of reports belong in rates.toml");
+  if (const auto* file = std::get_if<SeriesFile>(&*source); file != nullptr && !file->path.starts_with('/'))
+    return fail("the path is not absolute", "", "start it with /");
+  return std::string(text);
 }
 
 }  // namespace
@@ -35,6 +49,10 @@ Result<CoordinatorConfig> read_coordinator_config(const TomlFile& file) {
   config.log_quota = logs.bytes("quota").value_or(config.log_quota);
   if (config.log_quota < 32_MiB)
     logs.fault("quota", "one task's log would not fit", "give at least \"32MiB\"");
+
+  const TomlTable grid = root.table("grid");
+  config.price = grid.parsed("price", parse_series<RateKind::price>).value_or("");
+  config.carbon = grid.parsed("carbon", parse_series<RateKind::carbon>).value_or("");
 
   config.switches = read_site_switches(root);
 

@@ -23,6 +23,8 @@ struct CoordinatorConfig {
   std::string submit_group;
   Bytes log_quota = 1_GiB;
   std::optional<Address> metrics;  ///< Where to serve /metrics; by default nowhere.
+  std::string price;               ///< Like the next, a series as `read_rate` takes it, or empty.
+  std::string carbon;
   SiteSwitches switches;
 };
 

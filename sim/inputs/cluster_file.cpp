@@ -5,8 +5,8 @@
 
 #include "core/text.hpp"
 #include "platform/config/toml_reader.hpp"
-#include "sim/inputs/reading.hpp"
 #include "sim/inputs/fleets.hpp"
+#include "sim/inputs/reading.hpp"
 #include "sim/inputs/recognise.hpp"
 #include "sim/inputs/scenario.hpp"
 

@@ -55,6 +55,7 @@ struct Choices {
   std::optional<std::uint32_t> hosts;  ///< This many of the input's own hosts, or of the published one.
   /// A job without a deadline gets this many times its run time, and time for a boot. Zero gives it none.
   std::optional<double> deadline_factor;
+  Duration slack{};  ///< Added to every deadline.
   /// Where the input does not say: how many times its request a task can keep busy, and Amdahl's share.
   std::optional<double> headroom;
   std::optional<double> parallel;

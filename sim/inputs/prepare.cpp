@@ -142,6 +142,13 @@ void add_deadlines(Workload& workload, const Fleet& fleet, double factor, Senten
       where, factor, rounded(grace)));
 }
 
+void add_slack(Workload& workload, Duration slack, Sentences& sentences) {
+  if (slack == Duration::zero()) return;
+  for (WorkloadJob& job : workload.jobs)
+    if (job.deadline) *job.deadline += slack;
+  sentences.push_back(fmt::format("Every deadline is {} later, as --slack says.", to_text(slack)));
+}
+
 bool blurs_estimates(const Choices& choices) {
   return choices.estimate_error || choices.missing_estimates > 0;
 }
@@ -194,6 +201,7 @@ void take_fleet(Study& study, const Fleet& own, const Choices& choices) {
 Result<Study> finish(Study study, Workload workload, const Choices& choices, double deadline_factor,
                      std::uint64_t seed) {
   add_deadlines(workload, study.fleet, choices.deadline_factor.value_or(deadline_factor), study.assumptions);
+  add_slack(workload, choices.slack, study.assumptions);
   if (blurs_estimates(choices)) blur_estimates(workload, choices, seed, study.assumptions);
   study.depends_on_seed |=
       choices.estimate_error > 0 || (choices.missing_estimates > 0 && choices.missing_estimates < 1);
@@ -231,7 +239,7 @@ Result<Study> prepare_scenario(const Input& input, const Choices& choices, std::
   }
   const auto& [workload, fleet] = std::get<Scenario>(input.content->value);
   take_fleet(study, fleet, choices);
-  if (blurs_estimates(choices) || !fits(workload, study.fleet) ||
+  if (blurs_estimates(choices) || choices.slack > Duration::zero() || !fits(workload, study.fleet) ||
       std::any_of(workload.jobs.begin(), workload.jobs.end(), lacks_deadline))
     return finish(std::move(study), workload, choices, 0, seed);
   study.workload = {input.content, &workload};

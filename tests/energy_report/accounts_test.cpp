@@ -46,8 +46,8 @@ TEST_CASE("rows, system and idle add up to a total for each scope, with logins t
   CHECK(*whole.total.time.share(&Coverage::measured) == Approx(12.0 / 14));
   CHECK(whole.total.time.modelled == 1h);
   CHECK(whole.total.time.unknown == 1h);
-  CHECK(*report.request.rates.cost_of(whole.total.energy()) == Approx(1.5));
-  CHECK(*report.request.rates.grams_of(whole.total.energy()) == Approx(3000));
+  CHECK(*report.request.rates.cost_of(whole.total.energy(), {}) == Approx(1.5));
+  CHECK(*report.request.rates.grams_of(whole.total.energy(), {}) == Approx(3000));
 }
 
 TEST_CASE("overhead is shared in proportion to energy, and stays apart where nothing ran") {

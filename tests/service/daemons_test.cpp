@@ -148,6 +148,27 @@ TEST_CASE("a faulty file fails --check, and a reload of it changes nothing") {
   CHECK(coordinator().check("access.submit_group = 'no-such-group'").code == 2);
 }
 
+TEST_CASE("the coordinator reads its series at each reload, and a faulty one leaves the old in force") {
+  const Managed daemon = coordinator();
+  const auto file = daemon.folder.write("price.csv", "time,EUR/MWh\n2020-01-01,30\n2020-01-02,40\n");
+  const std::string config =
+      fmt::format("[grid]\nprice = '{}'\ncarbon = '07:00=300,22:00=100'", file.native());
+  const std::string first = daemon.reload(config);
+  CHECK(contains(first, "from 2020-01-01T00:00:00Z to 2020-01-03T00:00:00Z"));
+  CHECK(contains(first, "grid.price has no value for the present"));
+  CHECK(contains(first, "grid.carbon follows the daily schedule"));
+  CHECK(!contains(first, "grid.carbon has no value"));
+
+  daemon.folder.write("price.csv", "time,EUR/MWh\n2020-01-01,30\n2020-01-02,dear\n");
+  CHECK(daemon.check(config).code == 2);
+  const std::string second = daemon.reload(config);
+  CHECK(contains(second, "the old series stays: grid.price"));
+  CHECK(contains(second, "line 3"));
+
+  const Managed started("wattle-coordinator", "listen = '127.0.0.1:0'\n" + config);
+  CHECK(contains(started.log(), "it goes on without the series: grid.price"));
+}
+
 TEST_CASE("a reload names what it cannot change, each time") {
   const Managed daemon = agent();
   CHECK(!contains(daemon.reload("host.labels.rack = 'a'"), "restart"));
