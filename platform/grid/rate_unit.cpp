@@ -32,7 +32,9 @@ constexpr std::array currencies{Unit{"usd", "USD"}, Unit{"eur euro euros", "EUR"
                                 Unit{"€", "€"},     Unit{"£", "£"}};
 
 bool has_any(std::string_view title, std::string_view parts) {
-  const std::string lower = lower_case(title);
+  std::string lower = lower_case(title);
+  // Tools that part words at capitals make "K Wh" of a unit.
+  if (const std::size_t blank = lower.find(" wh"); blank != lower.npos) lower.erase(blank, 1);
   return std::ranges::any_of(split(parts, ' '), [&](auto part) { return lower.find(part) != lower.npos; });
 }
 

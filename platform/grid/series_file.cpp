@@ -141,7 +141,7 @@ Result<> convert(std::vector<Point>& points, const RateUnit& unit, RateKind kind
 }
 
 /// How long each row lasts, from the intervals between them. One that is much longer than those on both its
-/// sides holds a gap. One that is like those on either side is where the step changes.
+/// sides holds a gap. One that comes twice in a row is a change of step, however short that lasts.
 std::vector<Duration> lengths_of(const std::vector<Duration>& intervals) {
   const auto median = [&](std::size_t first, std::size_t end) {
     std::vector<Duration> near(intervals.data() + first, intervals.data() + end);
@@ -153,8 +153,9 @@ std::vector<Duration> lengths_of(const std::vector<Duration>& intervals) {
     const Duration before = median(at - std::min(at, neighbours), at);
     const Duration after = median(at + 1, std::min(at + 1 + neighbours, intervals.size()));
     const Duration step = std::max(before, after);
-    const bool opens_a_step = at == 0 && intervals[0] == intervals[1];
-    if (intervals[at] * 2 > step * 3 && !opens_a_step) lengths[at] = step;
+    const bool repeats = (at > 0 && intervals[at - 1] == intervals[at]) ||
+                         (at + 1 < intervals.size() && intervals[at + 1] == intervals[at]);
+    if (intervals[at] * 2 > step * 3 && !repeats) lengths[at] = step;
   }
   return lengths;
 }

@@ -51,6 +51,22 @@ std::string listed(const Fields& header) {
   return listed(header, places_where(header.size(), [&](auto place) { return !header[place].empty(); }));
 }
 
+bool is_header(const Fields& titles) {
+  return std::ranges::count(titles, "") + 2 <= std::ssize(titles) && std::ranges::none_of(titles, is_moment);
+}
+
+/// A spreadsheet may keep the units in a row of their own, with nothing above the times.
+void join_row_of_units(SeriesLayout& layout, std::span<const std::string> lines, const Fields& row) {
+  const auto time = static_cast<std::size_t>(std::ranges::find_if(row, is_moment) - row.begin());
+  if (layout.first_row < 2 || time >= layout.header.size() || !is_missing(layout.header[time])) return;
+  Fields titles;
+  split_fields(lines[layout.first_row - 2], layout.separator, titles);
+  if (titles.size() != layout.header.size() || titles[time].empty() || !is_header(titles)) return;
+  for (std::size_t place = 0; place < titles.size(); ++place)
+    if (!is_missing(layout.header[place])) titles[place] += fmt::format(" ({})", layout.header[place]);
+  layout.header = std::move(titles);
+}
+
 /// The header is the last line of titles before the first row that has a time and a figure.
 Result<SeriesLayout> find_header(std::span<const std::string> lines, Fields& row) {
   for (std::size_t index = 0; index < std::min(lines.size(), lines_to_search); ++index) {
@@ -62,16 +78,17 @@ Result<SeriesLayout> find_header(std::span<const std::string> lines, Fields& row
       SeriesLayout layout{.separator = separator, .first_row = index};
       for (; layout.first_row > 0; --layout.first_row) {
         split_fields(lines[layout.first_row - 1], separator, layout.header);
-        if (std::ranges::count(layout.header, "") + 2 <= std::ssize(layout.header) &&
-            std::ranges::none_of(layout.header, is_moment))
-          return layout;
+        if (!is_header(layout.header)) continue;
+        join_row_of_units(layout, lines, row);
+        return layout;
       }
       return refuse(fmt::format("there is no header above line {}", index + 1),
                     "add one, like \"time,price (EUR/MWh)\" or \"time,carbon (g/kWh)\"");
     }
   }
-  return refuse(fmt::format("none of its first {} lines has a date and a number", lines_to_search),
-                "give a CSV file with rows like 2027-01-05T08:00Z,42.5");
+  return refuse(
+      fmt::format("none of its first {} lines has a date and a number", lines_to_search),
+      "give a CSV file with rows like 2027-01-05T08:00Z,42.5, and a spreadsheet's day numbers as dates");
 }
 
 /// A whole title, or else a part that only one has.

@@ -128,9 +128,8 @@ TEST_CASE("check finds a faulty schedule, and warns of a file that is faulty or 
 /// It draws 51 W, and 10 W more for "early" in the first hour and for "late" in the third.
 struct ThreeHours : RecordedHost {
   ThreeHours() {
-    run(1h, {container("early")});
-    run(1h);
-    run(1h, {container("late")});
+    for (const std::vector<Who>& running : {std::vector{container("early")}, {}, {container("late")}})
+      for (int minute = 0; minute < 60; ++minute) run(1min, running);
     flush();
     folder.write("grid.csv", three_hours);
   }

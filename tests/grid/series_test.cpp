@@ -54,6 +54,7 @@ TEST_CASE("a series reads the same however it was saved") {
            "Date|Hour Ending|Settlement Point Price $/MWh\n01/25/2027|01:00|120\n01/25/2027|02:00|-5.5\n",
            "valid_to,valid_from,tariff\n2027-01-25 01:00,2027-01-25 00:00,0.12\n2027-01-25 02:00,2027-01-25 "
            "01:00,-0.0055\n",
+           "time,price,wind\n,EUR/MWh,MWh\n2027-01-25 00:00,120,7\n2027-01-25 01:00,-5.5,7\n",
            "timestamp,usd_per_mwh,wind_mwh\n1800835200,120,7\n1800838800,-5.5,7\n1800838800,-5.5,7\n",
            "utc,hour_ending,usd_per_mwh\n2027-01-25T01:00Z,19:00,120\n2027-01-25T02:00Z,20:00,-5.5\n",
        }) {
