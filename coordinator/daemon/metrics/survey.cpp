@@ -22,6 +22,7 @@ std::string_view name_of(StaysOn::Why why) {
     case sleep_not_proven: return "not_tested";
     case held_on: return "held";
     case queue_held:
+    case may_be_needed:
     case policy:
     case cannot_sleep: return "policy";
     case idle_too_briefly:
