@@ -10,8 +10,9 @@ constexpr Duration period = 15min;
 constexpr Duration horizon = 7 * 24h;
 // A later start must be better by this share.
 constexpr double least_gain = 0.03;
-// The rest is left for work that cannot wait, and for estimates that are too low.
-constexpr double bookable_share = 0.7;
+// The rest is left for work that cannot wait, and for estimates that are too low. Twice this share saves
+// a few percent more money, but wakes the least efficient hosts, and so uses more energy and more CO2e.
+constexpr double bookable_share = 0.35;
 
 std::int64_t period_of(Time time) { return time.time_since_epoch() / period; }
 
