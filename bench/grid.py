@@ -39,7 +39,7 @@ def simulate(options: argparse.Namespace, grid: Grid, month: int, flags: list[st
 def saved(before: list[Run], after: list[Run], key: str) -> str:
     shares = [1 - late[key] / early[key] for early, late in zip(before, after)]
     whole = 1 - sum(run[key] for run in after) / sum(run[key] for run in before)
-    return f"{whole:.1%} ({min(shares):.0%} to {max(shares):.0%})".replace("-", "−")
+    return f"{whole:.1%} ({min(shares):.0%} to {max(shares):.0%})".replace("-0%", "0%").replace("-", "−")
 
 
 def share(runs: list[Run], key: str) -> str:

@@ -167,7 +167,9 @@ TEST_CASE("ERCOT's and Great Britain's published series") {
   CHECK(*carbon->mean(start, start + 1h) == Approx(331.15).epsilon(1e-4));
   const auto britain = tariff("gb_carbon_intensity_2020.csv.gz", RateKind::carbon);
   CHECK(britain->start() == must(parse_time("2019-12-20T00:00:00Z")));
-  CHECK(britain->uncovered(*britain->start(), *britain->end()) == 0h);
+  // Its step changes three times, and then one row is missing.
+  CHECK(britain->uncovered(*britain->start(), must(parse_time("2021-01-09T23:15:00Z"))) == 0h);
+  CHECK(britain->uncovered(*britain->start(), *britain->end()) == 15min);
 }
 
 }  // namespace
