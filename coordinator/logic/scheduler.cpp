@@ -219,7 +219,7 @@ void Scheduler::review_reservations(Cluster& cluster, const std::set<HostId>& ch
 
 // A unit that its host would boot too late for takes the first room that comes free on one that is on.
 void Scheduler::hurry(Cluster& cluster, const std::set<HostId>& changed, Time now) {
-    // So that a long queue for boots costs no more than a short one.
+  // So that a long queue for boots costs no more than a short one.
   int tries_left = 64;
   for (auto next = hurried_.begin(); next != hurried_.end() && tries_left > 0;) {
     const auto [first, until] = *next;
@@ -308,7 +308,8 @@ void Scheduler::carry_out(Cluster& cluster, TaskId first, Waiting& waiting, cons
     for (const HostId host : proposal.hosts) reserved_on_[host].insert(first);
     if (proposal.hurries) {
       hurried_[first] = never;
-    } else if (const Time latest = latest_start(cluster, unit); is_too_late(cluster, proposal.hosts, latest, now)) {
+    } else if (const Time latest = latest_start(cluster, unit);
+               is_too_late(cluster, proposal.hosts, latest, now)) {
       hurried_[first] = latest;
     }
     reserved_.emplace(first, std::move(waiting));

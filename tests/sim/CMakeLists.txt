@@ -1,6 +1,8 @@
 wattle_test(sim
   SOURCES
+    blindness_test.cpp
     episode_test.cpp
+    planner_test.cpp
     simulated_agent_test.cpp
     simulation_test.cpp
-  LINK wattle_sim)
+  LINK wattle_sim wattle_inputs)

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "coordinator/logic/knob.hpp"
-
 namespace wattle::coordinator {
 namespace {
 
 constexpr Duration bucket_length = 30min;
 constexpr Duration recent_span = 10min;
+constexpr Duration urgent_within = 30min;
+constexpr Duration burst_span = 1min;
 constexpr std::int64_t day = 24h / bucket_length;
 constexpr int weeks_kept = 4;
 // The same weekday says more than the last seven days, which mix in the weekend.
@@ -29,10 +29,10 @@ void add(Rhythm::Pace& pace, Cores request, Duration span) {
 }  // namespace
 
 void Rhythm::note_job(Cores request, Time submitted, std::optional<Time> deadline) {
-  if (deadline && *deadline < submitted + from_seconds(KNOB(hasty, 1800))) {
+  if (deadline && *deadline < submitted + urgent_within) {
     Burst burst{submitted, request};
     if (!bursts_.empty())
-      burst.cores += bursts_.back().cores * kept_after(submitted - bursts_.back().at, from_seconds(KNOB(tau, 60)));
+      burst.cores += bursts_.back().cores * kept_after(submitted - bursts_.back().at, burst_span);
     while (!bursts_.empty() && bursts_.back().cores <= burst.cores) bursts_.pop_back();
     bursts_.push_back(burst);
   }
@@ -54,7 +54,8 @@ Rhythm::Pace Rhythm::recent(Time now) const {
 }
 
 std::optional<Time> Rhythm::last_burst_above(Cores cores) const {
-  const auto smaller = std::ranges::partition_point(bursts_, [&](const Burst& one) { return one.cores > cores; });
+  const auto smaller =
+      std::ranges::partition_point(bursts_, [&](const Burst& one) { return one.cores > cores; });
   return smaller == bursts_.begin() ? std::nullopt : std::optional(std::prev(smaller)->at);
 }
 

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "coordinator/logic/image_book.hpp"
-#include "coordinator/logic/knob.hpp"
 
 namespace wattle::coordinator {
 namespace {
@@ -51,7 +50,7 @@ void RunBook::Tally::add(double value) {
 
 // The next value passes the greatest of n once in n + 1 times. While n is small, a margin makes that rarer.
 double RunBook::Tally::most() const {
-  const double margin = std::min(KNOB(margin, 2), KNOB(m0, 0.2) + 4 * spread());
+  const double margin = std::min(0.2 + 4 * spread(), 2.0);
   return std::max(highs[0], highs[1]) + margin / std::pow(count, 0.75);
 }
 

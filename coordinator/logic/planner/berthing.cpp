@@ -4,13 +4,17 @@
 #include <limits>
 #include <map>
 
-#include "coordinator/logic/knob.hpp"
-
 namespace wattle::coordinator {
 namespace {
 
 // Traffic that stays on a host makes it look cheaper by up to this share.
 constexpr double pull_discount = 0.5;
+// A task rides on a draining host only if it could run this many times as long without holding it up.
+constexpr double overrun_allowed = 2;
+// A wide task wakes a host if it ends this much sooner there.
+constexpr Duration worth_a_boot = 2min;
+// Linked tasks that are apart are also harder to move later.
+constexpr double link_weight = 3;
 
 /// A whole unit, or one task of it.
 struct Load {
@@ -47,26 +51,26 @@ std::optional<Cost> cost_on(const Berthing& asked, const Berth& berth, const Loa
   }
   const Time end = std::max(berth.end, added != nullptr ? added->end : at_once);
   const bool drains = !berth.open && berth.availability != Availability::asleep;
-  const Duration guarded = drains ? from_seconds(to_seconds(load.lasts) * KNOB(ride, 1.5)) : load.lasts;
+  const Duration guarded = drains ? from_seconds(to_seconds(load.lasts) * overrun_allowed) : load.lasts;
   const Duration beyond = std::max(asked.now + guarded - end, Duration::zero());
   if (drains && asked.spares_draining && beyond > Duration::zero()) return std::nullopt;
 
-    // Wide tasks hold their memory for as long as they share a host, so each goes where it would end first.
+  // Wide tasks hold their memory for as long as they share a host, so each goes where it would end first.
   if (asked.ticket.wide) {
     const CoreSeconds ahead = (added != nullptr ? added->work : CoreSeconds{}) + load.work;
-    const double waking = wakes ? KNOB(wwake, 120) : 0;
-    return Cost{0, (to_seconds(berth.end - asked.now) + waking + ahead.value / core_count(berth.cores)) * berth.price};
+    const double waking = wakes ? to_seconds(worth_a_boot) : 0;
+    return Cost{0, (to_seconds(berth.end - asked.now) + waking + ahead.value / core_count(berth.cores)) *
+                       berth.price};
   }
   const int tier = berth.availability == Availability::awake ? 0 : 1;
-const Resources present = berth.host->load();
+  const Resources present = berth.host->load();
   const Watts link = berth.draw({.bandwidth = load.need.bandwidth * 2}) - berth.curve->idle;
-  Joules cost = link * load.lasts * KNOB(link, 1);
+  Joules cost = link * load.lasts * link_weight;
   if (drains) {
-    cost += (berth.draw(present + load.need) - berth.draw(present)) * load.lasts * KNOB(dmarg, 1) +
-            berth.curve->idle * beyond;
+    cost += (berth.draw(present + load.need) - berth.draw(present)) * load.lasts + berth.curve->idle * beyond;
   } else {
     cost += Joules{berth.price * load.work.value};
-    if (!berth.stays_on) cost += berth.curve->idle * beyond * KNOB(kappa, 0.05);
+    if (!berth.stays_on) cost += berth.curve->idle * beyond * outlasting_weight;
   }
   return Cost{tier, cost.value * (1 - pull_discount * pull)};
 }

@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "coordinator/logic/knob.hpp"
 #include "coordinator/logic/migration/cost.hpp"
 #include "coordinator/logic/planner/ticket.hpp"
 
 namespace wattle::coordinator {
 namespace {
+
+constexpr Duration too_brief_to_move = 2min;
+constexpr Duration longest_stay = 5min;
+// As time at the host's idle draw.
+constexpr Duration least_gain = 10min;
 
 struct Leaver {
   Movable task;
@@ -31,8 +35,7 @@ bool keeps_deadline(const Cluster& cluster, const Task& task, const Leaver& leav
   if (!job.deadline) return true;
   const std::optional<Duration> longest = longest_run(cluster, job, *task.spec, task.expected);
   double rest =
-      longest ? to_seconds(*longest - elapsed(task, now)) * KNOB(risk, 1) : 2 * to_seconds(leaver.lasts);
-  rest = std::max(rest, longest ? 0.0 : to_seconds(leaver.lasts));
+      longest ? std::max(to_seconds(*longest - elapsed(task, now)), 0.0) : 2 * to_seconds(leaver.lasts);
   if (cluster.modelled_move_cost)
     rest *= std::pow(leaver.growth, task.record.moves.done + 1);
   else
@@ -44,7 +47,7 @@ bool keeps_deadline(const Cluster& cluster, const Task& task, const Leaver& leav
 
 void PlannerMigration::propose(const MigrationView& view, MovePlan& plan) {
   const Cluster& cluster = plan.cluster();
-  survey_.take(cluster, cluster.held_back + to_cores(KNOB(mpad, 0)), view.now);
+  survey_.take(cluster, cluster.held_back, view.now);
   for (auto berth = survey_.on().rbegin(); berth != survey_.on().rend(); ++berth) {
     if (!(*berth)->open && !(*berth)->host->tasks.empty()) evacuate(**berth, plan, view.now);
   }
@@ -54,7 +57,6 @@ void PlannerMigration::evacuate(const Berth& source, MovePlan& plan, Time now) c
   const Cluster& cluster = plan.cluster();
   const Host& host = *source.host;
   if (host.strays > 0 || host.arriving > 0 || !host.moves.empty()) return;
-  const Duration brief = from_seconds(KNOB(brief, 300));
   const std::vector<Movable> movable = plan.movable(host);
   std::vector<Leaver> leavers;
   Duration stays{};  // For the tasks that do not move.
@@ -64,7 +66,7 @@ void PlannerMigration::evacuate(const Berth& source, MovePlan& plan, Time now) c
     Leaver leaver{.left = left,
                   .lasts = from_seconds(left.value / core_count(std::max(task.limit, task.spec->cores)))};
     const auto found = std::ranges::find(movable, id, &Movable::id);
-    if (found != movable.end() && leaver.lasts > brief) {
+    if (found != movable.end() && leaver.lasts > too_brief_to_move) {
       leaver.task = *found;
       leaver.growth = growth_by_move(cluster, task, leaver.lasts, now);
       if (keeps_deadline(cluster, task, leaver, now)) {
@@ -75,7 +77,7 @@ void PlannerMigration::evacuate(const Berth& source, MovePlan& plan, Time now) c
     stays = std::max(stays, leaver.lasts);
   }
   // While the host has to stay on, its other tasks run there for less than anywhere else.
-  if (leavers.empty() || stays > from_seconds(KNOB(stays, 300))) return;
+  if (leavers.empty() || stays > longest_stay) return;
 
   std::ranges::stable_sort(leavers, std::greater{}, [](const Leaver& one) { return one.task.size.cores; });
   const std::size_t before = plan.moves().size();
@@ -94,7 +96,7 @@ void PlannerMigration::evacuate(const Berth& source, MovePlan& plan, Time now) c
       if (target->free() < leaver.task.size.cores + coming) continue;
       const Duration beyond = std::max(now + leaver.lasts - target->end, Duration::zero());
       const Joules cost = (Joules{target->price * leaver.left.value * leaver.growth} +
-                           target->curve->idle * beyond * KNOB(mkappa, 0.05)) *
+                           target->curve->idle * beyond * outlasting_weight) *
                           (1 - pull.towards(target->host->id()) / 2);
       if ((best != nullptr && cost >= least) || plan.misfit(leaver.task, *target->host)) continue;
       best = target;
@@ -102,15 +104,14 @@ void PlannerMigration::evacuate(const Berth& source, MovePlan& plan, Time now) c
     }
     if (best == nullptr) return plan.keep_first(before);
     plan.add(leaver.task, *best->host, "its host can then go off, which saves more than the move costs");
-    const double price = best->price * leaver.growth * KNOB(mprice, 1);
+    const double price = best->price * leaver.growth;
     draw_elsewhere += Watts{price * core_count(leaver.task.size.cores)};
     gain += Joules{(dynamic_price - price) * leaver.left.value};
     longest = std::max(longest, leaver.lasts);
   }
   gain += source.curve->idle * (longest - stays);
   // As long as the host works more cheaply than the others would, moving later is better.
-  if (source.draw(load) <= draw_elsewhere || gain < source.curve->idle * from_seconds(KNOB(mgain, 600)))
-    plan.keep_first(before);
+  if (source.draw(load) <= draw_elsewhere || gain < source.curve->idle * least_gain) plan.keep_first(before);
 }
 
 }  // namespace wattle::coordinator

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "coordinator/logic/knob.hpp"
 #include "coordinator/logic/placement/haste.hpp"
 #include "coordinator/logic/planner/berthing.hpp"
 
@@ -14,6 +13,11 @@ using Kind = PlacementReason::Kind;
 // So many units that find no room are passed over in one round.
 constexpr int most_passed_over = 32;
 constexpr Duration longest_probe = 10min;
+// The line wakes a host if it fills this share of it, and keeps that one and the open ones busy for this
+// long.
+constexpr double worthwhile_fill = 0.75;
+constexpr Duration backlog_to_wake = 10min;
+constexpr double crowded_share = 0.8;
 // After its booked time, a unit waits no longer than this for room.
 constexpr Duration grace_after_booking = 15min;
 // For a job that asked to be rejected, but was kept for later and so accepted.
@@ -117,10 +121,7 @@ std::optional<Proposal> PlannerPlacement::wait_for_better_hours(const PlacementV
 Cores PlannerPlacement::outlook(const Cluster& cluster, Time now) const {
   const Duration ahead = 30min;
   const double coming = cluster.settings.learns ? cluster.rhythm.recent(now).cores * to_seconds(ahead) : 0;
-  Cores running;
-  for (const Berth* berth : survey_.on()) running += berth->taken;
-  // What runs now may end meanwhile.
-  return line_.width() + std::max(to_cores(coming * KNOB(coming, 1)) - running * KNOB(running, 0), Cores{});
+  return line_.width() + to_cores(coming);
 }
 
 std::vector<HostId> PlannerPlacement::hosts_at_once(const PlacementView& view, const Ticket& ticket,
@@ -135,14 +136,14 @@ std::vector<HostId> PlannerPlacement::hosts_at_once(const PlacementView& view, c
     std::ranges::copy_if(survey_.on(), std::back_inserter(berths), wanted);
     return berthing.among(berths);
   };
-    std::vector<HostId> hosts;
+  std::vector<HostId> hosts;
   // A wide unit fits many a host that it would only slow down.
   if (!ticket.wide || !may_wake) {
     hosts = among([](const Berth* one) { return one->availability == Availability::awake; });
     if (hosts.empty()) hosts = berthing.among(survey_.on());
     if (!hosts.empty() || !may_wake) return hosts;
   }
-berths = survey_.on();
+  berths = survey_.on();
   berths.insert(berths.end(), survey_.asleep().begin(), survey_.asleep().end());
   hosts = berthing.among(berths);
   if (!hosts.empty() || ticket.members.size() == 1) return hosts;
@@ -156,7 +157,7 @@ Proposal PlannerPlacement::start_now(const PlacementView& view, const Ticket& ti
   if (auto hosts = hosts_at_once(view, ticket, true); !hosts.empty()) {
     calendar_.close(view.first);
     Proposal proposal = go_to(*view.cluster, std::move(hosts), fills_best);
-    proposal.hurries = !ticket.wide && KNOB(hurry, 1) > 0;
+    proposal.hurries = !ticket.wide;
     return proposal;
   }
   if (job_of(*view.cluster, view.first).spec->on_full != OnFull::reject)
@@ -268,7 +269,7 @@ void PlannerPlacement::fill_open_hosts(const Turn& turn) {
     }
   };
   count_room();
-  Cores kept;  // For more urgent units, which would never find room if each gap were filled at once.
+  Cores kept;  // For the most urgent unit, which would never find room if each gap were filled at once.
   int passed_over = 0;
   for (auto next = line_.order().begin();
        next != line_.order().end() && passed_over < most_passed_over && !roomy.empty();) {
@@ -295,8 +296,8 @@ void PlannerPlacement::fill_open_hosts(const Turn& turn) {
     if (!hosts.empty() && (!ticket.unit->deadline || std::ranges::none_of(hosts, is_late))) {
       start(turn, first, std::move(hosts), "it fills a host that stays on anyway");
       count_room();
-    } else if (++passed_over <= KNOB(heads, 1) && !ticket.unit->constrained && request * 2 <= capacity) {
-      kept += request * KNOB(keep, 1);
+    } else if (++passed_over == 1 && !ticket.unit->constrained && request * 2 <= capacity) {
+      kept = request;
     }
   }
 }
@@ -310,7 +311,6 @@ Berth* PlannerPlacement::host_worth_waking(const Turn& turn) {
   if (survey_.on().empty()) return best;
 
   Cores open;
-  Cores room;
   Cores as_cheap;
   Cores requested = line_.request();
   Cores fleet;
@@ -323,16 +323,15 @@ Berth* PlannerPlacement::host_worth_waking(const Turn& turn) {
     if (!is_cheaper(best->price, berth->price)) as_cheap += berth->cores;
     if (!berth->open) continue;
     open += berth->cores;
-    room += berth->free();
     least_price = std::min(least_price, berth->price);
     replaces_another |= is_cheaper(best->price, berth->price);
   }
-  if (replaces_another && survey_.demand() - as_cheap >= best->cores * KNOB(replace, 0.7)) return best;
-  if (line_.width() - room < best->cores * KNOB(enough, 0.8)) return nullptr;
+  if (replaces_another && survey_.demand() - as_cheap >= best->cores * worthwhile_fill) return best;
+  if (line_.width() < best->cores * worthwhile_fill) return nullptr;
   // Time that a nearly full cluster lets pass cannot be made up for.
-  if (requested >= fleet * KNOB(crowded, 0.8)) return best;
-  const Duration backlog =
-      from_seconds(is_cheaper(least_price, best->price) ? KNOB(t1, 1200) : KNOB(t0, 600));
+  const bool is_dearer = is_cheaper(least_price, best->price);
+  if (!is_dearer && requested >= fleet * crowded_share) return best;
+  const Duration backlog = is_dearer ? 2 * backlog_to_wake : backlog_to_wake;
   return line_.work() >= (open + best->cores) * backlog ? best : nullptr;
 }
 

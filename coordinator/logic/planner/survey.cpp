@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "coordinator/logic/knob.hpp"
 #include "coordinator/logic/placement/curves.hpp"
 #include "coordinator/logic/placement/haste.hpp"
 #include "coordinator/logic/power/rails.hpp"
@@ -19,6 +18,9 @@ constexpr Bytes memory_per_core = 1_GiB;
 constexpr double overrun_share = 0.25;
 constexpr Duration least_unknown_rest = 10min;
 constexpr Duration service_rest = 7 * 24h;
+// Tasks never pack without gaps, and most of the work that waits will take the room of work that ends.
+constexpr double usual_fill = 0.93;
+constexpr double held_back_share = 0.3;
 
 bool cannot_go_off(const Cluster& cluster, const Host& host) {
   const Settings& settings = cluster.settings;
@@ -92,7 +94,7 @@ void Survey::take(const Cluster& cluster, Cores held_back, Time now) {
   outlooks_.resize(cluster.hosts.size());
   on_.clear();
   asleep_.clear();
-  demand_ = held_back * KNOB(beta, 1);
+  demand_ = held_back * held_back_share;
   const EnergyScope scope =
       cluster.has_seen_fits ? comparable_scope(cluster.hosts).value_or(EnergyScope::host) : EnergyScope::host;
   for (const Host& host : cluster.hosts) {
@@ -113,18 +115,15 @@ void Survey::take(const Cluster& cluster, Cores held_back, Time now) {
   for (auto first = on_.begin(); first != on_.end();) {
     const auto last = std::find_if(
         first, on_.end(), [&](const Berth* berth) { return is_cheaper((*first)->price, berth->price); });
-    std::sort(first, last, [](const Berth* a, const Berth* b) {
-      if (KNOB(rank, 0) == 1) return std::pair(b->end, a) < std::pair(a->end, b);
-      if (KNOB(rank, 0) == 2) return std::pair(b->taken, a) < std::pair(a->taken, b);
-      return std::pair(b->work, a) < std::pair(a->work, b);
-    });
+    std::sort(first, last,
+              [](const Berth* a, const Berth* b) { return std::pair(b->work, a) < std::pair(a->work, b); });
     first = last;
   }
   Cores covered;
   for (const Berth* berth : on_)
     if (berth->stays_on) covered += berth->cores;
   for (Berth* berth : on_) {
-    berth->open = berth->stays_on || covered * KNOB(fill, 0.97) < demand_;
+    berth->open = berth->stays_on || covered * usual_fill < demand_;
     if (!berth->stays_on) covered += berth->cores;
   }
 }

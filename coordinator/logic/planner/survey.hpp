@@ -9,6 +9,10 @@
 
 namespace wattle::coordinator {
 
+/// The share of its idle draw that a task pays for outlasting the others on an open host, which later work
+/// will most likely keep on anyway.
+inline constexpr double outlasting_weight = 0.05;
+
 struct Berth {
   const Host* host = nullptr;
   const PowerCurve* curve = nullptr;

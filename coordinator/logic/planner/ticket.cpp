@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "coordinator/logic/knob.hpp"
-
 namespace wattle::coordinator {
 namespace {
 
@@ -37,9 +35,9 @@ std::optional<Duration> longest_run(const Cluster& cluster, const JobRecord& job
   const std::optional<double> share = cluster.settings.learns ? cluster.runs.share_of_window() : std::nullopt;
   if (share && job.deadline && spec.runtime) {
     // That overrules an estimate only as far as estimates have been seen to be too high.
-    const Duration by_habit = std::max(
-        times(*job.deadline - job.submitted, std::max(*share, least_share_of_window) + KNOB(share, 0)),
-        expected.shortest.value_or(*spec.runtime));
+    const Duration by_habit =
+        std::max(times(*job.deadline - job.submitted, std::max(*share, least_share_of_window)),
+                 expected.shortest.value_or(*spec.runtime));
     longest = std::min(longest.value_or(by_habit), by_habit);
   }
   if (spec.time_limit) longest = std::min(longest.value_or(*spec.time_limit), *spec.time_limit);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "coordinator/logic/knob.hpp"
-
 namespace wattle::coordinator {
 namespace {
 
@@ -13,11 +11,14 @@ constexpr Duration shutdown_time = 30s;
 constexpr Duration assumed_boot = 3min;
 // A forecast can be wrong, so it keeps a host on for no more than this many break-even times.
 constexpr int most_patience = 3;
+// With fewer jobs expected within the break-even time, there is nothing to wait for.
+constexpr double quiet_jobs = 0.25;
+constexpr Duration burst_memory = 30min;
 
 /// What the other hosts could take.
 struct Others {
-  Cores room;          ///< On those that are on or booting.
-  Cores within_a_boot; ///< That, and the hosts that could all begin to boot now.
+  Cores room;            ///< On those that are on or booting.
+  Cores within_a_boot;   ///< That, and the hosts that could all begin to boot now.
   bool resting = false;  ///< One has just gone off, and cannot be woken yet.
 };
 
@@ -35,7 +36,8 @@ Others others_than(const Host& host, const Cluster& cluster, Time now) {
       rested += other.capacity().cores;
       ++rested_hosts;
     } else {
-      others.resting |= availability == Availability::asleep || power.state == PowerState::closing || power.state == PowerState::stopping;
+      others.resting |= availability == Availability::asleep || power.state == PowerState::closing ||
+                        power.state == PowerState::stopping;
     }
   }
   const auto at_once = static_cast<double>(cluster.settings.most_booting(cluster.hosts.size()));
@@ -47,11 +49,12 @@ Others others_than(const Host& host, const Cluster& cluster, Time now) {
 Time reserved_until(const Host& host, const Cluster& cluster, Time now) {
   if (!cluster.rhythm.last_burst_above({})) return at_once;
   const Others others = others_than(host, cluster, now);
-  const std::optional<Time> burst = cluster.rhythm.last_burst_above(others.within_a_boot * KNOB(cover, 1));
+  const std::optional<Time> burst = cluster.rhythm.last_burst_above(others.within_a_boot);
   if (!burst) return at_once;
-  const Time again = now + shutdown_time + cluster.settings.min_off;
-  const Time longest = host.idle_since + from_seconds(KNOB(longest, 3600));
-  return std::min({again, longest, others.resting && now < host.idle_since + from_seconds(KNOB(stagger, 3600)) ? never : *burst + from_seconds(KNOB(memory, 1800))});
+  const Time next_look = now + shutdown_time + cluster.settings.min_off;
+  // Even long after a burst, hosts take turns to go off.
+  return std::min(
+      {next_look, host.idle_since + 2 * burst_memory, others.resting ? never : *burst + burst_memory});
 }
 
 Time even_at(const Host& host, const Cluster& cluster, Time now) {
@@ -63,12 +66,13 @@ Time even_at(const Host& host, const Cluster& cluster, Time now) {
   const double seconds = to_seconds(span);
   const Rhythm::Pace recent = cluster.rhythm.recent(now);
   const Rhythm::Pace usual = cluster.rhythm.usual(now + span).value_or(Rhythm::Pace{});
-  if (std::max(recent.jobs, usual.jobs) * seconds < KNOB(quiet, 0.25) && !cluster.rhythm.last_burst_above({})) return host.idle_since;
+  if (std::max(recent.jobs, usual.jobs) * seconds < quiet_jobs && !cluster.rhythm.last_burst_above({}))
+    return host.idle_since;
   if (now < even || usual.jobs * seconds < 1 || usual.cores <= recent.cores) return even;
   // Work that ends makes room for the present pace, so only a rise needs this host.
   const Cores room = others_than(host, cluster, now).room - cluster.held_back;
   const bool rush = (usual.cores - recent.cores) * seconds > core_count(room);
-  return rush && KNOB(rush, 1) > 0 ? std::min(now + span, last) : even;
+  return rush ? std::min(now + span, last) : even;
 }
 
 }  // namespace
