@@ -116,9 +116,9 @@ TEST_CASE("break-even stays on for the rush that came at this time yesterday") {
   const auto rush_at = [&](Duration start) {
     for (int job = 0; job < 60; ++job) cluster.add(start + job * 10s, {rigid(1_cores, 20s)});
   };
-  rush_at(9h);
-  cluster.add(32h, {rigid(1_cores, 1h - 130s)});
-  rush_at(33h);
+  rush_at(9h + 1min);
+  cluster.add(32h, {rigid(1_cores, 1h - 100s)});
+  rush_at(33h + 1min);
   CHECK(cluster.run().power_ons == 2);
   cluster.settings.learns = false;
   CHECK(cluster.run().power_ons == 3);

@@ -62,7 +62,7 @@ void PlannerMigration::evacuate(const Berth& source, MovePlan& plan, Time now) c
   Duration stays{};  // For the tasks that do not move.
   for (const TaskId id : host.tasks) {
     const Task& task = cluster.task(id);
-    const CoreSeconds left = expected_work_left(cluster, task);
+    const CoreSeconds left = expected_work_left(cluster, task, now);
     Leaver leaver{.left = left,
                   .lasts = from_seconds(left.value / core_count(std::max(task.limit, task.spec->cores)))};
     const auto found = std::ranges::find(movable, id, &Movable::id);

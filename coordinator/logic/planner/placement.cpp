@@ -89,8 +89,7 @@ Proposal PlannerPlacement::place(const PlacementView& view, const Unit& unit) {
     const auto frees_room = [&](const Berth* berth) {
       return std::ranges::any_of(berth->host->tasks, [&](TaskId id) {
         const Task& task = cluster.task(id);
-        return expected_work_left(cluster, task) <=
-               task.expected.width * (ticket.latest - berth->host->heard);
+        return expected_work_left(cluster, task, view.now) <= task.expected.width * (ticket.latest - view.now);
       });
     };
     if (std::ranges::none_of(survey_.on(), frees_room)) return start_now(view, ticket);

@@ -47,17 +47,18 @@ Watts Berth::draw(const Resources& load) const {
 
 bool is_cheaper(double price, double other_price) { return price * price_step < other_price; }
 
-CoreSeconds expected_work_left(const Cluster& cluster, const Task& task) {
+CoreSeconds expected_work_left(const Cluster& cluster, const Task& task, Time when) {
   const Cores request = task.spec->cores;
   if (!task.expected.runtime && cluster.find_job(task.record.id.job)->record.spec->kind == JobKind::service)
     return request * service_rest;
   const TaskRecord& record = task.record;
   CoreSeconds done = record.moves.earlier.empty() ? record.consumed.cpu : task.consumed().cpu;
-  // One that mostly waits for a disk or a network gets on without CPU time.
-  if (record.started && task.claimed_on)
-    done =
-        std::max(done, request * (cluster.host(*task.claimed_on).heard - *record.started + record.moves.ran));
-  if (!is_on_host(record.state)) done = {};
+    if (record.started && task.claimed_on) {
+    done += std::max(task.limit, request) * (when - cluster.host(*task.claimed_on).heard);
+    // One that mostly waits for a disk or a network gets on without CPU time.
+    done = std::max(done, request * (when - *record.started + record.moves.ran));
+  }
+if (!is_on_host(record.state)) done = {};
   if (!task.expected.runtime) return std::max(done, request * least_unknown_rest);
   return std::max(request * *task.expected.runtime - done, done * overrun_share);
 }
@@ -75,7 +76,7 @@ void Survey::look_at(const Cluster& cluster, Berth& berth, Time now) {
       // Once it runs, its agent knows better what it can use.
       if (task.record.state == TaskState::running)
         width = std::clamp(task.limit, task.spec->cores, std::max(width, task.spec->cores));
-      const CoreSeconds left = expected_work_left(cluster, task);
+      const CoreSeconds left = expected_work_left(cluster, task, host.heard);
       outlook.taken += width - task.spec->cores;
       outlook.work += left;
       seconds = std::max(seconds, left.value / core_count(std::max(task.expected.width, task.spec->cores)));

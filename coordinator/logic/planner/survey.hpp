@@ -30,8 +30,8 @@ struct Berth {
   [[nodiscard]] Watts draw(const Resources& load) const;
 };
 
-/// The work that a task on a host is expected to have left, as of that host's latest report.
-CoreSeconds expected_work_left(const Cluster& cluster, const Task& task);
+/// The work that a task on a host is expected to have left, at or after that host's latest report.
+CoreSeconds expected_work_left(const Cluster& cluster, const Task& task, Time when);
 
 /// Whether one host does a core-second for clearly less energy than another.
 bool is_cheaper(double price, double other_price);
