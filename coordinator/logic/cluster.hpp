@@ -15,20 +15,11 @@
 #include "coordinator/logic/settings.hpp"
 #include "coordinator/logic/traffic.hpp"
 #include "core/random.hpp"
-
-namespace wattle {
-class Tariff;
-}
+#include "core/tariff.hpp"
 
 namespace wattle::coordinator {
 
 inline constexpr std::string_view automation = "wattle";
-
-/// The grid's series. Either may be null.
-struct Tariffs {
-  std::shared_ptr<const Tariff> price;
-  std::shared_ptr<const Tariff> carbon;
-};
 
 /// The state that the coordinator's parts share. Whoever changes a record says so here, which keeps the
 /// indexes right and gathers the next transaction.

@@ -75,7 +75,9 @@ Proposal PlannerPlacement::place(const PlacementView& view, const Unit& unit) {
   const Fleet fleet = fleet_of(cluster);
   Ticket ticket = ticket_for(cluster, job, unit, fleet.widest);
 
-  const bool is_full = !unit.total.fits_in(fleet.room);
+  // Work that was kept for these hours may be what fills the cluster, which is no cause to reject a job.
+  const bool may_wait = tariff_to_follow(cluster).first != nullptr && view.now < time_to_wake(ticket, fleet.boot);
+  const bool is_full = !may_wait && !unit.total.fits_in(fleet.room);
   if (is_full && job.spec->on_full == OnFull::reject && view.now <= view.first_offered + view.settings.slot)
     return start_now(view, ticket);
   if (auto wait = wait_for_better_hours(view, ticket, fleet)) return *wait;
