@@ -1,4 +1,5 @@
-// The default policies are online and blind: they act on nothing before a real cluster could have seen it.
+// The planner, break-even and qmix are online and blind: they act on nothing before a real cluster could have
+// seen it.
 
 #include <charconv>
 
@@ -36,7 +37,7 @@ struct Morning : test::PaperCluster {
     Scenario scenario = generate({.kind = WorkloadKind::realistic, .jobs = 120, .hosts = 14, .span = 3h});
     workload = std::move(scenario.workload);
     fleet = std::move(scenario.fleet);
-    settings = {};
+    settings = test::planner_settings();
     REQUIRE(run().moves > 0);
     usual = schedule;
   }

@@ -76,7 +76,8 @@ Proposal PlannerPlacement::place(const PlacementView& view, const Unit& unit) {
   Ticket ticket = ticket_for(cluster, job, unit, fleet.widest);
 
   // Work that was kept for these hours may be what fills the cluster, which is no cause to reject a job.
-  const bool may_wait = tariff_to_follow(cluster).first != nullptr && view.now < time_to_wake(ticket, fleet.boot);
+  const bool may_wait =
+      tariff_to_follow(cluster).first != nullptr && view.now < time_to_wake(ticket, fleet.boot);
   const bool is_full = !may_wait && !unit.total.fits_in(fleet.room);
   if (is_full && job.spec->on_full == OnFull::reject && view.now <= view.first_offered + view.settings.slot)
     return start_now(view, ticket);
@@ -91,7 +92,8 @@ Proposal PlannerPlacement::place(const PlacementView& view, const Unit& unit) {
     const auto frees_room = [&](const Berth* berth) {
       return std::ranges::any_of(berth->host->tasks, [&](TaskId id) {
         const Task& task = cluster.task(id);
-        return expected_work_left(cluster, task, view.now) <= task.expected.width * (ticket.latest - view.now);
+        return expected_work_left(cluster, task, view.now) <=
+               task.expected.width * (ticket.latest - view.now);
       });
     };
     if (std::ranges::none_of(survey_.on(), frees_room)) return start_now(view, ticket);

@@ -53,12 +53,12 @@ CoreSeconds expected_work_left(const Cluster& cluster, const Task& task, Time wh
     return request * service_rest;
   const TaskRecord& record = task.record;
   CoreSeconds done = record.moves.earlier.empty() ? record.consumed.cpu : task.consumed().cpu;
-    if (record.started && task.claimed_on) {
+  if (record.started && task.claimed_on) {
     done += std::max(task.limit, request) * (when - cluster.host(*task.claimed_on).heard);
     // One that mostly waits for a disk or a network gets on without CPU time.
     done = std::max(done, request * (when - *record.started + record.moves.ran));
   }
-if (!is_on_host(record.state)) done = {};
+  if (!is_on_host(record.state)) done = {};
   if (!task.expected.runtime) return std::max(done, request * least_unknown_rest);
   return std::max(request * *task.expected.runtime - done, done * overrun_share);
 }
