@@ -24,6 +24,7 @@ constexpr Duration grace_after_booking = 15min;
 constexpr Duration retry_period = 1h;
 
 constexpr std::string_view fills_best = "it costs the least energy there";
+constexpr std::string_view fills_a_gap = "it fills a host that stays on anyway";
 
 const JobRecord& job_of(const Cluster& cluster, TaskId first) { return cluster.find_job(first.job)->record; }
 
@@ -39,13 +40,46 @@ std::pair<const Tariff*, std::string_view> tariff_to_follow(const Cluster& clust
 Proposal go_to(const Cluster& cluster, std::vector<HostId> hosts, std::string_view merit) {
   const bool wakes = std::ranges::any_of(
       hosts, [&](HostId id) { return cluster.host(id).availability() == Availability::asleep; });
+  if (wakes && merit == fills_a_gap) merit = "enough work waits to fill another host";
   const Kind kind = wakes && merit == fills_best ? Kind::needs_another_host : Kind::best_score;
   return {.hosts = std::move(hosts), .reason = {.kind = kind, .merit = merit}};
 }
 
-Pull pull_on(const Cluster& cluster, TaskId first, const Unit& unit, Time now) {
-  return cluster.traffic.empty() ? Pull() : Pull(cluster, *cluster.find_job(first.job), unit, now);
-}
+/// The room on the hosts that are on, or will be.
+struct Gaps {
+  explicit Gaps(const Survey& survey) {
+    for (Berth* berth : survey.on()) {
+      if (berth->free() > Cores{}) roomy.push_back(berth);
+      if (!berth->open) continue;
+      open.push_back(berth);
+      room += berth->free();
+      capacity += berth->cores;
+    }
+  }
+
+  [[nodiscard]] std::vector<HostId> hosts_for(const Cluster& cluster, TaskId first, const Ticket& ticket,
+                                              Time now) const {
+    const Cores widest = std::ranges::max(ticket.members, {}, &Ticket::Member::width).width;
+    const auto takes_one = [&](const Berth* berth) {
+      return berth->open && berth->free() * 2 >= std::min(widest, berth->cores);
+    };
+    if (ticket.wide && std::ranges::none_of(roomy, takes_one)) return {};
+    const Pull pull =
+        cluster.traffic.empty() ? Pull() : Pull(cluster, *cluster.find_job(first.job), *ticket.unit, now);
+    std::vector<HostId> hosts = Berthing{cluster, ticket, pull, now, true}.among(
+        ticket.wide && ticket.members.size() > 1 ? open : roomy);
+    const auto is_late = [&](HostId id) {
+      return ready_at(cluster.host(id), cluster.settings, now) > ticket.latest;
+    };
+    if (ticket.unit->deadline && std::ranges::any_of(hosts, is_late)) return {};
+    return hosts;
+  }
+
+  std::vector<Berth*> roomy;
+  std::vector<Berth*> open;
+  Cores room;  ///< Of the open ones, like `capacity`.
+  Cores capacity;
+};
 
 // Without a deadline, the boot is no part of the wait that `placement.max_wait` limits.
 Time time_to_wake(const Ticket& ticket, Duration boot) {
@@ -255,51 +289,21 @@ bool PlannerPlacement::probe(const Turn& turn) {
 }
 
 void PlannerPlacement::fill_open_hosts(const Turn& turn) {
-  std::vector<Berth*> roomy;
-  std::vector<Berth*> open;
-  Cores room;
-  Cores capacity;
-  const auto count_room = [&] {
-    roomy.clear();
-    open.clear();
-    room = capacity = {};
-    for (Berth* berth : survey_.on()) {
-      if (berth->free() > Cores{}) roomy.push_back(berth);
-      if (!berth->open) continue;
-      open.push_back(berth);
-      room += berth->free();
-      capacity += berth->cores;
-    }
-  };
-  count_room();
+  Gaps gaps(survey_);
   Cores kept;  // For the most urgent unit, which would never find room if each gap were filled at once.
   int passed_over = 0;
   for (auto next = line_.order().begin();
-       next != line_.order().end() && passed_over < most_passed_over && !roomy.empty();) {
+       next != line_.order().end() && passed_over < most_passed_over && !gaps.roomy.empty();) {
     const TaskId first = (next++)->second;
     const Ticket& ticket = line_.ticket(first);
     const Cores request = ticket.unit->total.cores;
     std::vector<HostId> hosts;
-    if (kept == Cores{} || request + kept <= room) {
-      const Pull pull = pull_on(turn.cluster, first, *ticket.unit, turn.now);
-      const Berthing berthing{turn.cluster, ticket, pull, turn.now, true};
-      const Cores widest_task = std::ranges::max(ticket.members, {}, &Ticket::Member::width).width;
-      const auto takes_one = [&](const Berth* berth) {
-        return berth->open && berth->free() * 2 >= std::min(widest_task, berth->cores);
-      };
-      if (!ticket.wide) {
-        hosts = berthing.among(roomy);
-      } else if (std::ranges::any_of(roomy, takes_one)) {
-        hosts = berthing.among(ticket.members.size() == 1 ? roomy : open);
-      }
-    }
-    const auto is_late = [&](HostId id) {
-      return ready_at(turn.cluster.host(id), turn.cluster.settings, turn.now) > ticket.latest;
-    };
-    if (!hosts.empty() && (!ticket.unit->deadline || std::ranges::none_of(hosts, is_late))) {
-      start(turn, first, std::move(hosts), "it fills a host that stays on anyway");
-      count_room();
-    } else if (++passed_over == 1 && !ticket.unit->constrained && request * 2 <= capacity) {
+    if (kept == Cores{} || request + kept <= gaps.room)
+      hosts = gaps.hosts_for(turn.cluster, first, ticket, turn.now);
+    if (!hosts.empty()) {
+      start(turn, first, std::move(hosts), fills_a_gap);
+      gaps = Gaps(survey_);
+    } else if (++passed_over == 1 && !ticket.unit->constrained && request * 2 <= gaps.capacity) {
       kept = request;
     }
   }
@@ -340,12 +344,7 @@ Berth* PlannerPlacement::host_worth_waking(const Turn& turn) {
 
 void PlannerPlacement::start(const Turn& turn, TaskId first, std::vector<HostId> hosts,
                              std::string_view merit) {
-  Proposal proposal = go_to(turn.cluster, std::move(hosts), merit);
-  const bool wakes = std::ranges::any_of(proposal.hosts, [&](HostId id) {
-    return turn.cluster.host(id).availability() == Availability::asleep;
-  });
-  if (wakes && merit.starts_with("it fills"))
-    proposal.reason.merit = "enough work waits to fill another host";
+  const Proposal proposal = go_to(turn.cluster, std::move(hosts), merit);
   line_.remove(first);
   calendar_.close(first);
   turn.revise(first, proposal);
