@@ -182,10 +182,21 @@ void crash_something(Rig& rig) {
   }
 }
 
+// The planner holds such a job in a line of its own, from which a cancelled one must vanish.
+void give_slack(Rig& rig, JobSpec& spec) {
+  spec.due_in = from_seconds(rig.random.uniform(30, 6000));
+  if (rig.random.chance(0.3)) rig.logic().cancel(rig.submit(spec), "owner", rig.now);
+}
+
 TEST_CASE("under lost, repeated and late messages and crashes, every task runs exactly once") {
-  for (std::uint64_t seed = 1; seed <= 150; ++seed) {
+  for (std::uint64_t seed = 1; seed <= 200; ++seed) {
     CAPTURE(seed);
     Rig rig(seed);
+    const bool plans = seed > 150;
+    if (plans) {
+      rig.set("placement", "planner");
+      rig.set("idle", "break-even");
+    }
     for (int each = 0; each < 3; ++each) rig.add_switched_host();
     for (const char* key : {"power.idle_time", "power.min_on", "power.min_off"}) rig.set(key, "5s");
     rig.set("power.max_cycles_per_day", "1000");
@@ -199,13 +210,14 @@ TEST_CASE("under lost, repeated and late messages and crashes, every task runs e
                                   from_seconds(rig.random.uniform(0.01, 60)))});
       spec.tasks[0].count = 1 + static_cast<std::uint32_t>(rig.random.below(3));
       if (rig.random.chance(0.3)) spec.links = {{0, 0, BitsPerSecond{1}}};
+      if (plans) give_slack(rig, spec);
       jobs.push_back(rig.submit(spec));
       rig.run_for(
           from_seconds(rig.random.chance(0.3) ? rig.random.uniform(60, 200) : rig.random.uniform(0, 8)));
       if (rig.random.chance(0.5)) crash_something(rig);
     }
     rig.message_loss = 0;
-    rig.run_for(1h);
+    rig.run_for(plans ? 2h : 1h);
 
     for (const JobId id : jobs) {
       REQUIRE_MESSAGE(rig.state_of(id) == TaskState::done, rig.explain(id));

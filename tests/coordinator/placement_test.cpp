@@ -203,8 +203,10 @@ TEST_CASE("round-robin takes turns, and random draws evenly, among the hosts wit
   for (const int host : {0, 2, 3}) CHECK(std::abs(draws.at(host) - 300) < 50);
 }
 
-TEST_CASE("every policy wakes a host last, keeps to labels, waits a slot and then spreads") {
+TEST_CASE(
+    "every policy of the shared loop wakes a host last, keeps to labels, waits a slot and then spreads") {
   for (const std::string_view name : placement_policy_names()) {
+    if (name == "planner") continue;
     INFO(name);
     Fleet fleet;
     fleet.policy = make_placement_policy(name);
@@ -222,6 +224,30 @@ TEST_CASE("every policy wakes a host last, keeps to labels, waits a slot and the
     CHECK(fleet.place(clique(3, 40, 1), 1h).hosts == on({1, 0, 0}));
     CHECK(fleet.place(clique(4, 40, 1), 1h).reason.kind == Kind::no_room);
   }
+}
+
+TEST_CASE("the planner keeps to labels, and a waiting job says why and starts once the policy changes") {
+  Rig rig;
+  rig.set("placement", "planner");
+  rig.add_switched_host();
+  rig.add_switched_host({}, [](HostFacts& facts) { facts.labels["gpu"] = "yes"; });
+  JobSpec picky = job_of({task(8_cores, 5h)});
+  picky.tasks[0].host_labels["gpu"] = "yes";
+  const JobId first = rig.submit(picky);
+  REQUIRE(rig.reaches(rig.nodes[0], PowerState::off));
+  rig.run_for(5min);
+  CHECK(rig.stored(first).tasks[0].record.host == rig.nodes[1].id);
+
+  JobSpec patient = job_of({task(1_cores, 10min)});
+  patient.due_in = 24h;
+  const JobId second = rig.submit(patient);
+  rig.run_for(10min);
+  CHECK(contains(rig.explain(second), "it waits for room on the hosts that stay on anyway"));
+  CHECK(rig.nodes[0].switch_ons == 0);
+
+  rig.set("placement", "first-fit");
+  rig.run_for(2min);
+  CHECK(rig.state_of(second) == TaskState::running);
 }
 
 TEST_CASE("hosts reach each other if they share a network, or either names none") {
