@@ -238,7 +238,7 @@ TEST_CASE("the planner keeps to labels, and a waiting job says why and starts on
   rig.run_for(5min);
   CHECK(rig.stored(first).tasks[0].record.host == rig.nodes[1].id);
 
-  JobSpec patient = job_of({task(1_cores, 10min)});
+  JobSpec patient = job_of({task(4_cores, 10min)});
   patient.due_in = 24h;
   const JobId second = rig.submit(patient);
   rig.run_for(10min);
