@@ -188,11 +188,13 @@ Result<Coordinator> restore(platform::Database& database) {
   // Without it, the host that this runs on could not be told from the others.
   const auto kernel_boot = platform::kernel_boot_id();
   if (!kernel_boot) return fail(kernel_boot.error());
-  const auto earlier = latest_jobs(database, records->counters.next_job);
-  if (!earlier) return fail(earlier.error());
   auto logic = Coordinator::create({.own_kernel_boot = *kernel_boot, .time_zone = platform::local_offset},
                                    *records, platform::now());
-  if (logic) logic->learn_from(*earlier);
+  if (!logic) return logic;
+  if (const auto earlier = latest_jobs(database, records->counters.next_job))
+    logic->learn_from(*earlier);
+  else
+    log::warning("nothing is learned from earlier jobs: {}", describe(earlier.error()));
   return logic;
 }
 
