@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "coordinator/logic/migration/cost.hpp"
 #include "coordinator/logic/planner/ticket.hpp"
@@ -43,13 +44,32 @@ bool keeps_deadline(const Cluster& cluster, const Task& task, const Leaver& leav
   return now + from_seconds(rest) <= *job.deadline;
 }
 
+const Berth* cheapest_target(const Survey& survey, MovePlan& plan, const Leaver& leaver, Time now) {
+  const Berth* best = nullptr;
+  Joules least;
+  const Pull pull = plan.pull_on(leaver.task);
+  for (const Berth* target : survey.on()) {
+    if (!target->open) continue;
+    const Cores coming = plan.load(*target->host).cores - target->host->load().cores;
+    if (target->free() < leaver.task.size.cores + coming) continue;
+    const Duration beyond = std::max(now + leaver.lasts - target->end, Duration::zero());
+    const Joules cost = (Joules{target->price * leaver.left.value * leaver.growth} +
+                         target->curve->idle * beyond * outlasting_weight) *
+                        (1 - pull.towards(target->host->id()) / 2);
+    if ((best != nullptr && cost >= least) || plan.misfit(leaver.task, *target->host)) continue;
+    best = target;
+    least = cost;
+  }
+  return best;
+}
+
 }  // namespace
 
 void PlannerMigration::propose(const MigrationView& view, MovePlan& plan) {
   const Cluster& cluster = plan.cluster();
   survey_.take(cluster, cluster.held_back, view.now);
-  for (auto berth = survey_.on().rbegin(); berth != survey_.on().rend(); ++berth) {
-    if (!(*berth)->open && !(*berth)->host->tasks.empty()) evacuate(**berth, plan, view.now);
+  for (const Berth* berth : std::views::reverse(survey_.on())) {
+    if (!berth->open && !berth->host->tasks.empty()) evacuate(*berth, plan, view.now);
   }
 }
 
@@ -87,21 +107,7 @@ void PlannerMigration::evacuate(const Berth& source, MovePlan& plan, Time now) c
   Duration longest{};
   Joules gain;
   for (const Leaver& leaver : leavers) {
-    const Berth* best = nullptr;
-    Joules least;
-    const Pull pull = plan.pull_on(leaver.task);
-    for (const Berth* target : survey_.on()) {
-      if (!target->open) continue;
-      const Cores coming = plan.load(*target->host).cores - target->host->load().cores;
-      if (target->free() < leaver.task.size.cores + coming) continue;
-      const Duration beyond = std::max(now + leaver.lasts - target->end, Duration::zero());
-      const Joules cost = (Joules{target->price * leaver.left.value * leaver.growth} +
-                           target->curve->idle * beyond * outlasting_weight) *
-                          (1 - pull.towards(target->host->id()) / 2);
-      if ((best != nullptr && cost >= least) || plan.misfit(leaver.task, *target->host)) continue;
-      best = target;
-      least = cost;
-    }
+    const Berth* best = cheapest_target(survey_, plan, leaver, now);
     if (best == nullptr) return plan.keep_first(before);
     plan.add(leaver.task, *best->host, "its host can then go off, which saves more than the move costs");
     const double price = best->price * leaver.growth;
