@@ -188,6 +188,22 @@ void give_slack(Rig& rig, JobSpec& spec) {
   if (rig.random.chance(0.3)) rig.logic().cancel(rig.submit(spec), "owner", rig.now);
 }
 
+std::vector<JobId> submit_amid_crashes(Rig& rig, bool with_slack) {
+  std::vector<JobId> jobs;
+  for (int each = 0; each < 25; ++each) {
+    JobSpec spec = job_of({task(to_cores(1.0 + static_cast<double>(rig.random.below(5))),
+                                from_seconds(rig.random.uniform(0.01, 60)))});
+    spec.tasks[0].count = 1 + static_cast<std::uint32_t>(rig.random.below(3));
+    if (rig.random.chance(0.3)) spec.links = {{0, 0, BitsPerSecond{1}}};
+    if (with_slack) give_slack(rig, spec);
+    jobs.push_back(rig.submit(spec));
+    rig.run_for(
+        from_seconds(rig.random.chance(0.3) ? rig.random.uniform(60, 200) : rig.random.uniform(0, 8)));
+    if (rig.random.chance(0.5)) crash_something(rig);
+  }
+  return jobs;
+}
+
 TEST_CASE("under lost, repeated and late messages and crashes, every task runs exactly once") {
   for (std::uint64_t seed = 1; seed <= 200; ++seed) {
     CAPTURE(seed);
@@ -204,18 +220,7 @@ TEST_CASE("under lost, repeated and late messages and crashes, every task runs e
     rig.most_message_delay = 3s;
     rig.write_time = 300ms;
 
-    std::vector<JobId> jobs;
-    for (int each = 0; each < 25; ++each) {
-      JobSpec spec = job_of({task(to_cores(1.0 + static_cast<double>(rig.random.below(5))),
-                                  from_seconds(rig.random.uniform(0.01, 60)))});
-      spec.tasks[0].count = 1 + static_cast<std::uint32_t>(rig.random.below(3));
-      if (rig.random.chance(0.3)) spec.links = {{0, 0, BitsPerSecond{1}}};
-      if (plans) give_slack(rig, spec);
-      jobs.push_back(rig.submit(spec));
-      rig.run_for(
-          from_seconds(rig.random.chance(0.3) ? rig.random.uniform(60, 200) : rig.random.uniform(0, 8)));
-      if (rig.random.chance(0.5)) crash_something(rig);
-    }
+    const std::vector<JobId> jobs = submit_amid_crashes(rig, plans);
     rig.message_loss = 0;
     rig.run_for(plans ? 2h : 1h);
 
