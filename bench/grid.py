@@ -27,8 +27,7 @@ Run = dict[str, float]
 
 def simulate(options: argparse.Namespace, grid: Grid, month: int, flags: list[str]) -> Run:
     command = [options.wattle, "simulate", "generate:realistic", "--json", "--seed", str(100 + month),
-               "--start", f"{grid.year}-{month:02}-15T00:00{grid.offset}",
-               "--placement", "planner", "--migration", "planner", "--idle", "break-even", *flags]
+               "--start", f"{grid.year}-{month:02}-15T00:00{grid.offset}", *flags]
     for kind, name in grid.series.items():
         command += [f"--{kind}", options.data / name]
     run: Run = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)

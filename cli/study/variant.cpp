@@ -92,6 +92,8 @@ constexpr std::array<std::string_view, 7> keys_without_bearing{"mode",
                                                                "power.wol_settle"};
 
 void lift_additions(coordinator::Settings& settings) {
+  settings.placement = settings.migration = "elastic";
+  settings.idle = "off-after";
   settings.learns = false;
   settings.last_resort_percent = 0;
   settings.hurries = false;

@@ -83,6 +83,32 @@ constexpr SettingKey count_or_auto(std::string_view name, std::string_view help)
       }};
 }
 
+template <const SettingKey& key, bool Settings::*named>
+constexpr SettingKey naming() {
+  return {key.name, key.help, key.get, [](Settings& settings, std::string_view text) {
+            return key.set(settings, text).map([&] { settings.*named = true; });
+          }};
+}
+
+constexpr SettingKey placement =
+    choice<&Settings::placement, placement_policy_names>("placement", "which host a task goes to");
+constexpr SettingKey migration =
+    choice<&Settings::migration, migration_policy_names>("migration", "which running tasks move, and where");
+constexpr SettingKey idle =
+    choice<&Settings::idle, idle_policy_names>("idle", "what becomes of an empty host");
+
+// Whoever sets one of these keys means it to have an effect, and the default policies do not read them.
+void select_reader_of(std::string_view key, Settings& settings) {
+  const Settings usual;
+  if (key == "placement.last_resort" && !settings.placement_named && settings.placement == usual.placement)
+    settings.placement = "elastic";
+  if (is_among(key, {"migration.overload", "migration.underload"}) && !settings.migration_named &&
+      settings.migration == usual.migration)
+    settings.migration = "elastic";
+  if (key == "power.idle_time" && !settings.idle_named && settings.idle == usual.idle)
+    settings.idle = "off-after";
+}
+
 constexpr SettingKey learning{
     "learning", "with off, nothing is concluded from earlier runs or from the cluster's rhythm",
     [](const Settings& settings) -> std::string { return settings.learns ? "on" : "off"; },
@@ -132,11 +158,11 @@ constexpr int a_week = 7 * 24;
 
 constexpr std::array keys{
     mode,
-    choice<&Settings::placement, placement_policy_names>("placement", "which host a task goes to"),
+    naming<placement, &Settings::placement_named>(),
     choice<&Settings::scaling, scaling_choices>("scaling",
                                                 "how CPU limits are set; per-host asks each agent's file"),
-    choice<&Settings::migration, migration_policy_names>("migration", "which running tasks move, and where"),
-    choice<&Settings::idle, idle_policy_names>("idle", "what becomes of an empty host"),
+    naming<migration, &Settings::migration_named>(),
+    naming<idle, &Settings::idle_named>(),
     learning,
     duration<&Settings::slot, 500, 1>("slot", "the pace of scaling and placement"),
     count<&Settings::slack_percent, 0, 100>(
@@ -197,6 +223,7 @@ Result<std::string> apply_setting(Settings& settings, std::string_view name, std
     if (auto set = key.set(settings, text); !set) {
       return fail(fmt::format("cannot set {}", name), set.error().what, set.error().cure);
     }
+    select_reader_of(name, settings);
     return key.get(settings);
   }
   const std::string_view meant = nearest(name, names);

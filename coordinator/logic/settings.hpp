@@ -14,13 +14,18 @@ namespace wattle::coordinator {
 
 /// What `wattle policy set` changes. settings.cpp says what each one means.
 struct Settings {
-  std::string placement = "elastic";
+  std::string placement = "planner";
   std::string scaling = "per-host";
-  std::string migration = "elastic";
-  std::string idle = "off-after";
+  std::string migration = "planner";
+  std::string idle = "break-even";
   Duration slot = 30s;
   bool advises = false;
   bool panic = false;  ///< It has commands of its own, and no key.
+
+  /// Whether the operator has named that policy. Until then, a key that only another reads selects that one.
+  bool placement_named = false;
+  bool migration_named = false;
+  bool idle_named = false;
 
   bool learns = true;
   std::uint32_t slack_percent = 100;

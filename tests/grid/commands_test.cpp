@@ -91,7 +91,7 @@ TEST_CASE("with slack, the planner moves work into the hours of the series that 
   const auto played = [&](const std::string& slack, const std::string& follow) {
     const Json json = json_of(
         study.with({"--price", "00:00=0.3,03:00=0.1,06:00=0.3", "--carbon", "00:00=400,06:00=100,09:00=400",
-                    "--placement", "planner", "--slack", slack, "--set", "placement.follow=" + follow}));
+                    "--slack", slack, "--set", "placement.follow=" + follow}));
     if (slack != "0s") CHECK(json["late_share"] == 0.0);
     return std::pair(number(json, "/cost"), number(json, "/co2e_grams"));
   };

@@ -1,5 +1,4 @@
-// The planner, break-even and qmix are online and blind: they act on nothing before a real cluster could have
-// seen it.
+// The default policies are online and blind: they act on nothing before a real cluster could have seen it.
 
 #include <charconv>
 
@@ -37,7 +36,7 @@ struct Morning : test::PaperCluster {
     Scenario scenario = generate({.kind = WorkloadKind::realistic, .jobs = 120, .hosts = 14, .span = 3h});
     workload = std::move(scenario.workload);
     fleet = std::move(scenario.fleet);
-    settings = test::planner_settings();
+    settings = {};
     REQUIRE(run().moves > 0);
     usual = schedule;
   }

@@ -16,10 +16,6 @@ inline sim::WorkloadTask rigid(Cores cores, Duration runtime, Bytes memory = 1_G
           .program = {.runtime = runtime, .max_cores = cores}};
 }
 
-inline coordinator::Settings planner_settings() {
-  return {.placement = "planner", .migration = "planner", .idle = "break-even"};
-}
-
 struct PaperCluster {
   /// On, a host draws 100 W + 80 W·u + 40 W·u² + 20 W·memory + 10 W·network. Its transitions cost 1500 J
   /// (boot), 200 J (shutdown), 600 J (resume) and 900 J (suspend).

@@ -129,11 +129,11 @@ struct Generated : test::PaperCluster {
     Scenario scenario = generate(recipe);
     workload = std::move(scenario.workload);
     fleet = std::move(scenario.fleet);
-    settings = test::planner_settings();
+    settings = {};
   }
 };
 
-TEST_CASE("on the published workload the planner comes within 2% of the least energy") {
+TEST_CASE("on the published workload the defaults come within 2% of the least energy") {
   Generated cluster({.kind = WorkloadKind::small, .seed = 7});
   const RunResult result = cluster.run();
   // A full host draws 336 W for 68 cores, and no emptier one does better.
