@@ -25,7 +25,7 @@ struct QmixDesign {
 /// joins that with the mean code of the other containers, and passes it through a GRU to the Q values.
 class AgentNetwork {
  public:
-  static constexpr int inputs = 21;
+  static constexpr int inputs = 29;
   static constexpr int width = 32;
   static constexpr int actions = 7;
 

@@ -69,7 +69,7 @@ tl::expected<Tensor, const char*> read_tensor(const json& entry, std::string_vie
   return tensor;
 }
 
-Result<> check_kind(const TensorFile& file, const FileKind& kind) {
+Result<int> version_of(const TensorFile& file, const FileKind& kind) {
   if (file.note("kind") != kind.name)
     return refuse(kind, "its metadata names another kind of file, or none", "check the path");
   const std::string_view text = file.note("version");
@@ -80,7 +80,7 @@ Result<> check_kind(const TensorFile& file, const FileKind& kind) {
     return refuse(kind,
                   fmt::format("it has version {}, and this wattle reads up to {}", version, kind.version),
                   "upgrade wattle");
-  return {};
+  return version;
 }
 
 Result<TensorFile> read_contents(const json& header, std::string_view data, const FileKind& kind) {
@@ -88,7 +88,9 @@ Result<TensorFile> read_contents(const json& header, std::string_view data, cons
   const json metadata = header.value(metadata_key, json::object());
   for (const auto& item : metadata.items())
     if (item.value().is_string()) file.metadata[item.key()] = item.value().get<std::string>();
-  if (auto known = check_kind(file, kind); !known) return fail(known.error());
+  const auto version = version_of(file, kind);
+  if (!version) return fail(version.error());
+  file.version = *version;
 
   std::size_t claimed = 0;
   for (const auto& item : header.items()) {

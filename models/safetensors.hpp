@@ -22,6 +22,7 @@ struct Tensor {
 struct TensorFile {
   std::map<std::string, std::string> metadata;
   std::map<std::string, Tensor> tensors;
+  int version = 1;  ///< As it was read. Writing goes by the `FileKind`.
 
   /// Empty if the metadata has no such key.
   [[nodiscard]] std::string_view note(const std::string& key) const;

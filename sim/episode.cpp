@@ -8,10 +8,15 @@
 namespace wattle::sim {
 namespace {
 
+Resources size_of(const EpisodeTask& task) { return {.cores = task.spec.cores, .memory = task.spec.memory}; }
+
 /// The least that stands in for a coordinator: it hands each task over as it arrives, and notes how it ended.
 class Dispatcher final : public Engine {
  public:
-  explicit Dispatcher(const Episode& episode) : episode_(&episode), ended_(episode.tasks.size()) {}
+  explicit Dispatcher(const Episode& episode)
+      : episode_(&episode),
+        to_end_(episode.tasks.size() - std::ranges::count_if(episode.tasks, &EpisodeTask::is_service)),
+        ended_(episode.tasks.size()) {}
 
   void start(Machine& machine, const Assignment& assignment) override {
     const EpisodeTask& task = episode_->tasks[number(assignment.attempt)];
@@ -19,8 +24,11 @@ class Dispatcher final : public Engine {
   }
 
   [[nodiscard]] Time next_arrival() const {
-    return next_task_ < episode_->tasks.size() ? episode_->tasks[next_task_].arrival : never;
+    if (next_task_ == episode_->tasks.size()) return never;
+    const EpisodeTask& task = episode_->tasks[next_task_];
+    return (taken_ + size_of(task)).fits_in(episode_->capacity) ? task.arrival : never;
   }
+  [[nodiscard]] bool is_done() const { return to_end_ == 0; }
 
   HostOrders orders(Time now) {
     HostOrders orders{.stamp = {.epoch = 1, .boot = 1, .generation = ++generation_},
@@ -29,9 +37,12 @@ class Dispatcher final : public Engine {
                       .heartbeat = Duration::zero()};
     for (; next_arrival() <= now; ++next_task_) {
       const EpisodeTask& task = episode_->tasks[next_task_];
+      taken_ += size_of(task);
       orders.run.push_back({.attempt = AttemptId{next_task_},
+                            .kind = task.is_service() ? JobKind::service : JobKind::batch,
                             .spec = std::make_shared<TaskSpec>(task.spec),
-                            .deadline = task.deadline});
+                            .deadline = task.deadline,
+                            .precedent = task.precedent});
     }
     return orders;
   }
@@ -41,6 +52,8 @@ class Dispatcher final : public Engine {
       const std::size_t index = number(status.attempt);
       if (status.phase != AttemptPhase::ended || ended_[index]) continue;
       ended_[index] = true;
+      --to_end_;
+      taken_ -= size_of(episode_->tasks[index]);
       to_forget_.push_back(status.attempt);
       result.end = status.ended.value_or(report.sent);
       ++result.finished;
@@ -53,7 +66,9 @@ class Dispatcher final : public Engine {
 
  private:
   const Episode* episode_;
+  std::size_t to_end_;
   std::size_t next_task_ = 0;
+  Resources taken_;
   std::uint64_t generation_ = 0;
   std::vector<bool> ended_;
   std::vector<AttemptId> to_forget_;
@@ -78,7 +93,7 @@ EpisodeResult run_episode(const Episode& episode, std::unique_ptr<agent::Scaling
   SimulatedAgent host = SimulatedAgent::boot(machine, dispatcher, std::move(setup)).value();
 
   EpisodeResult result;
-  while (go_on()) {
+  while (!dispatcher.is_done() && go_on()) {
     if (dispatcher.has_news(machine.now())) host.deliver(dispatcher.orders(machine.now()));
     const Time next = std::max(machine.now(), std::min(host.next_event(), dispatcher.next_arrival()));
     if (next == never) break;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "agent/logic/scaling/policy.hpp"
-#include "core/job.hpp"
+#include "core/messages.hpp"
 #include "sim/machine.hpp"
 
 namespace wattle::sim {
@@ -16,10 +16,13 @@ struct EpisodeTask {
   Program program;
   Time arrival;
   std::optional<Time> deadline;
+  Precedent precedent;
+
+  [[nodiscard]] bool is_service() const { return program.demand != nullptr; }
 };
 
-/// The life of one host, from its first task until it is empty for good. Task `i` runs as attempt `i`.
-/// The requests of all tasks together must fit the host.
+/// The life of one host, from its first task until all but its services have ended. Task `i` runs as attempt
+/// `i`. Each must fit the host, and waits its turn until it fits beside those that run.
 struct Episode {
   Resources capacity;
   PowerCurve curve;

@@ -11,18 +11,22 @@ wattle_library(train
   SOURCES
     batch.cpp
     checkpoint.cpp
+    curriculum.cpp
+    episodes.cpp
     evaluation.cpp
     experience.cpp
     files.cpp
+    own_log.cpp
     parameters.cpp
     reward.cpp
     torch_networks.cpp
     trainer.cpp
+    trial.cpp
     workloads.cpp
   PUBLIC wattle_sim
-  PRIVATE ${TORCH_CPU_LIBRARY} ${TORCH_C10_LIBRARY})
+  PRIVATE wattle_inputs wattle_report ${TORCH_CPU_LIBRARY} ${TORCH_C10_LIBRARY})
 target_include_directories(wattle_train SYSTEM PRIVATE ${TORCH_INCLUDE_DIR})
 
 wattle_program(wattle-train
-  SOURCES evaluate_command.cpp main.cpp qmix_command.cpp
-  LINK wattle_train CLI11::CLI11 nlohmann_json::nlohmann_json)
+  SOURCES evaluate_command.cpp handover.cpp main.cpp qmix_command.cpp
+  LINK wattle_train wattle_report CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+
+#include "train/own_log.hpp"
 
 namespace wattle::train {
 namespace {
@@ -64,6 +67,23 @@ bool read_replay(TensorFile& file, std::deque<Experience>& replay) {
   return std::ranges::all_of(replay, is_whole);
 }
 
+void upgrade_from_version_1(TensorFile& file) {
+  for (auto& entry : file.tensors) models::widen_from_version_1(entry.second);
+  Tensor& observations = file.tensors["replay.observations"];
+  observations = list_of(models::widened_from_version_1(observations.values));
+  for (float& length : file.tensors["replay.observations.lengths"].values)
+    length = length / models::inputs_of_version_1 * AgentNetwork::inputs;
+}
+
+/// Tells one set of weights from another.
+std::uint64_t fingerprint(const AgentNetwork& network) {
+  std::uint64_t mixed = 0;
+  for (const auto& entry : network.tensors())
+    for (const float value : entry.second.values)
+      mixed = Random{mixed, std::bit_cast<std::uint32_t>(value)}.next();
+  return mixed;
+}
+
 bool read_state(TensorFile& file, const Settings& settings, TrainingState& state) {
   for (const auto& [prefix, parameters] : parameter_sets(state)) {
     for (auto& [name, tensor] : *parameters) {
@@ -84,11 +104,14 @@ bool read_state(TensorFile& file, const Settings& settings, TrainingState& state
 }  // namespace
 
 std::string as_flags(const Settings& settings) {
+  const std::string tuning =
+      settings.log ? fmt::format(" {} --from {:016x}", settings.log->flags(), fingerprint(*settings.from))
+                   : "";
   return fmt::format(
-      "--seed {} --episodes {} --learning-rate {} --reward {} --observation {} --actions {}", settings.seed,
+      "--seed {} --episodes {} --learning-rate {} --reward {} --observation {} --actions {}{}", settings.seed,
       settings.episodes, settings.learning_rate, settings.reward == Reward::shaped ? "shaped" : "published",
       settings.design.observation == QmixDesign::Observation::extended ? "extended" : "published",
-      settings.design.actions == QmixDesign::Actions::levels ? "levels" : "steps");
+      settings.design.actions == QmixDesign::Actions::levels ? "levels" : "steps", tuning);
 }
 
 std::string save_checkpoint(const TrainingState& state, const Settings& settings) {
@@ -118,6 +141,7 @@ Result<TrainingState> load_checkpoint(std::string_view bytes, const Settings& se
     return fail("the checkpoint is of another run",
                 fmt::format("that had the flags {:?}", file->note("flags")),
                 "give the same flags, or another checkpoint file");
+  if (file->version == 1) upgrade_from_version_1(*file);
   TrainingState state = initial_state(settings);
   if (!read_state(*file, settings, state))
     return fail("the checkpoint is damaged", "its tensors do not fit together", "remove it to start afresh");

@@ -8,7 +8,7 @@
 namespace wattle::train {
 
 inline constexpr models::FileKind qmix_checkpoint{
-    .name = "qmix-checkpoint", .version = 1, .max_bytes = 1 << 30};
+    .name = "qmix-checkpoint", .version = 2, .max_bytes = 1 << 30};
 
 /// The flags of `wattle-train qmix` that give these settings.
 std::string as_flags(const Settings& settings);

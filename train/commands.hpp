@@ -3,6 +3,7 @@
 #include <string>
 
 #include "train/evaluation.hpp"
+#include "train/own_log.hpp"
 #include "train/settings.hpp"
 
 namespace wattle::train {
@@ -14,7 +15,10 @@ struct QmixOptions {
   Settings settings;
   std::string output;
   std::string checkpoint;  ///< Empty is the output's name with ".checkpoint" added.
-  int stop_after = 0;      ///< Episodes of this call; 0 runs to the end.
+  LogOptions log;
+  std::string from;  ///< Empty is the shipped weights.
+  bool force = false;
+  int stop_after = 0;  ///< Episodes of this call; 0 runs to the end.
   bool json = false;
 };
 
@@ -25,7 +29,7 @@ struct EvaluateOptions {
 };
 
 // Each returns the program's exit code.
-int run_qmix(const QmixOptions& options);
+int run_qmix(QmixOptions options);
 int run_evaluate(const EvaluateOptions& options);
 int complain(const Error& error, int exit_code);
 

@@ -11,16 +11,6 @@ using Json = nlohmann::ordered_json;
 
 constexpr Joules kilowatt_hour{3.6e6};
 
-Result<models::Weights> weights_at(const std::string& path) {
-  if (path.empty()) return models::shipped_weights();
-  return read_file(path, models::qmix_weights.max_bytes).and_then([&](const std::string& bytes) {
-    return models::load_weights(bytes).map_error([&](Error error) {
-      error.what = fmt::format("cannot load {:?}: {}", path, error.what);
-      return error;
-    });
-  });
-}
-
 Json to_json(const std::vector<Score>& scores) {
   Json policies;
   for (const Score& score : scores) {

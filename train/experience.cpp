@@ -37,6 +37,9 @@ class Recorder {
     experience_.observations.insert(experience_.observations.end(), observations.begin(), observations.end());
     experience_.row_counts.push_back(static_cast<float>(actions.size()));
     opened_ = machine_->now();
+    last_started_ = std::max(last_started_, number(attempts_.back()));
+    stays_on_ = machine_->runs_services() || last_started_ + 1 < episode_->tasks.size();
+    usual_loss_ = stays_on_ ? loss_without_scaling(*machine_) : Watts{};
     outlook_ = outlook();
   }
 
@@ -44,7 +47,8 @@ class Recorder {
     if (attempts_.empty()) return;
     const double slots = to_seconds(machine_->now() - opened_) / to_seconds(episode_->slot);
     if (reward_ == Reward::shaped) {
-      const double regret = (outlook() - outlook_) / (episode_->curve.at(1, 1) * episode_->slot);
+      const Joules waste = outlook() - outlook_ - usual_loss_ * (machine_->now() - opened_);
+      const double regret = waste / (episode_->curve.at(1, 1) * episode_->slot);
       const double lateness = lateness_weight * slots * share_behind(*episode_, *machine_);
       const bool goes_on = std::ranges::any_of(
           attempts_, [&](AttemptId id) { return machine_->processes().find(id) != nullptr; });
@@ -61,9 +65,11 @@ class Recorder {
   Experience take() { return std::move(experience_); }
 
  private:
-  /// The energy so far plus the ideal for the rest. It rises by what a decision wastes.
+  /// The energy so far plus that of the rest. It rises by what a decision wastes. Ending early lets a host go
+  /// off only if nothing else keeps it on; otherwise it makes room for other work.
   [[nodiscard]] Joules outlook() const {
-    return machine_->working_energy() + ideal_energy_to_finish(*episode_, *machine_, attempts_);
+    return machine_->working_energy() + (stays_on_ ? worth_of_work_left(*machine_, attempts_)
+                                                   : ideal_energy_to_finish(*episode_, *machine_, attempts_));
   }
   void note(double reward, double discount) {
     experience_.rewards.push_back(static_cast<float>(reward));
@@ -77,12 +83,34 @@ class Recorder {
   std::vector<AttemptId> attempts_;  ///< Of the open step.
   Time opened_;
   Joules outlook_;
+  std::uint64_t last_started_ = 0;
+  bool stays_on_ = false;  ///< For later work or a service.
+  Watts usual_loss_;       ///< No action changes it, so leaving it out makes the rewards less noisy.
 };
 
-}  // namespace
+/// Keeps all at their requests until `from`, so that an episode can begin with tasks of mixed ages.
+class AfterWarmUp final : public agent::ScalingPolicy {
+ public:
+  AfterWarmUp(Time from, agent::Qmix policy) : from_(from), policy_(std::move(policy)) {}
 
-Experience explore(const sim::Episode& episode, models::Weights weights, Reward reward, double epsilon,
-                   Random& random) {
+  [[nodiscard]] std::string_view name() const override { return policy_.name(); }
+  [[nodiscard]] agent::Proposal propose(const agent::HostView& host) override {
+    return host.now < from_ ? agent::Proposal(host.containers.size()) : policy_.propose(host);
+  }
+
+ private:
+  Time from_;
+  agent::Qmix policy_;
+};
+
+Time end_of_warm_up(const sim::Episode& episode, Random& random) {
+  const sim::EpisodeTask& task = episode.tasks[random.below(episode.tasks.size())];
+  if (task.is_service() || random.chance(0.25)) return {};
+  return task.arrival + from_seconds(to_seconds(task.program.runtime) * random.uniform());
+}
+
+Experience play(const sim::Episode& episode, Time from, models::Weights weights, Reward reward,
+                double epsilon, Random& random) {
   sim::Machine machine(episode.capacity, {episode.curve});
   Recorder recorder(episode, machine, reward);
   const auto explorer = [&](const agent::HostView& host, std::span<const float> seen,
@@ -92,9 +120,9 @@ Experience explore(const sim::Episode& episode, models::Weights weights, Reward 
     recorder.open_step(host, seen, actions);
   };
   const sim::EpisodeResult result =
-      run_episode(episode, std::make_unique<agent::Qmix>(std::move(weights), explorer), machine,
-                  [&] { return recorder.wants_more(); });
-  if (machine.processes().empty()) recorder.close_step();
+      run_episode(episode, std::make_unique<AfterWarmUp>(from, agent::Qmix(std::move(weights), explorer)),
+                  machine, [&] { return recorder.wants_more(); });
+  if (recorder.wants_more()) recorder.close_step();
 
   Experience experience = recorder.take();
   if (reward == Reward::published) {
@@ -103,6 +131,17 @@ Experience explore(const sim::Episode& episode, models::Weights weights, Reward 
     experience.discounts.back() = 0;
   }
   return experience;
+}
+
+}  // namespace
+
+Experience explore(const sim::Episode& episode, const models::Weights& weights, Reward reward, double epsilon,
+                   Random& random) {
+  if (reward == Reward::shaped) {
+    Experience later = play(episode, end_of_warm_up(episode, random), weights, reward, epsilon, random);
+    if (!later.rewards.empty()) return later;
+  }
+  return play(episode, {}, weights, reward, epsilon, random);
 }
 
 }  // namespace wattle::train

@@ -23,7 +23,7 @@ struct Experience {
 
 /// Plays an episode with the real agent and its guard. Each action is a random one with probability
 /// `epsilon`.
-Experience explore(const sim::Episode& episode, models::Weights weights, Reward reward, double epsilon,
+Experience explore(const sim::Episode& episode, const models::Weights& weights, Reward reward, double epsilon,
                    Random& random);
 
 }  // namespace wattle::train

@@ -44,6 +44,16 @@ Result<std::string> read_file(const fs::path& path, std::size_t max_bytes) {
   return bytes;
 }
 
+Result<models::Weights> weights_at(const std::string& path) {
+  if (path.empty()) return models::shipped_weights();
+  return read_file(path, models::qmix_weights.max_bytes).and_then([&](const std::string& bytes) {
+    return models::load_weights(bytes).map_error([&](Error error) {
+      error.what = fmt::format("cannot load {:?}: {}", path, error.what);
+      return error;
+    });
+  });
+}
+
 Result<> check_writable(const fs::path& path) {
   std::error_code error;
   if (!path.has_filename() || (fs::exists(path, error) && !fs::is_regular_file(path, error)))

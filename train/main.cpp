@@ -34,9 +34,35 @@ void add_seed(CLI::App& command, std::uint64_t& seed, const char* help) {
       ->check(CLI::Range(std::int64_t{0}, std::int64_t{UINT32_MAX}));
 }
 
+void add_fine_tuning(CLI::App& command, QmixOptions& options) {
+  const char* group = "Fine-tuning";
+  LogOptions& log = options.log;
+  CLI::Option* path =
+      command
+          .add_option("--log", log.path,
+                      "Your jobs, in any format of wattle simulate; the last 30% are the test")
+          ->type_name("FILE")
+          ->check([](const std::string& text) { return text.empty() ? "names no file" : ""; })
+          ->excludes("--observation", "--actions")
+          ->group(group);
+  const auto add = [&](const char* flag, auto& value, const char* kind, const char* help) {
+    return command.add_option(flag, value, help)->option_text(kind)->needs(path)->group(group);
+  };
+  add("--from", options.from, "FILE", "The weights to begin from, in place of the shipped ones");
+  add("--cluster", log.cluster, "FILE", "Your hosts, from a cluster file");
+  add("--hosts", log.hosts, "N", "This many of the log's own hosts, or of the published one")
+      ->excludes("--cluster");
+  add("--headroom", log.headroom, "X",
+      "Where the log does not say: a task can keep X times its request busy");
+  add("--parallel", log.parallel, "SHARE",
+      "Where the log does not say: the share of work that spreads over cores");
+}
+
 CLI::App* add_qmix(CLI::App& app, QmixOptions& options) {
   CLI::App& command = *app.add_subcommand("qmix", "Train the scaling network on simulated hosts");
-  command.footer("Examples:\n  wattle-train qmix --output qmix.safetensors --seed 2");
+  command.footer(
+      "Examples:\n  wattle-train qmix --output qmix.safetensors --seed 2\n"
+      "  wattle-train qmix --output ours.safetensors --log jobs.csv --headroom 4");
   Settings& settings = options.settings;
   command.add_option("-o,--output", options.output, "Where the weights go")->type_name("FILE")->required();
   add_seed(command, settings.seed, "The same seed gives the same weights");
@@ -59,6 +85,7 @@ CLI::App* add_qmix(CLI::App& app, QmixOptions& options) {
                   "Save the checkpoint and stop after this many more episodes")
       ->option_text("N")
       ->check(CLI::Range(0, most_episodes));
+  command.add_flag("--force", options.force, "Write the weights without testing them against the old ones");
   command.add_flag("--json", options.json, "Print the summary as JSON");
   add_choice(command, "--reward", settings.reward, "shaped", "published", Reward::published,
              "At each decision, or once when the host is empty");
@@ -66,6 +93,7 @@ CLI::App* add_qmix(CLI::App& app, QmixOptions& options) {
              QmixDesign::Observation::published, "With or without use, deadlines and the power curve");
   add_choice(command, "--actions", settings.design.actions, "levels", "steps", QmixDesign::Actions::steps,
              "Claim a multiple of the request, or add and remove cores in steps");
+  add_fine_tuning(command, options);
   return &command;
 }
 

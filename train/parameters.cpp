@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "train/workloads.hpp"
+#include "train/episodes.hpp"
 
 namespace wattle::train {
 namespace {

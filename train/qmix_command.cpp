@@ -5,15 +5,20 @@
 #include <cmath>
 #include <csignal>
 
+#include "core/text.hpp"
+#include "report/numbers.hpp"
 #include "report/terminal.hpp"
 #include "train/checkpoint.hpp"
 #include "train/commands.hpp"
 #include "train/files.hpp"
+#include "train/handover.hpp"
 
 namespace wattle::train {
 namespace {
 
+using report::counted;
 using Clock = std::chrono::steady_clock;
+using Json = nlohmann::ordered_json;
 
 constexpr auto checkpoint_period = 60s;
 constexpr auto progress_period = 250ms;
@@ -56,6 +61,22 @@ class Progress {
   Clock::time_point shown_ = began_;
 };
 
+Result<> prepare_fine_tuning(QmixOptions& options) {
+  if (options.log.path.empty()) return {};
+  std::error_code error;
+  for (const std::string& input : {options.log.path, options.log.cluster})
+    if (std::filesystem::equivalent(input, options.output, error))
+      return fail("--output names an input", {}, "give the weights a file of their own");
+  const auto from = weights_at(options.from);
+  if (!from) return fail(from.error());
+  auto log = OwnLog::read(options.log, options.settings.seed);
+  if (!log) return fail(log.error());
+  options.settings.from = *from;
+  options.settings.design = (*from)->design();
+  options.settings.log = std::make_shared<const OwnLog>(std::move(*log));
+  return {};
+}
+
 Result<TrainingState> begin_or_resume(const QmixOptions& options, const std::string& checkpoint) {
   for (const std::string& path : {options.output, checkpoint})
     if (auto writable = check_writable(path); !writable) return fail(writable.error());
@@ -88,18 +109,71 @@ Result<> train(TrainingState& state, const QmixOptions& options, const std::stri
     if (auto written = replace_file(checkpoint, save_checkpoint(state, settings)); !written) return written;
     saved = Clock::now();
   }
-  if (state.episodes_done < settings.episodes)
-    return replace_file(checkpoint, save_checkpoint(state, settings));
+  // Also at the end, so that a failed test or write does not cost the run.
+  return replace_file(checkpoint, save_checkpoint(state, settings));
+}
 
-  const models::Weights weights = agent_network_of(state.online, settings.design);
-  return replace_file(options.output, save_weights(*weights, {{"flags", as_flags(settings)}})).map([&] {
-    std::remove(checkpoint.c_str());
-  });
+Json summary_of(const TrainingState& state, const QmixOptions& options, int resumed_at) {
+  Json summary{{"finished", state.episodes_done == options.settings.episodes},
+               {"episodes", options.settings.episodes},
+               {"episodes_done", state.episodes_done},
+               {"resumed_at", resumed_at},
+               {"loss", state.loss}};
+  if (options.settings.log) summary["assumptions"] = options.settings.log->assumptions();
+  return summary;
+}
+
+void print(const Json& summary) {
+  fmt::print("{}\n", summary.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+void print_as_json(Json summary, const Handover& handover) {
+  summary["weights"] = handover.path;
+  summary["accepted"] = handover.accepted;
+  summary["test"] = Json::object();
+  for (const auto& [name, outcome] : handover.tested)
+    summary["test"][name] = {{"energy_kwh", outcome.energy / Joules{3.6e6}},
+                             {"missed_tasks", outcome.missed}};
+  print(summary);
+}
+
+void print_as_text(const TrainingState& state, const Handover& handover, const OwnLog* log) {
+  if (log != nullptr)
+    for (const std::string& sentence : log->assumptions()) fmt::print("{}\n", printable(sentence));
+  if (!handover.tested.empty())
+    fmt::print("Modelled, with the default policies, on {}:\n",
+               log != nullptr ? counted(log->trial().workload->jobs.size(), "later job") + " of the log"
+                              : "generated workloads");
+  for (const auto& [name, outcome] : handover.tested)
+    fmt::print("  {:<17} {:>#10.6g} kWh, {} late or rejected\n", name + " weights",
+               outcome.energy / Joules{3.6e6}, counted(outcome.missed, "task"));
+  fmt::print("Trained for {} episodes, to a loss of {:.4f}. The weights are in {:?}.\n", state.episodes_done,
+             state.loss, handover.path);
+}
+
+int finish(const TrainingState& state, const QmixOptions& options, const std::string& checkpoint,
+           Json summary) {
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
+  const auto handover = hand_over(agent_network_of(state.online, options.settings.design), options);
+  if (!handover) return complain(handover.error(), exit_failure);
+  std::remove(checkpoint.c_str());
+  if (options.json) {
+    print_as_json(std::move(summary), *handover);
+  } else {
+    print_as_text(state, *handover, options.settings.log.get());
+  }
+  if (handover->accepted) return 0;
+  std::fflush(stdout);
+  return complain({fmt::format("{:?} is left as it was", options.output), "the new weights test worse",
+                   "keep the old ones, or train with more --episodes or another --seed"},
+                  exit_failure);
 }
 
 }  // namespace
 
-int run_qmix(const QmixOptions& options) {
+int run_qmix(QmixOptions options) {
+  if (auto prepared = prepare_fine_tuning(options); !prepared)
+    return complain(prepared.error(), exit_bad_input);
   catch_signals();
   const std::string checkpoint =
       options.checkpoint.empty() ? options.output + ".checkpoint" : options.checkpoint;
@@ -109,24 +183,17 @@ int run_qmix(const QmixOptions& options) {
   if (auto trained = train(*state, options, checkpoint); !trained)
     return complain(trained.error(), exit_failure);
 
-  const bool finished = state->episodes_done == options.settings.episodes;
+  Json summary = summary_of(*state, options, resumed_at);
+  if (state->episodes_done == options.settings.episodes)
+    return finish(*state, options, checkpoint, std::move(summary));
   if (options.json) {
-    const nlohmann::ordered_json summary{
-        {"finished", finished},
-        {"episodes", options.settings.episodes},
-        {"episodes_done", state->episodes_done},
-        {"resumed_at", resumed_at},
-        {"loss", state->loss},
-        {finished ? "weights" : "checkpoint", finished ? options.output : checkpoint}};
-    fmt::print("{}\n", summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
-  } else if (finished) {
-    fmt::print("Trained for {} episodes, to a loss of {:.4f}. The weights are in {:?}.\n",
-               state->episodes_done, state->loss, options.output);
+    summary["checkpoint"] = checkpoint;
+    print(summary);
   } else {
     fmt::print("Stopped after episode {} of {}. The same command resumes from {:?}.\n", state->episodes_done,
                options.settings.episodes, checkpoint);
   }
-  return finished || caught_signal == 0 ? 0 : 128 + caught_signal;
+  return caught_signal == 0 ? 0 : 128 + caught_signal;
 }
 
 }  // namespace wattle::train

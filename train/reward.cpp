@@ -9,6 +9,15 @@ namespace {
 /// Steep enough that the best end never needs more cores than the host has.
 constexpr double overload_penalty = 10;
 constexpr int search_steps = 40;
+/// A cluster's work costs about this many times what it would on full hosts.
+constexpr double usual_overhead = 1.2;
+
+Watts worth_of_running(const sim::Process& process, const sim::Machine& machine) {
+  const Resources& host = machine.capacity();
+  return (machine.curve().at(1, 0) * (process.request / host.cores) +
+          machine.curve().memory * (process.memory / host.memory)) *
+         usual_overhead;
+}
 
 double energy_to_end_in(double seconds, const sim::Machine& machine,
                         std::span<const sim::Process* const> running) {
@@ -68,9 +77,34 @@ Joules ideal_energy_to_finish(const sim::Episode& episode, const sim::Machine& m
                       latest)};
 }
 
+Joules worth_of_work_left(const sim::Machine& machine, std::span<const AttemptId> attempts) {
+  Joules worth;
+  for (const AttemptId attempt : attempts) {
+    if (const sim::Process* process = machine.processes().find(attempt)) {
+      const double seconds = process->work_left / process->program.speed(core_count(process->request));
+      worth += Joules{worth_of_running(*process, machine).value * seconds};
+    }
+  }
+  return worth;
+}
+
+Watts loss_without_scaling(const sim::Machine& machine) {
+  double busy = 0;
+  Bytes memory;
+  Watts worth;
+  for (const auto& [attempt, process] : machine.processes()) {
+    busy += process.program.demand ? process.busy : core_count(process.request);
+    memory += process.memory;
+    if (!process.program.demand) worth += worth_of_running(process, machine);
+  }
+  const Resources& host = machine.capacity();
+  return machine.curve().at(busy / core_count(host.cores), memory / host.memory) - worth;
+}
+
 double share_behind(const sim::Episode& episode, const sim::Machine& machine) {
   double behind = 0;
   for (const auto& [attempt, process] : machine.processes()) {
+    if (process.program.demand) continue;
     const Time end = machine.now() + from_seconds(process.work_left / process.speed);
     if (end > episode.tasks[number(attempt)].deadline.value_or(never)) ++behind;
   }

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
-#include "models/agent_network.hpp"
+#include "models/weights.hpp"
 
 namespace wattle::train {
+
+class OwnLog;
 
 enum class Reward { shaped, published };
 
@@ -18,6 +21,10 @@ struct Settings {
   double learning_rate = 2e-3;  ///< At the start. It falls to a twentieth.
   Reward reward = Reward::shaped;
   models::QmixDesign design;
+
+  // Fine-tuning has both of these, and other runs neither.
+  std::shared_ptr<const OwnLog> log;
+  models::Weights from;
 };
 
 }  // namespace wattle::train

@@ -1,24 +1,15 @@
 #pragma once
 
+// The hosts and tasks that `evaluate` plays, and training never does.
+
 #include <array>
-#include <cstdint>
 #include <string_view>
 
-#include "core/random.hpp"
-#include "sim/episode.hpp"
+#include "train/episodes.hpp"
 
 namespace wattle::train {
 
-/// What random numbers are for. It is part of each generator's seed, so no seed gives training an episode of
-/// the evaluation.
-enum class Purpose : std::uint64_t { initial_weights, training, exploration, replay, evaluation };
-
-inline Random random_for(Purpose purpose, std::uint64_t seed, std::uint64_t index = 0) {
-  return {number(purpose), seed, index};
-}
-
-/// A host of 0.5 to 256 cores with a made-up power curve, but never of a size that the evaluation uses.
-sim::Episode training_episode(Random& random);
+bool is_held_out_size(Cores cores);
 
 struct Workload {
   std::string_view name;

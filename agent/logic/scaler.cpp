@@ -185,6 +185,7 @@ void Scaler::leave_room_for_services() {
   if (shares_cores_)
     for (const auto& entry : services_) left -= entry.second.held();
   view_.capacity.cores = std::max(left, std::min(requested_, host_cores_));
+  view_.held_by_services = host_cores_ - view_.capacity.cores;
 }
 
 std::vector<Resize> Scaler::apply(const std::vector<Grant>& grants) {

@@ -6,6 +6,7 @@
 #include "agent/logic/agent.hpp"
 #include "agent/logic/scaling/factory.hpp"
 #include "tests/support/check.hpp"
+#include "tests/support/weights.hpp"
 
 namespace wattle::test {
 namespace {
@@ -110,6 +111,16 @@ TEST_CASE_FIXTURE(
   CHECK(resizes == 2);
   CHECK(!agent.needs_close_watch(idle.id, now));
   CHECK(!agent.needs_close_watch(busy.id, now));
+}
+
+TEST_CASE_FIXTURE(Host, "other weights rule from the slot after a reload") {
+  const Container& batch = job(host_cores);
+  for (const auto& [action, limit] :
+       {std::pair(0, 0.5_cores), std::pair(2, 1_cores), std::pair(0, 0.5_cores)}) {
+    agent.on_reloaded({}, "qmix", scaling_factory(always_taking(action)));
+    run(31s);
+    CHECK(batch.limit == limit);
+  }
 }
 
 TEST_CASE_FIXTURE(Host,

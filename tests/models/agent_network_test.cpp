@@ -4,6 +4,7 @@
 #include "core/random.hpp"
 #include "models/weights.hpp"
 #include "tests/support/check.hpp"
+#include "tests/support/weights.hpp"
 
 namespace wattle::models {
 namespace {
@@ -75,6 +76,25 @@ TEST_CASE("saved weights keep their tensors and their design") {
   const Weights loaded = must(load_weights(save_weights(*weights)));
   CHECK(loaded->tensors() == weights->tensors());
   CHECK(loaded->design() == design);
+}
+
+TEST_CASE("weights of version 1 compute what they did, and ignore the inputs that came later") {
+  const Weights whole = must(shipped_weights());
+  TensorFile file = must(read_safetensors(save_weights(*whole), qmix_weights));
+  Tensor& encode = file.tensors.at("encode.weight");
+  encode = {{AgentNetwork::width, 21}, test::narrowed(encode.values)};
+  const Weights old = must(load_weights(write_safetensors(file, {.name = "qmix-weights", .version = 1})));
+
+  std::vector<float> observation(AgentNetwork::inputs, 0.5);
+  const auto values_of = [&](const Weights& weights) {
+    std::vector<float> memory(AgentNetwork::width);
+    return weights->step(observation, memory);
+  };
+  const std::vector<float> before = values_of(old);
+  CHECK(before != values_of(whole));
+  std::fill(observation.begin() + 21, observation.end(), 0.0F);
+  CHECK(before == values_of(whole));
+  CHECK_FALSE(load_weights(write_safetensors(file, qmix_weights)));
 }
 
 TEST_CASE("weights of another network are refused") {

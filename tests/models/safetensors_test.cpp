@@ -14,7 +14,8 @@ constexpr FileKind sample_kind{.name = "sample", .version = 2, .max_bytes = 1 <<
 
 TensorFile sample() {
   return {.metadata = {{"made", "by hand"}},
-          .tensors = {{"a", {{2, 2}, {1, -2, 3.5, 4}}}, {"b", {{1}, {5}}}, {"empty", {{0}, {}}}}};
+          .tensors = {{"a", {{2, 2}, {1, -2, 3.5, 4}}}, {"b", {{1}, {5}}}, {"empty", {{0}, {}}}},
+          .version = 2};
 }
 
 std::string file_of(const std::string& header, std::string_view data = {}) {

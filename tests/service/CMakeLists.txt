@@ -1,4 +1,4 @@
-wattle_test(service SOURCES daemons_test.cpp secrets_test.cpp LINK wattle_platform)
+wattle_test(service SOURCES daemons_test.cpp secrets_test.cpp LINK wattle_models wattle_platform)
 add_dependencies(test-service wattle wattle-agent wattle-coordinator)
 
 # It shares that program's lab, which takes seconds to start.

@@ -19,6 +19,7 @@
 #include "platform/spawn.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/temp_dir.hpp"
+#include "tests/support/weights.hpp"
 
 namespace wattle::test {
 namespace {
@@ -146,6 +147,17 @@ TEST_CASE("a faulty file fails --check, and a reload of it changes nothing") {
   }
   CHECK(agent().check("scaling.weights = 'absent'").code == 2);
   CHECK(coordinator().check("access.submit_group = 'no-such-group'").code == 2);
+}
+
+TEST_CASE("the agent reads its weights at each reload, and damaged ones leave the old in force") {
+  const Managed daemon = agent();
+  std::string bytes = save_weights(*always_taking(0));
+  const std::string config =
+      fmt::format("scaling.weights = '{}'", daemon.folder.write("ours", bytes).native());
+  CHECK(contains(daemon.reload(config), "qmix uses the weights in"));
+  bytes.back() ^= 1;
+  daemon.folder.write("ours", bytes);
+  CHECK(contains(daemon.reload(config), "the old configuration stays"));
 }
 
 TEST_CASE("the coordinator reads its series at each reload, and a faulty one leaves the old in force") {

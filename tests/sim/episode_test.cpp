@@ -70,6 +70,16 @@ TEST_CASE("an empty host costs nothing, and a task is late only past its deadlin
   CHECK(result.late == 1);
 }
 
+TEST_CASE("a task waits for room, and a service does not keep the episode going") {
+  // The service keeps 2 cores busy, so the tasks run in turn: 20 s at u = 3/4 and 186.5 W.
+  std::vector tasks{task(2_cores, 1s), task(4_cores, 10s), task(4_cores, 10s)};
+  tasks[0].program.demand = std::make_shared<Demand>(1h, std::vector{2_cores});
+  const EpisodeResult result = run("none", tasks);
+  CHECK(result.energy.value == exactly(3730));
+  CHECK(result.end == Time{20s});
+  CHECK(result.finished == 2);
+}
+
 TEST_CASE("a policy learns of a task's threads only by measuring") {
   // Each gets 4 cores for a slot, and the first uses 1: 30 s at u = 5/8. It then keeps 1.06, which
   // leaves 6.94 for the other's 694 core-seconds: 100 s more.

@@ -1,4 +1,4 @@
 wattle_test(train
-  SOURCES command_test.cpp learning_test.cpp networks_test.cpp
+  SOURCES command_test.cpp fine_tuning_test.cpp learning_test.cpp networks_test.cpp
   LINK wattle_train wattle_platform)
 add_dependencies(test-train wattle-train)

@@ -1,28 +1,11 @@
-#include "platform/process.hpp"
-#include "tests/support/check.hpp"
-#include "tests/support/temp_dir.hpp"
+#include "tests/train/shell.hpp"
 #include "train/checkpoint.hpp"
-#include "train/files.hpp"
 
 namespace wattle::train {
 namespace {
 
 using test::contains;
 using test::must;
-
-struct Shell {
-  /// Runs the script in the test's folder, where `$train` is the program.
-  platform::Exit run(const std::string& script) const {
-    return must(platform::run({.argv = {"bash", "-c", "cd \"$0\" || exit; " + script, folder.path()},
-                               .env = {{"train", test::build_dir() / "bin/wattle-train"}},
-                               .deadline = 10min}));
-  }
-  [[nodiscard]] std::string bytes_of(const char* name) const {
-    return must(read_file(folder / name, 1 << 30));
-  }
-
-  test::TempDir folder;
-};
 
 TEST_CASE_FIXTURE(Shell, "a resumed run gives the bytes of an uninterrupted one") {
   // Long enough that the pause comes after a target sync.
@@ -47,7 +30,7 @@ TEST_CASE_FIXTURE(Shell, "a resumed run gives the bytes of an uninterrupted one"
 
 TEST_CASE_FIXTURE(Shell, "the seed and each ablation change the weights") {
   const auto trained = [&](const std::string& flags) {
-    REQUIRE(run("$train qmix --episodes 2 -o weights " + flags).succeeded());
+    REQUIRE(run("$train qmix --episodes 2 --force -o weights " + flags).succeeded());
     return must(models::load_weights(bytes_of("weights")))->tensors();
   };
   const auto usual = trained("");
@@ -87,6 +70,11 @@ TEST_CASE_FIXTURE(Shell, "bad usage and bad files exit with 2 and say why") {
       {"qmix -o missing/w", "No such file"},
       {"qmix -o w --checkpoint ./w", "the same file"},
       {"qmix -o w --checkpoint notes", "cannot resume from \"notes\""},
+      {"qmix -o w --headroom 2", "--log"},
+      {"qmix -o w --log absent", "absent"},
+      {"qmix -o notes --log ./notes", "names an input"},
+      {"qmix -o w --log generate:small --from notes", "safetensors header"},
+      {"qmix -o w --log generate:small --headroom nan", "--headroom must be"},
       {"evaluate --weights notes", "safetensors header"},
       {"evaluate --weights .", "not a plain file"},
   };

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "tests/support/check.hpp"
+#include "train/curriculum.hpp"
 #include "train/torch_networks.hpp"
-#include "train/workloads.hpp"
 
 namespace wattle::train {
 namespace {

@@ -47,6 +47,7 @@ struct HostView {
   Duration slot{};
   Time now;
   std::vector<ContainerView> containers;  ///< In the order of their ids. A policy gets one or more.
+  Cores held_by_services;                 ///< By those that `capacity` and `containers` leave out.
 
   /// The cores that no container requested.
   [[nodiscard]] Cores spare() const {

@@ -37,8 +37,11 @@ void settle(Proposal& claims, const HostView& host) {
 
 /// The host as the agents see it: without its services, and without the cores that those hold.
 HostView batch_part(HostView host) {
-  for (const ContainerView& container : host.containers)
-    if (container.service) host.capacity.cores -= container.limit;
+  for (const ContainerView& container : host.containers) {
+    if (!container.service) continue;
+    host.capacity.cores -= container.limit;
+    host.held_by_services += container.limit;
+  }
   std::erase_if(host.containers, [](const ContainerView& container) { return container.service; });
   for (const ContainerView& container : host.containers)
     host.capacity.cores = std::max(host.capacity.cores, container.request);

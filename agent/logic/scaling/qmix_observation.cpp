@@ -32,7 +32,9 @@ struct Totals {
   double longest_at_request = 0;
   double longest_cautious = 0;
   double longest_at_limit = 0;
-  double size = 0;  ///< The host's cores, as an input.
+  double size = 0;   ///< The host's cores, as an input.
+  double lives = 0;  ///< From start to expected end, in seconds.
+  Duration since_arrival = Duration::max();
 };
 
 Totals totals_of(const HostView& host) {
@@ -45,6 +47,8 @@ Totals totals_of(const HostView& host) {
     all.longest_at_request = std::max(all.longest_at_request, seconds_for(one.work_left, one.request));
     all.longest_cautious = std::max(all.longest_cautious, seconds_for(one.cautious_work_left, one.request));
     all.longest_at_limit = std::max(all.longest_at_limit, seconds_for(one.work_left, one.limit));
+    all.lives += to_seconds(one.age) + seconds_for(one.work_left, one.limit);
+    all.since_arrival = std::min(all.since_arrival, one.age);
   }
   return all;
 }
@@ -92,20 +96,56 @@ auto added_features(const HostView& host, const Totals& all, const ContainerView
   };
 }
 
+/// What tells whether the host will stay on, and what another busy core costs it.
+auto outlook_features(const HostView& host, const Totals& all) {
+  const auto count = static_cast<double>(host.containers.size());
+  // If work kept coming as it has, a container would arrive once in this time.
+  const double usual_gap = all.lives / (count * count);
+  const Cores cores = host.capacity.cores + host.held_by_services;
+  const double load = std::min((all.used + host.held_by_services) / cores, 1.0);
+  const Watts full = host.curve.at(1, 0);
+  const Watts slope = host.curve.cpu + host.curve.cpu_squared * (2 * load);
+  return std::array{
+      log_scale(count, 1, 256),
+      log_scale(1 + to_seconds(all.since_arrival) / usual_gap, 1, 16),
+      host.held_by_services > Cores{} ? 0.5 + host.held_by_services / cores / 2 : 0,
+      full.value > 0 ? std::clamp(slope / full, 0.0, 2.0) : 0.5,
+  };
+}
+
+/// What tells how much of an extra core would be wasted.
+auto speed_up_features(const ContainerView& own) {
+  const double request = core_count(own.request);
+  const double serial = own.serial_share.value_or(0);
+  const double age = to_seconds(own.age);
+  return std::array{
+      flag(own.serial_share.has_value()),
+      2 * std::sqrt(serial * request / (serial * request + 1 - serial)),
+      log_scale(request, 0.125, 16),
+      age / (age + seconds_for(own.work_left, own.limit)),
+  };
+}
+
 }  // namespace
 
 std::vector<float> qmix_observations(const HostView& host, std::span<const int> last_actions,
                                      models::QmixDesign::Observation kind) {
   const Totals all = totals_of(host);
+  const auto outlook = outlook_features(host, all);
   std::vector<float> rows(host.containers.size() * AgentNetwork::inputs);
-  auto next = rows.begin();
   for (std::size_t i = 0; i < host.containers.size(); ++i) {
-    const auto published = published_features(host, all, host.containers[i], last_actions[i]);
-    auto added = added_features(host, all, host.containers[i]);
-    static_assert(published.size() + added.size() == AgentNetwork::inputs);
-    if (kind == models::QmixDesign::Observation::published) added.fill(0);
-    for (const double value : published) *next++ = static_cast<float>(value);
-    for (const double value : added) *next++ = static_cast<float>(value);
+    const ContainerView& own = host.containers[i];
+    float* next = &rows[i * AgentNetwork::inputs];
+    const auto write = [&](const auto&... parts) {
+      static_assert((sizeof(parts) + ...) <= AgentNetwork::inputs * sizeof(double));
+      const auto narrow = [](double value) { return static_cast<float>(value); };
+      ((next = std::ranges::transform(parts, next, narrow).out), ...);
+    };
+    const auto published = published_features(host, all, own, last_actions[i]);
+    if (kind == models::QmixDesign::Observation::published)
+      write(published);
+    else
+      write(published, added_features(host, all, own), outlook, speed_up_features(own));
   }
   return rows;
 }
