@@ -49,6 +49,16 @@ TEST_CASE_FIXTURE(Planned, "a job without a deadline waits no longer than placem
   }
 }
 
+TEST_CASE_FIXTURE(Planned,
+                  "estimates that have always been too high do not make the one that is right late") {
+  for (int job = 0; job < 100; ++job) add(job * 10s, {rigid(1_cores, 10s)}).tasks[0].estimate = 1h;
+  add(1100s, {rigid(7_cores, 10h)});
+  add(1200s, {rigid(4_cores, 1h)}).deadline = Time{1200s + 2h};
+  const RunResult result = run();
+  CHECK(result.waits.longest > 50min);
+  CHECK(result.late == 0);
+}
+
 TEST_CASE_FIXTURE(Planned, "a long job that fills a host does not wait beside a short one") {
   add(0s, {rigid(2_cores, 10h)});
   add(100s, {rigid(10_cores, 24h)}).deadline = Time{100h};

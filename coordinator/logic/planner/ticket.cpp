@@ -7,20 +7,28 @@ namespace {
 
 constexpr Duration assumed_runtime = 10min;
 constexpr Duration service_runtime = 7 * 24h;
-// However generous deadlines have been, their habit alone frees no more than a quarter of the next one.
+// However generous deadlines and estimates have been, that alone frees only a quarter of the next window.
 constexpr double least_share_of_window = 0.75;
 // A wide task may have to share its host.
 constexpr double crowding = 3;
 
 Duration times(Duration span, double factor) { return from_seconds(to_seconds(span) * factor); }
 
+// A thousand runs that fell short of their estimates can be followed by one that does not.
+std::optional<Duration> learned_longest(const JobRecord& job, const TaskSpec& spec,
+                                        const Expectation& expected) {
+  if (!expected.longest || !spec.runtime || !job.deadline) return expected.longest;
+  return std::max(*expected.longest,
+                  std::min(*spec.runtime, times(*job.deadline - job.submitted, least_share_of_window)));
+}
+
 Duration slack_of(const Cluster& cluster, const JobRecord& job, const TaskSpec& spec,
                   const Expectation& expected, Cores width) {
   const Duration window = *job.deadline - job.submitted;
   const Duration pull = cluster.images.pull_time(spec);
   if (std::optional<Duration> longest = longest_run(cluster, job, spec, expected)) {
-    if (expected.longest)
-      longest = std::min(*longest, times(*expected.longest, crowding * (spec.cores / width)));
+    if (const auto learned = learned_longest(job, spec, expected))
+      longest = std::min(*longest, times(*learned, crowding * (spec.cores / width)));
     return window - *longest - pull;
   }
   // With only an estimate to go by, it waits for a small part of what that leaves.
@@ -31,7 +39,7 @@ Duration slack_of(const Cluster& cluster, const JobRecord& job, const TaskSpec& 
 
 std::optional<Duration> longest_run(const Cluster& cluster, const JobRecord& job, const TaskSpec& spec,
                                     const Expectation& expected) {
-  std::optional<Duration> longest = expected.longest;
+  std::optional<Duration> longest = learned_longest(job, spec, expected);
   const std::optional<double> share = cluster.settings.learns ? cluster.runs.share_of_window() : std::nullopt;
   if (share && job.deadline && spec.runtime) {
     // That overrules an estimate only as far as estimates have been seen to be too high.
