@@ -8,6 +8,7 @@ namespace {
 // One host is on, with two cores that `elastic` keeps for scaling; the other is off.
 struct OneAwake : Rig {
   OneAwake() {
+    set("placement", "elastic");
     add_switched_host();
     add_switched_host();
     must(operate().hold_on(nodes[0].id));

@@ -185,7 +185,7 @@ TEST_CASE("linked tasks start together, and know each other's hosts") {
   Node& first = rig.add_host();
   Node& second = rig.add_host();
   const JobId id = rig.submit(linked(task(6_cores, 5min), task(6_cores, 5min, 1_GiB, "slow")));
-  rig.run_for(80s);
+  rig.run_for(50s);
   CHECK(first.containers.size() == 1);
   CHECK(rig.starts.empty());
   CHECK(contains(rig.explain(id), "waits for its linked tasks"));

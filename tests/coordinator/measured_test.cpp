@@ -89,8 +89,9 @@ TEST_CASE("fits of the CPU count only when all open hosts have one, and never be
   CHECK(choice_for(rig) == 0);
 }
 
-TEST_CASE("a cheap empty host draws no work from one that is on anyway") {
+TEST_CASE("under elastic, a cheap empty host draws no work from one that is on anyway") {
   Rig rig;
+  rig.set("placement", "elastic");
   Node& empty = add_labelled(rig);
   Node& working = add_labelled(rig);
   fit(rig, empty, {.idle{1}, .cpu{1}}, EnergyScope::host);
@@ -123,7 +124,8 @@ TEST_CASE("a refit writes nothing to the store") {
 
 // A database on the second host, whose balance is the worse, and a client that runs on the first.
 struct Talkers {
-  explicit Talkers(Cores database_cores = 3_cores) {
+  explicit Talkers(Cores database_cores = 3_cores, std::string_view placement = "elastic") {
+    rig.set("placement", placement);
     JobSpec spec = pinned(named("database", database_cores), second);
     spec.tasks[0].ports = {{.host = 8432, .container = 5432}};
     database = start(rig, spec);
@@ -156,6 +158,12 @@ TEST_CASE("a job's next run goes to the service that it called, until that is lo
   rig.run_for(TrafficGraph::half_life * 13);
   CHECK(rig.logic().cluster().traffic.empty());
   CHECK(choice_for(rig, named("client")) == 0);
+}
+
+TEST_CASE("the planner follows traffic too") {
+  Talkers talkers(0.5_cores, "planner");
+  report(talkers.rig, talkers.first, {talkers.call()});
+  CHECK(talkers.next_client() == 1);
 }
 
 TEST_CASE("traffic never puts a task where it does not fit") {

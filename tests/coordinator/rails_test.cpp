@@ -180,6 +180,7 @@ TEST_CASE_FIXTURE(Fleet, "a panic wakes all hosts and frees all limits, even on 
   CHECK(powered() == 4);
   CHECK(contains(explain(nodes[3]), "panic"));
 
+  set("idle", "off-after");
   logic().resume("operator", now);
   run_for(1min);
   CHECK(powered() == 3);

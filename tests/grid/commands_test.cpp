@@ -1,32 +1,15 @@
 // Series through `simulate`, `compare`, `check` and `report`. The coordinator's are in tests/service.
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "history/json.hpp"
-#include "platform/process.hpp"
 #include "tests/history/rig.hpp"
+#include "tests/support/wattle_command.hpp"
 
 namespace wattle::test {
 namespace {
 
 using doctest::Approx;
-using Json = nlohmann::json;
-using Words = std::vector<std::string>;
-
-platform::Exit wattle(Words words) {
-  words.insert(words.begin(), build_dir() / "bin/wattle");
-  return must(platform::run({.argv = std::move(words), .env = {{"TZ", "UTC"}}, .deadline = 5min}));
-}
-
-Json json_of(Words words) {
-  words.emplace_back("--json");
-  const platform::Exit exit = wattle(std::move(words));
-  REQUIRE_MESSAGE(exit.code == 0, exit.err);
-  return Json::parse(exit.out);
-}
-
-double number(const Json& json, const std::string& pointer) { return json.at(Json::json_pointer(pointer)); }
 
 /// One task of two hours, on a host that draws 1 kW when on and switches for nothing.
 constexpr std::string_view one_job =

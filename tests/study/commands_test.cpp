@@ -1,7 +1,6 @@
 // `wattle simulate` and `wattle compare`, through the program itself.
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
@@ -13,17 +12,13 @@
 #include "core/policy_names.hpp"
 #include "core/text.hpp"
 #include "platform/files.hpp"
-#include "platform/process.hpp"
-#include "tests/support/check.hpp"
-#include "tests/support/temp_dir.hpp"
+#include "tests/support/wattle_command.hpp"
 
 namespace wattle::test {
 namespace {
 
 namespace fs = std::filesystem;
 using doctest::Approx;
-using Json = nlohmann::json;
-using Words = std::vector<std::string>;
 
 constexpr double kwh = 3.6e6;
 
@@ -31,19 +26,6 @@ platform::Exit run(Words words) {
   return must(platform::run({.argv = std::move(words), .deadline = 5min, .most_output = 16_MiB}));
 }
 
-platform::Exit wattle(Words words) {
-  words.insert(words.begin(), build_dir() / "bin/wattle");
-  return run(std::move(words));
-}
-
-Json json_of(Words words) {
-  words.emplace_back("--json");
-  const platform::Exit exit = wattle(std::move(words));
-  REQUIRE_MESSAGE(exit.code == 0, exit.err);
-  return Json::parse(exit.out);
-}
-
-double number(const Json& json, const std::string& pointer) { return json.at(Json::json_pointer(pointer)); }
 std::string text_of(const fs::path& file) { return must(platform::read_file(file, 16_MiB)); }
 std::string sha256_of(const fs::path& file) { return run({"sha256sum", file}).out.substr(0, 64); }
 
@@ -130,7 +112,7 @@ TEST_CASE("simulate says what is in force and what it assumes") {
   const platform::Exit usual = wattle({"simulate", input});
   CHECK(usual.err.empty());
   for (const char* part :
-       {"qmix scaling", "idle hosts off after 5m (a new cluster's defaults)", "at least 10m on",
+       {"qmix scaling", "idle hosts off at break-even (a new cluster's defaults)", "at least 10m on",
         "Power consent is assumed", "Energy is modelled", "A kWh costs $0.20"})
     CHECK_MESSAGE(contains(usual.out, part), part);
 
@@ -196,7 +178,8 @@ TEST_CASE("bad flags exit with 2, and nothing is lost") {
 TEST_CASE("compare counts the same time for all, and its split adds up") {
   const TempDir folder;
   const std::string input = folder.write("one.json", scenario({2}));
-  const Words words{"compare", input, "--scaling", "uncapped", "--html", folder / "page.html"};
+  const Words words{"compare", input,       "--scaling", "uncapped",
+                    "--idle",  "off-after", "--html",    folder / "page.html"};
   const Json json = json_of(words);
 
   // The longest run is the split's first step: it boots, works for an hour and waits for five minutes.
@@ -230,7 +213,8 @@ TEST_CASE("compare counts the same time for all, and its split adds up") {
     return fmt::format("{:.0f}% less", 100 * (1 - scaled / baseline));
   };
   CHECK(contains(text_of(folder / "page.html"), saving(always_on)));
-  json_of({"simulate", input, "--scaling", "uncapped", "--html", folder / "alone.html"});
+  json_of(
+      {"simulate", input, "--scaling", "uncapped", "--idle", "off-after", "--html", folder / "alone.html"});
   CHECK(contains(text_of(folder / "alone.html"), saving(always_on - 2 * 300 * 100)));
 }
 
