@@ -1,6 +1,7 @@
 #include "coordinator/logic/queue.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace wattle::coordinator {
 
@@ -19,6 +20,11 @@ std::optional<Queue::Shape> Queue::shape_of(const Waiting& waiting) {
     shape.tasks.emplace_back(task.spec->cores, task.spec->memory);
   }
   return shape;
+}
+
+std::optional<TaskId> Queue::head_of(const std::optional<Shape>& shape) const {
+  const auto line = shape ? lines_.find(*shape) : lines_.end();
+  return line == lines_.end() ? std::nullopt : std::optional(line->second.begin()->second);
 }
 
 void Queue::put_in_front(TaskId first) {
@@ -40,10 +46,10 @@ void Queue::file(TaskId first, const Waiting& waiting) {
     front_.set(first, {});
     return;
   }
-  std::set<TaskId>& line = lines_[*shape];
-  const auto place = line.insert(first).first;
+  auto& line = lines_[*shape];
+  const auto place = line.emplace(waiting.rank, first).first;
   if (place != line.begin()) return;
-  if (line.size() > 1) front_.erase(*std::next(place));
+  if (line.size() > 1) front_.erase(std::next(place)->second);
   put_in_front(first);
 }
 
@@ -53,11 +59,11 @@ void Queue::unfile(TaskId first, const Waiting& waiting) {
   const std::optional<Shape> shape = shape_of(waiting);
   if (!shape) return;
   const auto line = lines_.find(*shape);
-  line->second.erase(first);
+  line->second.erase({waiting.rank, first});
   if (line->second.empty()) {
     lines_.erase(line);
   } else {
-    put_in_front(*line->second.begin());
+    put_in_front(line->second.begin()->second);
   }
 }
 
@@ -105,6 +111,14 @@ void Queue::make_all_due() {
   }
 }
 
+// A unit that comes to the front on the way is still to come, unless it is older than the last.
+void Queue::catch_up(const std::optional<Shape>& line, TaskId last, const Offer& offer) {
+  for (std::optional<TaskId> next = head_of(line); next && *next < last;) {
+    offer_one(*next, offer);
+    if (const auto tried = std::exchange(next, head_of(line)); next == tried) return;
+  }
+}
+
 void Queue::offer(Time now, const FreedRoom& freed, const Offer& offer) {
   std::set<TaskId> due;
   for (auto timer = timers_.begin(); timer != timers_.end() && timer->first <= now; ++timer)
@@ -117,7 +131,6 @@ void Queue::offer(Time now, const FreedRoom& freed, const Offer& offer) {
 
   Resources room = freed();
   for (std::optional<TaskId> last;;) {
-    // A unit that comes to the front on the way is younger than the last, so it is still to come.
     const std::optional<TaskId> by_room =
         first_to_fit(room, last, due.empty() ? std::nullopt : std::optional(*due.begin()));
     if (!by_room && due.empty()) return;
@@ -125,8 +138,11 @@ void Queue::offer(Time now, const FreedRoom& freed, const Offer& offer) {
     last = first;
 
     Waiting& waiting = units_.at(first);
-    if (by_room && is_refused(shape_of(waiting))) continue;
-    if (offer_one(first, offer)) {
+    const std::optional<Shape> line = by_room ? shape_of(waiting) : std::nullopt;
+    if (is_refused(line)) continue;
+    const bool left = offer_one(first, offer);
+    catch_up(line, first, offer);
+    if (left) {
       room = freed();
     } else if (auto shape = shape_of(waiting); shape && !is_refused(shape)) {
       refused.push_back(std::move(*shape));

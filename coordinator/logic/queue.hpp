@@ -16,6 +16,7 @@ struct Waiting {
   PlacementReason reason;
   Time offer_again = at_once;
   bool room_matters = false;
+  Time rank{};  ///< Orders a line, before age does.
 };
 
 /// The units that wait for a host, each under its first task's id, which orders them by their job's age.
@@ -55,12 +56,14 @@ class Queue {
   static std::optional<Shape> shape_of(const Waiting& waiting);
   [[nodiscard]] std::optional<TaskId> first_to_fit(const Resources& room, std::optional<TaskId> after,
                                                    std::optional<TaskId> before) const;
+  [[nodiscard]] std::optional<TaskId> head_of(const std::optional<Shape>& shape) const;
+  void catch_up(const std::optional<Shape>& line, TaskId last, const Offer& offer);
   void put_in_front(TaskId first);
   void file(TaskId first, const Waiting& waiting);
   void unfile(TaskId first, const Waiting& waiting);
 
   std::map<TaskId, Waiting> units_;
-  std::map<Shape, std::set<TaskId>> lines_;
+  std::map<Shape, std::set<std::pair<Time, TaskId>>> lines_;
   /// The heads of lines and the units in none, each with the least room that could help it.
   FlatMap<TaskId, Resources> front_;
   std::set<std::pair<Time, TaskId>> timers_;

@@ -273,6 +273,7 @@ bool Scheduler::settle(Cluster& cluster, TaskId first, Waiting& waiting, const P
     return true;
   }
   waiting.reason = proposal.reason;
+  waiting.rank = proposal.rank;
   waiting.room_matters = proposal.room_matters || proposal.offer_again == never;
   waiting.offer_again = std::max(proposal.offer_again, now + Duration{1});
 

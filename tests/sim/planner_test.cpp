@@ -59,6 +59,25 @@ TEST_CASE_FIXTURE(Planned,
   CHECK(result.late == 0);
 }
 
+TEST_CASE_FIXTURE(Planned,
+                  "on a full cluster the earliest deadline goes first, unless another job is much older") {
+  fleet.hosts.resize(1);
+  settings.slack_percent = 0;
+  add(0s, {rigid(10_cores, 2h)});
+  add(1min, {rigid(3_cores, 1h)});
+  add(100min, {rigid(3_cores, 1h)});
+  add(101min, {rigid(3_cores, 1h)});
+  add(102min, {rigid(3_cores, 10min)}).deadline = Time{135min};
+  CHECK(run().late == 0);
+  CHECK(contains(schedule, "7230,0,1,start,3\n"));
+  CHECK(contains(schedule, "7230,0,2,start,3\n"));
+  CHECK(contains(schedule, "7230,0,4,start,3\n"));
+  CHECK(contains(schedule, "7830,0,3,start,3\n"));
+
+  workload.jobs[4].deadline = Time{3h};
+  CHECK(run().late == 1);
+}
+
 TEST_CASE_FIXTURE(Planned, "a long job that fills a host does not wait beside a short one") {
   add(0s, {rigid(2_cores, 10h)});
   add(100s, {rigid(10_cores, 24h)}).deadline = Time{100h};

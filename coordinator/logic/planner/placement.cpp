@@ -22,6 +22,8 @@ constexpr double crowded_share = 0.8;
 constexpr Duration grace_after_booking = 15min;
 // For a job that asked to be rejected, but was kept for later and so accepted.
 constexpr Duration retry_period = 1h;
+// On a full cluster the earliest deadline goes first, but passes no job that is older by more than this.
+constexpr Duration longest_overtaking = 1h;
 
 constexpr std::string_view fills_best = "it costs the least energy there";
 constexpr std::string_view fills_a_gap = "it fills a host that stays on anyway";
@@ -197,8 +199,9 @@ Proposal PlannerPlacement::start_now(const PlacementView& view, const Ticket& ti
     proposal.hurries = !ticket.wide;
     return proposal;
   }
-  if (job_of(*view.cluster, view.first).spec->on_full != OnFull::reject)
-    return {.reason = {.kind = Kind::no_room}};
+  if (const JobRecord& job = job_of(*view.cluster, view.first); job.spec->on_full != OnFull::reject)
+    return {.reason = {.kind = Kind::no_room},
+            .rank = std::min(job.deadline.value_or(never), job.submitted + longest_overtaking)};
   const Time verdict = view.first_offered + view.settings.slot;
   if (view.now < verdict) return {.reason = {.kind = Kind::waits_a_slot}, .offer_again = verdict};
   if (view.now >= verdict + view.settings.slot)
