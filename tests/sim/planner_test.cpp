@@ -163,12 +163,15 @@ struct Generated : test::PaperCluster {
 };
 
 TEST_CASE("on the published workload the defaults come within 2% of the least energy") {
-  Generated cluster({.kind = WorkloadKind::small, .seed = 7});
-  const RunResult result = cluster.run();
-  // A full host draws 336 W for 68 cores, and no emptier one does better.
-  CHECK(result.energy.total().value < 1.02 * result.work.value * 336 / 68);
-  CHECK(result.late == 0);
-  CHECK(result.rejected == 0);
+  // The second begins with large sets of linked tasks, while few hosts are on.
+  for (const std::uint64_t seed : {7, 14}) {
+    Generated cluster({.kind = WorkloadKind::small, .seed = seed});
+    const RunResult result = cluster.run();
+    // A full host draws 336 W for 68 cores, and no emptier one does better.
+    CHECK(result.energy.total().value < 1.02 * result.work.value * 336 / 68);
+    CHECK(result.late == 0);
+    CHECK(result.rejected == 0);
+  }
 }
 
 TEST_CASE("wrong or missing estimates cost the planner neither deadlines nor its lead") {

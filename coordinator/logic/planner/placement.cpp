@@ -18,6 +18,7 @@ constexpr Duration longest_probe = 10min;
 constexpr double worthwhile_fill = 0.75;
 constexpr Duration backlog_to_wake = 10min;
 constexpr double crowded_share = 0.8;
+constexpr double most_piled_up = 2;
 // After its booked time, a unit waits no longer than this for room.
 constexpr Duration grace_after_booking = 15min;
 // For a job that asked to be rejected, but was kept for later and so accepted.
@@ -49,14 +50,26 @@ Proposal go_to(const Cluster& cluster, std::vector<HostId> hosts, std::string_vi
 
 /// The room on the hosts that are on, or will be.
 struct Gaps {
-  explicit Gaps(const Survey& survey) {
+  explicit Gaps(const Survey& survey) : asleep(&survey.asleep()) {
     for (Berth* berth : survey.on()) {
       if (berth->free() > Cores{}) roomy.push_back(berth);
       if (!berth->open) continue;
       open.push_back(berth);
       room += berth->free();
       capacity += berth->cores;
+      price = std::max(price, berth->price);
     }
+  }
+
+  // Linked tasks start together. Wide ones that pile up on the few hosts that are on would hold their memory
+  // for long, so they may wake others that are no dearer.
+  [[nodiscard]] std::vector<Berth*> berths_for(const Ticket& ticket, Cores widest) const {
+    if (!ticket.wide || ticket.members.size() == 1) return roomy;
+    std::vector<Berth*> berths = open;
+    if (widest * static_cast<double>(ticket.members.size()) > room * most_piled_up)
+      std::ranges::copy_if(*asleep, std::back_inserter(berths),
+                           [&](const Berth* berth) { return !is_cheaper(price, berth->price); });
+    return berths;
   }
 
   [[nodiscard]] std::vector<HostId> hosts_for(const Cluster& cluster, TaskId first, const Ticket& ticket,
@@ -68,8 +81,7 @@ struct Gaps {
     if (ticket.wide && std::ranges::none_of(roomy, takes_one)) return {};
     const Pull pull =
         cluster.traffic.empty() ? Pull() : Pull(cluster, *cluster.find_job(first.job), *ticket.unit, now);
-    std::vector<HostId> hosts = Berthing{cluster, ticket, pull, now, true}.among(
-        ticket.wide && ticket.members.size() > 1 ? open : roomy);
+    std::vector<HostId> hosts = Berthing{cluster, ticket, pull, now, true}.among(berths_for(ticket, widest));
     const auto is_late = [&](HostId id) {
       return ready_at(cluster.host(id), cluster.settings, now) > ticket.latest;
     };
@@ -77,10 +89,12 @@ struct Gaps {
     return hosts;
   }
 
+  const std::vector<Berth*>* asleep;
   std::vector<Berth*> roomy;
   std::vector<Berth*> open;
   Cores room;  ///< Of the open ones, like `capacity`.
   Cores capacity;
+  double price = 0;  ///< Of the dearest open one.
 };
 
 // Without a deadline, the boot is no part of the wait that `placement.max_wait` limits.
