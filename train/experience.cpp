@@ -52,7 +52,9 @@ class Recorder {
       const double lateness = lateness_weight * slots * share_behind(*episode_, *machine_);
       const bool goes_on = std::ranges::any_of(
           attempts_, [&](AttemptId id) { return machine_->processes().find(id) != nullptr; });
-      note(-reward_scale * (regret + lateness), goes_on ? std::pow(shaped_discount_per_slot, slots) : 0);
+      // Nothing is decided while no container can grow. Such a step must not drown out the others.
+      note(-reward_scale * (regret + lateness) / std::max(slots, 1.0),
+           goes_on ? std::pow(shaped_discount_per_slot, slots) : 0);
     } else {
       note(0, std::pow(published_discount_per_slot, std::min(slots, 1.0)));
     }

@@ -12,7 +12,9 @@ using Kind = PlacementReason::Kind;
 
 // So many units that find no room are passed over in one round.
 constexpr int most_passed_over = 32;
+// A probe may be slower than the line waits for it, since a smaller unit may come meanwhile.
 constexpr Duration longest_probe = 10min;
+constexpr Duration slowest_probe = 30min;
 // The line wakes a host if it fills this share of it, and keeps that one and the open ones busy for this
 // long.
 constexpr double worthwhile_fill = 0.75;
@@ -296,7 +298,7 @@ bool PlannerPlacement::probe(const Turn& turn) {
   const Duration takes =
       host.boot_time().value_or(Duration{}) + from_seconds(ticket.work.value / core_count(cores));
   // Another probe must promise its answer much sooner.
-  if (can_grow && ticket.unit->total.cores * 4 <= cores && takes < longest_probe &&
+  if (can_grow && ticket.unit->total.cores * 4 <= cores && takes < slowest_probe &&
       turn.now + 2 * takes < probe_ends_) {
     probe_ends_ = turn.now + takes;
     probing_until_ = probing_until_.value_or(turn.now + longest_probe);
