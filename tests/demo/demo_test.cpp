@@ -133,7 +133,7 @@ TEST_CASE_FIXTURE(Demo, "the examples run, with limits changing, a move, and hos
   CHECK(move.at("source_off_after_seconds").get<double>() > 0);
   const std::string text = output();
   std::size_t place = 0;
-  const Words steps{"on " + from + ": server moves to " + to + ": its host is underloaded",
+  const Words steps{"on " + from + ": server moves to " + to + ": its host can then go off",
                     "on " + to + ": server came from " + from, from + ": is asked to shut down",
                     from + ": is off, says its BMC", "tests: submitted"};
   for (const std::string& step : steps) {
