@@ -78,6 +78,20 @@ TEST_CASE_FIXTURE(Planned,
   CHECK(run().late == 1);
 }
 
+TEST_CASE_FIXTURE(Planned, "small jobs that have a day leave the gaps to a large one that is urgent") {
+  fleet.hosts.resize(1);
+  for (int job = 0; job < 20; ++job) add(0s, {rigid(2_cores, 600s + job * 37s)}).deadline = Time{24h};
+  add(100s, {rigid(9_cores, 60s)}).deadline = Time{1500s};
+  CHECK(run().late == 0);
+}
+
+TEST_CASE_FIXTURE(Planned, "an urgent job keeps its turn when a run that ends shows that it has some slack") {
+  fleet.hosts.resize(1);
+  for (int job = 0; job < 3; ++job) add(0s, {rigid(10_cores, 600s)});
+  add(100s, {rigid(10_cores, 60s)}).deadline = Time{1000s};
+  CHECK(run().late == 0);
+}
+
 TEST_CASE_FIXTURE(Planned, "a long job that fills a host does not wait beside a short one") {
   add(0s, {rigid(2_cores, 10h)});
   add(100s, {rigid(10_cores, 24h)}).deadline = Time{100h};

@@ -124,6 +124,8 @@ Proposal PlannerPlacement::place(const PlacementView& view, const Unit& unit) {
   const Cluster& cluster = *view.cluster;
   const JobRecord& job = job_of(cluster, view.first);
   line_.remove(view.first);
+  // Back in the line, it would leave the room that has come free to a less urgent unit.
+  const bool was_blocked = unit.deadline && blocked_.erase({*unit.deadline, view.first}) > 0;
   const Fleet fleet = fleet_of(cluster);
   Ticket ticket = ticket_for(cluster, job, unit, fleet.widest);
 
@@ -134,7 +136,7 @@ Proposal PlannerPlacement::place(const PlacementView& view, const Unit& unit) {
   if (is_full && job.spec->on_full == OnFull::reject && view.now <= view.first_offered + view.settings.slot)
     return start_now(view, ticket);
   if (auto wait = wait_for_better_hours(view, ticket, fleet)) return *wait;
-  if (view.now >= time_to_wake(ticket, fleet.boot)) return start_now(view, ticket);
+  if (was_blocked || view.now >= time_to_wake(ticket, fleet.boot)) return start_now(view, ticket);
   if (!unit.deadline) {
     if (auto hosts = hosts_at_once(view, ticket, false); !hosts.empty()) {
       calendar_.close(view.first);
@@ -215,9 +217,12 @@ Proposal PlannerPlacement::start_now(const PlacementView& view, const Ticket& ti
     proposal.hurries = !ticket.wide;
     return proposal;
   }
-  if (const JobRecord& job = job_of(*view.cluster, view.first); job.spec->on_full != OnFull::reject)
+  if (const JobRecord& job = job_of(*view.cluster, view.first); job.spec->on_full != OnFull::reject) {
+    if (ticket.unit->deadline && !ticket.unit->constrained)
+      blocked_.emplace(*ticket.unit->deadline, view.first);
     return {.reason = {.kind = Kind::no_room},
             .rank = std::min(job.deadline.value_or(never), job.submitted + longest_overtaking)};
+  }
   const Time verdict = view.first_offered + view.settings.slot;
   if (view.now < verdict) return {.reason = {.kind = Kind::waits_a_slot}, .offer_again = verdict};
   if (view.now >= verdict + view.settings.slot)
@@ -242,6 +247,12 @@ Proposal PlannerPlacement::join_line(const Cluster& cluster, TaskId first, Ticke
 void PlannerPlacement::on_withdrawn(TaskId first) {
   line_.remove(first);
   calendar_.cancel(first);
+  std::erase_if(blocked_, [&](const Line::Place& place) { return place.second == first; });
+}
+
+Time PlannerPlacement::yields_until(Time now) const {
+  const auto next = blocked_.lower_bound({now + Duration{1}, TaskId{}});
+  return next == blocked_.end() ? never : next->first;
 }
 
 PlacementPolicy::Round PlannerPlacement::call_up(const Cluster& cluster, Time now, const Revise& revise) {
@@ -255,7 +266,7 @@ PlacementPolicy::Round PlannerPlacement::call_up(const Cluster& cluster, Time no
     survey_.open(*berth);
     fill_open_hosts(turn);
   }
-  return {.held_back = line_.width()};
+  return {.again = yields_until(now), .held_back = line_.width()};
 }
 
 // Often while little is known, and then seldom enough that a long line costs no more than a short one.
@@ -311,8 +322,9 @@ void PlannerPlacement::fill_open_hosts(const Turn& turn) {
   Gaps gaps(survey_);
   Cores kept;  // For the most urgent unit, which would never find room if each gap were filled at once.
   int passed_over = 0;
-  for (auto next = line_.order().begin();
-       next != line_.order().end() && passed_over < most_passed_over && !gaps.roomy.empty();) {
+  const Time yields = yields_until(turn.now);
+  for (auto next = line_.order().begin(); next != line_.order().end() && next->first <= yields &&
+                                          passed_over < most_passed_over && !gaps.roomy.empty();) {
     const TaskId first = (next++)->second;
     const Ticket& ticket = line_.ticket(first);
     const Cores request = ticket.unit->total.cores;

@@ -42,9 +42,12 @@ class PlannerPlacement final : public PlacementPolicy {
   Berth* host_worth_waking(const Turn& turn);
   void start(const Turn& turn, TaskId first, std::vector<HostId> hosts, std::string_view merit);
   [[nodiscard]] Cores outlook(const Cluster& cluster, Time now) const;
+  /// The next deadline of a blocked unit. Those in the line that can wait past it leave the gaps to that one.
+  [[nodiscard]] Time yields_until(Time now) const;
 
   Survey survey_;
   Line line_;
+  std::set<Line::Place> blocked_;  ///< Units whose time is up and that found no room, by deadline.
   Calendar calendar_;
   std::uint64_t rated_after_ = 0;  ///< This many runs had ended when the line was last rated.
   Time probe_ends_ = never;        ///< If it speeds up in proportion.
