@@ -140,7 +140,7 @@ Result<TrainingState> load_checkpoint(std::string_view bytes, const Settings& se
   if (file->note("flags") != as_flags(settings))
     return fail("the checkpoint is of another run",
                 fmt::format("that had the flags {:?}", file->note("flags")),
-                "give the same flags, or another checkpoint file");
+                "give the same flags and files, or remove the checkpoint to start afresh");
   if (file->version == 1) upgrade_from_version_1(*file);
   TrainingState state = initial_state(settings);
   if (!read_state(*file, settings, state))

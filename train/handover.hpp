@@ -17,6 +17,7 @@ struct Handover {
   };
 
   std::vector<Entrant> tested;  ///< The new weights, and then their rivals. Empty if they had none.
+  bool on_log = false;          ///< Or else on generated workloads.
   bool accepted = true;
   std::string path;  ///< Where the new weights are.
 };

@@ -56,6 +56,13 @@ void add_fine_tuning(CLI::App& command, QmixOptions& options) {
       "Where the log does not say: a task can keep X times its request busy");
   add("--parallel", log.parallel, "SHARE",
       "Where the log does not say: the share of work that spreads over cores");
+  add("--deadline-factor", log.deadline_factor, "X",
+      "A job without a deadline gets X times its run time; 0 gives it none");
+  add("--estimate-error", log.estimate_error, "SIGMA",
+      "Estimates become the true run times, off by a log-normal factor");
+  command.add_flag("--movable", log.movable, "The log's jobs may move in the test")
+      ->needs(path)
+      ->group(group);
 }
 
 CLI::App* add_qmix(CLI::App& app, QmixOptions& options) {

@@ -22,6 +22,8 @@ constexpr std::size_t percent_to_learn_from = 70;
 constexpr std::uint64_t most_trial_tasks = 20'000;
 constexpr Duration longest_trial = 7 * 24h;
 constexpr int longest_task_in_slots = 1000;
+/// The reward finds the cores from the speed, which must therefore rise with them.
+constexpr double least_parallel = 0.01;
 /// So many tasks in a row count as having come at about the same time.
 constexpr std::size_t neighbours = 100;
 
@@ -60,7 +62,12 @@ std::string flag_for(std::string_view name, const std::optional<Number>& value) 
 Result<OwnLog> OwnLog::read(const LogOptions& options, std::uint64_t seed) {
   const auto input = sim::read_input(options.path);
   if (!input) return fail(input.error());
-  sim::Choices choices{.hosts = options.hosts, .headroom = options.headroom, .parallel = options.parallel};
+  sim::Choices choices{.hosts = options.hosts,
+                       .deadline_factor = options.deadline_factor,
+                       .headroom = options.headroom,
+                       .parallel = options.parallel,
+                       .estimate_error = options.estimate_error,
+                       .movable = options.movable};
   std::optional<std::string> cluster_hash;
   if (!options.cluster.empty()) {
     auto cluster = sim::read_cluster_file(options.cluster);
@@ -76,7 +83,10 @@ Result<OwnLog> OwnLog::read(const LogOptions& options, std::uint64_t seed) {
   if (!log) return log;
   log->flags_ = "--log " + (input->sha256.empty() ? input->name : "sha256:" + input->sha256) +
                 flag_for("cluster", cluster_hash) + flag_for("hosts", options.hosts) +
-                flag_for("headroom", options.headroom) + flag_for("parallel", options.parallel);
+                flag_for("headroom", options.headroom) + flag_for("parallel", options.parallel) +
+                flag_for("deadline-factor", options.deadline_factor) +
+                flag_for("estimate-error", options.estimate_error) + (options.movable ? " --movable" : "");
+  log->warnings_ = std::move(study->warnings);
   for (const auto& [reason, rows] : input->skipped)
     log->assumptions_.push_back(fmt::format("Skipped {}, the first in line {}: {}.",
                                             counted(rows.count, "row"), rows.first_line, reason));
@@ -95,6 +105,9 @@ Result<OwnLog> OwnLog::split(const sim::Workload& workload, sim::Fleet fleet) {
   log.slot_ = workload.slot.value_or(Episode().slot);
   for (const WorkloadJob& job : jobs.first(earlier))
     if (job.kind == JobKind::batch) log.learn_from(job);
+  if (log.tasks_.empty())
+    return fail("there is nothing to learn from this log",
+                "its earlier jobs are all services, which qmix does not scale", "give one with batch jobs");
   if (log.growing_.empty())
     return fail("there is nothing to learn from this log",
                 "none of its earlier batch tasks can use more cores than it asked for",
@@ -114,6 +127,7 @@ void OwnLog::learn_from(const WorkloadJob& job) {
     EpisodeTask task{.spec = {.cores = logged.cores, .max_cores = logged.ceiling, .memory = logged.memory},
                      .program = logged.program};
     task.program.runtime = scaled(logged.program.runtime);
+    task.program.parallel = std::max(task.program.parallel, least_parallel);
     if (logged.estimate) task.spec.runtime = scaled(*logged.estimate);
     if (job.deadline) task.deadline = Time{scaled(*job.deadline - job.arrival)};
     const auto has_room = [&](const sim::FleetHost& host) {

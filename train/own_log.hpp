@@ -18,6 +18,9 @@ struct LogOptions {
   std::optional<std::uint32_t> hosts;
   std::optional<double> headroom;
   std::optional<double> parallel;
+  std::optional<double> deadline_factor;
+  std::optional<double> estimate_error;
+  bool movable = false;
 };
 
 class OwnLog {
@@ -30,6 +33,7 @@ class OwnLog {
   [[nodiscard]] const Trial& trial() const { return trial_; }
   /// The flags that give this log, with each file's hash for its name.
   [[nodiscard]] const std::string& flags() const { return flags_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
   [[nodiscard]] const std::vector<std::string>& assumptions() const { return assumptions_; }
 
  private:
@@ -42,6 +46,7 @@ class OwnLog {
   std::vector<std::size_t> growing_;     ///< Those of them that can go above their requests.
   double mean_serial_share_ = 0;         ///< Of those.
   std::string flags_;
+  std::vector<std::string> warnings_;
   std::vector<std::string> assumptions_;
 };
 

@@ -71,6 +71,8 @@ Result<> prepare_fine_tuning(QmixOptions& options) {
   if (!from) return fail(from.error());
   auto log = OwnLog::read(options.log, options.settings.seed);
   if (!log) return fail(log.error());
+  for (const std::string& warning : log->warnings())
+    fmt::print(stderr, "wattle-train: {}\n", printable(warning));
   options.settings.from = *from;
   options.settings.design = (*from)->design();
   options.settings.log = std::make_shared<const OwnLog>(std::move(*log));
@@ -84,6 +86,12 @@ Result<TrainingState> begin_or_resume(const QmixOptions& options, const std::str
   if (std::filesystem::absolute(options.output, error).lexically_normal() ==
       std::filesystem::absolute(checkpoint, error).lexically_normal())
     return fail("--output and --checkpoint name the same file", {}, "give each its own");
+  if (const auto size = std::filesystem::file_size(options.output, error);
+      !error && size > 0 && !options.force) {
+    if (const auto present = weights_at(options.output); !present)
+      return fail(fmt::format("{:?} holds something other than sound weights", options.output),
+                  present.error().cause, "name another output, or give --force to replace it");
+  }
   if (!std::filesystem::exists(checkpoint, error)) return initial_state(options.settings);
 
   return read_file(checkpoint, qmix_checkpoint.max_bytes).and_then([&](const std::string& bytes) {
@@ -130,6 +138,7 @@ void print(const Json& summary) {
 void print_as_json(Json summary, const Handover& handover) {
   summary["weights"] = handover.path;
   summary["accepted"] = handover.accepted;
+  summary["tested_on_log"] = handover.on_log;
   summary["test"] = Json::object();
   for (const auto& [name, outcome] : handover.tested)
     summary["test"][name] = {{"energy_kwh", outcome.energy / Joules{3.6e6}},
@@ -142,8 +151,9 @@ void print_as_text(const TrainingState& state, const Handover& handover, const O
     for (const std::string& sentence : log->assumptions()) fmt::print("{}\n", printable(sentence));
   if (!handover.tested.empty())
     fmt::print("Modelled, with the default policies, on {}:\n",
-               log != nullptr ? counted(log->trial().workload->jobs.size(), "later job") + " of the log"
-                              : "generated workloads");
+               handover.on_log && log != nullptr
+                   ? counted(log->trial().workload->jobs.size(), "later job") + " of the log"
+                   : "generated workloads");
   for (const auto& [name, outcome] : handover.tested)
     fmt::print("  {:<17} {:>#10.6g} kWh, {} late or rejected\n", name + " weights",
                outcome.energy / Joules{3.6e6}, counted(outcome.missed, "task"));
@@ -164,8 +174,8 @@ int finish(const TrainingState& state, const QmixOptions& options, const std::st
   }
   if (handover->accepted) return 0;
   std::fflush(stdout);
-  return complain({fmt::format("{:?} is left as it was", options.output), "the new weights test worse",
-                   "keep the old ones, or train with more --episodes or another --seed"},
+  return complain({fmt::format("nothing is written to {:?}", options.output), "the new weights test worse",
+                   "keep the weights in use, or train with more --episodes or another --seed"},
                   exit_failure);
 }
 

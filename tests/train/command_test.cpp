@@ -70,6 +70,7 @@ TEST_CASE_FIXTURE(Shell, "bad usage and bad files exit with 2 and say why") {
       {"qmix -o missing/w", "No such file"},
       {"qmix -o w --checkpoint ./w", "the same file"},
       {"qmix -o w --checkpoint notes", "cannot resume from \"notes\""},
+      {"qmix -o notes", "--force"},
       {"qmix -o w --headroom 2", "--log"},
       {"qmix -o w --log absent", "absent"},
       {"qmix -o notes --log ./notes", "names an input"},

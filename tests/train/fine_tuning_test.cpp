@@ -64,6 +64,8 @@ TEST_CASE_FIXTURE(Logged, "weights that test worse do not replace better ones, u
   CHECK((bytes_of("bold") == bold));
   CHECK(run("ls").out == "bold\nbold.rejected\nlog.csv\ntimid\n");
 
+  CHECK(contains(tune("--from bold.rejected -o bold").out, "bold.rejected.2"));
+
   CHECK(tune("--from timid -o bold --force").succeeded());
   CHECK((bytes_of("bold") == bytes_of("bold.rejected")));
 }
@@ -77,9 +79,12 @@ TEST_CASE_FIXTURE(Logged, "weights that test no worse take the place of the old 
   CHECK((bytes_of("timid") != timid));
 }
 
-TEST_CASE_FIXTURE(Shell, "a brief run from scratch does not replace the shipped weights") {
+TEST_CASE_FIXTURE(Logged, "a log that cannot tell weights apart leaves the test to generated workloads") {
   folder.write("weights", std::string(models::embedded_qmix_weights()));
-  CHECK(run("$train qmix --episodes 1 -o weights").code == 1);
+  const platform::Exit exit =
+      run("sed 's/,900,2,32,/,900,2,2,/' log.csv | $train qmix --log - --episodes 1 --from timid -o weights");
+  CHECK(exit.code == 1);
+  CHECK(contains(exit.out, "on generated workloads"));
   CHECK((bytes_of("weights") == models::embedded_qmix_weights()));
 }
 
@@ -98,7 +103,7 @@ TEST_CASE_FIXTURE(Logged, "a log that cannot teach anything is refused with the 
   CHECK(contains(run("head log.csv | $train qmix --log - -o w").err, "at least 20"));
   const std::string rigid = "cut -d, -f1-3 log.csv | $train qmix --log - -o w --episodes 2 --force";
   CHECK(contains(run(rigid).err, "--headroom"));
-  CHECK(run(rigid + " --headroom 4").succeeded());
+  CHECK(run(rigid + " --headroom 4 --parallel 0").succeeded());
 }
 
 }  // namespace
