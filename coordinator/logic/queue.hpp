@@ -16,7 +16,7 @@ struct Waiting {
   PlacementReason reason;
   Time offer_again = at_once;
   bool room_matters = false;
-  Time rank{};  ///< Orders a line, before age does.
+  Time rank;  ///< Orders a line, before age does.
 };
 
 /// The units that wait for a host, each under its first task's id, which orders them by their job's age.

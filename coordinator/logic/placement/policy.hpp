@@ -65,7 +65,7 @@ struct Proposal {
   bool room_matters = true;  ///< If not, it is left alone until `offer_again`.
   /// While its hosts boot, the unit takes any room that comes free on one that is on.
   bool hurries = false;
-  Time rank{};  ///< Of the units of one size that wait for room, the earliest gets it.
+  Time rank;  ///< Of the units of one size that wait for room, the earliest gets it.
 };
 
 class PlacementPolicy {
