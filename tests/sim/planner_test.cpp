@@ -92,6 +92,17 @@ TEST_CASE_FIXTURE(Planned, "an urgent job keeps its turn when a run that ends sh
   CHECK(run().late == 0);
 }
 
+TEST_CASE_FIXTURE(Planned, "no cores stand idle for a blocked job whose deadline is far off") {
+  fleet.hosts.resize(1);
+  add(0s, {rigid(6_cores, 10h)});
+  WorkloadJob& blocked = add(100s, {rigid(8_cores, 1h)});
+  blocked.deadline = Time{20h};
+  blocked.tasks[0].estimate.reset();
+  add(200s, {rigid(2_cores, 60s)}).deadline = Time{1000h};
+  run();
+  CHECK(contains(schedule, "200,0,2,start,2\n"));
+}
+
 TEST_CASE_FIXTURE(Planned, "a long job that fills a host does not wait beside a short one") {
   add(0s, {rigid(2_cores, 10h)});
   add(100s, {rigid(10_cores, 24h)}).deadline = Time{100h};

@@ -27,6 +27,8 @@ constexpr Duration grace_after_booking = 15min;
 constexpr Duration retry_period = 1h;
 // On a full cluster the earliest deadline goes first, but passes no job that is older by more than this.
 constexpr Duration longest_overtaking = 1h;
+// Gaps that are kept for a blocked unit are idle cores, so they are kept only this close to its deadline.
+constexpr Duration longest_yield = 1h;
 
 constexpr std::string_view fills_best = "it costs the least energy there";
 constexpr std::string_view fills_a_gap = "it fills a host that stays on anyway";
@@ -252,7 +254,7 @@ void PlannerPlacement::on_withdrawn(TaskId first) {
 
 Time PlannerPlacement::yields_until(Time now) const {
   const auto next = blocked_.lower_bound({now + Duration{1}, TaskId{}});
-  return next == blocked_.end() ? never : next->first;
+  return next == blocked_.end() || next->first > now + longest_yield ? never : next->first;
 }
 
 PlacementPolicy::Round PlannerPlacement::call_up(const Cluster& cluster, Time now, const Revise& revise) {
