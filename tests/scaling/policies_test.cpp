@@ -229,7 +229,7 @@ TEST_CASE("water-fill takes unknown work to last as long as the known") {
   CHECK(host[1].limit == 8_cores);
 }
 
-TEST_CASE("qmix gives a lone hungry container most of any host within two slots") {
+TEST_CASE("qmix gives a lone hungry container most of a host within two slots, or doubles a wide one") {
   const struct {
     Cores host;
     Cores request;
@@ -246,7 +246,8 @@ TEST_CASE("qmix gives a lone hungry container most of any host within two slots"
       host.add(terms);
       host.decide();
       host.next_slot();
-      CHECK(host[0].limit >= row.host * 0.6);
+      // Of unknown speed-up, a wide task is likely to waste more than that.
+      CHECK(host[0].limit >= (row.request >= 16_cores ? row.request * 2 : row.host * 0.6));
       CHECK(host[0].reason == "qmix");
     }
   }
