@@ -1,8 +1,10 @@
 find_package(benchmark REQUIRED)
 
-add_executable(bench-simulate simulate.cpp)
-target_link_libraries(bench-simulate PRIVATE wattle_sim wattle_inputs benchmark::benchmark_main)
-set_target_properties(bench-simulate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/bin)
+foreach(name decide simulate)
+  add_executable(bench-${name} ${name}.cpp)
+  target_link_libraries(bench-${name} PRIVATE wattle_sim wattle_inputs benchmark::benchmark_main)
+  set_target_properties(bench-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/bin)
+endforeach()
 
 add_subdirectory(agent)
 add_subdirectory(curve)

@@ -15,6 +15,7 @@ wattle_library(cli
 add_subdirectory(audit)
 add_subdirectory(completion)
 add_subdirectory(join)
+add_subdirectory(profile)
 add_subdirectory(report)
 add_subdirectory(sensors)
 add_subdirectory(wake)

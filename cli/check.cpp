@@ -69,7 +69,7 @@ const std::array<Kind, 4>& kinds() {
        check_agent},
       {"coordinator",
        "coordinator configuration",
-       {"listen", "advertise", "socket", "access", "logs", "grid", "switch"},
+       {"listen", "advertise", "socket", "access", "logs", "grid", "models", "switch"},
        check_coordinator},
       {"inventory", "inventory", {"version", "host", "switch"}, check_inventory},
   }};

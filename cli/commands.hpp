@@ -24,6 +24,7 @@ void add_audit(Options wattle);
 void add_top(Options wattle);
 void add_report(Options wattle);
 void add_sensors(Options wattle);
+void add_profile(Options wattle);
 void add_doctor(Options wattle);
 void add_simulate(Options wattle);
 void add_compare(Options wattle);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/text.hpp"
+#include "models/library.hpp"
 #include "models/weights.hpp"
 #include "platform/clock.hpp"
 #include "platform/files.hpp"
@@ -29,6 +30,12 @@ Result<models::Weights> read_weights(const std::filesystem::path& file) {
   const auto bytes = platform::read_file(file, {static_cast<std::int64_t>(models::qmix_weights.max_bytes)});
   if (!bytes) return fail(bytes.error());
   return models::load_weights(*bytes);
+}
+
+Result<> has_model(std::string_view name, const std::filesystem::path& file) {
+  return platform::read_file(file, Bytes{models::most_model_bytes}).and_then([&](const std::string& bytes) {
+    return models::Library().load(name, bytes);
+  });
 }
 
 // A bare name is left alone: the daemon's PATH may not be this one.
@@ -59,6 +66,8 @@ std::vector<std::string> warnings_about(const platform::AgentConfig& config) {
   if (const auto& token = config.cluster.token_file)
     warn.unless("cluster.token_file", platform::read_token_file(*token));
   if (const auto& weights = config.scaling.weights) warn.unless("scaling.weights", read_weights(*weights));
+  if (const auto& gnn = config.meter.gnn; gnn && !gnn->empty())
+    warn.unless("meter.gnn", has_model("gnn", *gnn));
   warn.unless("power.shutdown_command", can_run(config.power.shutdown_command));
   warn.unless("power.veto_command", can_run(config.power.veto_command));
   return warn.lines;
@@ -70,6 +79,7 @@ std::vector<std::string> warnings_about(const platform::CoordinatorConfig& confi
   warn.unless("access.submit_group", has_group(config.submit_group));
   warn.unless("grid.price", has_series(config.price, platform::RateKind::price));
   warn.unless("grid.carbon", has_series(config.carbon, platform::RateKind::carbon));
+  for (const auto& [name, file] : config.models) warn.unless("models." + name, has_model(name, file));
   for (const auto& [name, commands] : config.switches) {
     warn.unless("switch " + name, can_run(commands.on));
     warn.unless("switch " + name, can_run(commands.status));

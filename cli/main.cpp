@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
                   add_events});
     area("Hosts", {add_hosts, add_host, add_join, add_leave, add_wake, add_panic});
     area("Settings", {add_policy, add_check});
-    area("Energy", {add_audit, add_top, add_report, add_sensors, add_doctor});
+    area("Energy", {add_audit, add_top, add_report, add_sensors, add_profile, add_doctor});
     area("What if", {add_simulate, add_compare, add_generate, add_history});
     area("Help", {add_help, add_completion});
     wattle.example(

@@ -42,8 +42,10 @@ void VariantFlags::declare(Options command) {
   value("estimate_error", "SIGMA", "Replace estimates by the true run times, off by a log-normal factor");
   value("missing_estimates", "SHARE", "Take the estimate from this share of tasks");
   command.flag("--movable", movable_, "Let a log's jobs move between hosts");
+  value("resample", "TIME", "Play a seeded draw from the log that lasts this long");
   command.values("--set", settings_, "KEY=VALUE", "A setting or guard rail, as `wattle policy set` takes it");
   value("weights", "FILE", "Other weights for qmix");
+  command.values("--model", models_, "NAME=FILE", "Another model for odts, evolved, gnn or unreal");
   command.flag("--as-published", as_published_,
                "Leave out wattle's power rails and its additions to scaling");
 }
@@ -56,6 +58,14 @@ Result<study::Assignments> VariantFlags::assignments() const {
       return fail(fmt::format("--set {} has no value", in_quotes(setting)), "",
                   "write it like --set power.min_on=5m");
     given.push_back({std::string(trimmed(setting.substr(0, equals))), setting.substr(equals + 1)});
+  }
+  for (const std::string& model : models_) {
+    const std::size_t equals = model.find('=');
+    if (equals == std::string::npos || !is_among(model.substr(0, equals), model_names))
+      return fail(fmt::format("--model {} does not begin with one of {}", in_quotes(model),
+                              fmt::join(model_names, ", ")),
+                  "", "write it like --model evolved=ours.rule");
+    given.push_back({"models." + model.substr(0, equals), model.substr(equals + 1)});
   }
   for (const study::Assignment& flag : values_)
     if (!flag.value.empty()) given.push_back(flag);

@@ -21,6 +21,7 @@ class VariantFlags {
  private:
   std::deque<study::Assignment> values_;
   std::vector<std::string> settings_;
+  std::vector<std::string> models_;
   bool movable_ = false;
   bool as_published_ = false;
 };

@@ -149,6 +149,15 @@ struct Consumption {
   bool operator==(const Consumption&) const = default;
 };
 
+/// What an attempt uses besides cores. Disk and network count from its start, both ways together.
+struct Footprint {
+  Bytes memory;
+  Bytes disk;
+  Bytes network;
+
+  bool operator==(const Footprint&) const = default;
+};
+
 struct AttemptStatus {
   AttemptId attempt{};
   TaskId task;
@@ -162,6 +171,7 @@ struct AttemptStatus {
   std::optional<Time> started;  ///< On the agent's clock, like `ended`.
   std::optional<Time> ended;
   std::optional<Outcome> outcome;
+  std::optional<Footprint> footprint;
 
   bool operator==(const AttemptStatus&) const = default;
 };

@@ -9,4 +9,7 @@ namespace wattle {
 inline constexpr std::array<std::string_view, 7> scaling_policy_names{
     "qmix", "none", "uncapped", "water-fill", "round-robin", "threshold", "q-threshold"};
 
+/// The coordinator's models, which the operator may replace.
+inline constexpr std::array<std::string_view, 4> model_names{"odts", "evolved", "gnn", "unreal"};
+
 }  // namespace wattle

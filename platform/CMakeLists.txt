@@ -18,7 +18,7 @@ target_link_libraries(wattle_wire_proto PUBLIC protobuf::libprotobuf-lite)
 
 wattle_library(platform
   SOURCES clock.cpp control.cpp fd.cpp files.cpp log.cpp log_frames.cpp mailbox.cpp poll.cpp process.cpp
-          coprocess.cpp password_file.cpp random.cpp sandbox.cpp service.cpp signals.cpp spawn.cpp url.cpp workers.cpp
+          coprocess.cpp learner.cpp password_file.cpp random.cpp sandbox.cpp service.cpp signals.cpp spawn.cpp url.cpp workers.cpp
           config/agent_config.cpp config/coordinator_config.cpp config/docker_spellings.cpp config/job_file.cpp
           config/meter_config.cpp config/toml_reader.cpp config/values.cpp
           grid/rate_source.cpp grid/rate_unit.cpp grid/series_file.cpp grid/series_layout.cpp

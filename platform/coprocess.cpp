@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstring>
 
 #include "platform/clock.hpp"
 #include "platform/spawn.hpp"
@@ -49,20 +50,39 @@ Coprocess::~Coprocess() {
 }
 
 Coprocess::Reply Coprocess::ask(std::string line, Duration limit) {
-  using Kind = Reply::Kind;
   line += '\n';
-  std::string_view unsent = line;
+  return converse(line, longest_line, limit, [&]() -> std::optional<std::string> {
+    const std::size_t end = received_.find('\n');
+    if (end == std::string::npos) return std::nullopt;
+    std::string reply = received_.substr(0, end);
+    received_.erase(0, end + 1);
+    return reply;
+  });
+}
+
+Coprocess::Reply Coprocess::ask_framed(std::string_view bytes, std::size_t longest_reply, Duration limit) {
+  std::uint64_t length = bytes.size();
+  std::string request(reinterpret_cast<const char*>(&length), sizeof length);
+  return converse(request.append(bytes), longest_reply, limit, [&]() -> std::optional<std::string> {
+    if (received_.size() < sizeof length) return std::nullopt;
+    std::memcpy(&length, received_.data(), sizeof length);
+    if (received_.size() - sizeof length < length) return std::nullopt;
+    std::string reply = received_.substr(sizeof length, length);
+    received_.erase(0, sizeof length + length);
+    return reply;
+  });
+}
+
+Coprocess::Reply Coprocess::converse(std::string_view unsent, std::size_t longest, Duration limit,
+                                     const std::function<std::optional<std::string>()>& take_reply) {
+  using Kind = Reply::Kind;
   const Time deadline = now() + limit;
   while (true) {
     // What it wrote before it exited still counts, so the exit is asked about first.
     const bool gone = exit_code_ || !output_;
     const bool heard = exchange(unsent, gone ? 0 : ask_every_ms);
-    if (const std::size_t end = received_.find('\n'); end != std::string::npos && unsent.empty()) {
-      Reply reply{Kind::line, received_.substr(0, end)};
-      received_.erase(0, end + 1);
-      return reply;
-    }
-    if (received_.size() > longest_line) return {Kind::too_long, received_};
+    if (auto reply = unsent.empty() ? take_reply() : std::nullopt) return {Kind::line, std::move(*reply)};
+    if (received_.size() > longest) return {Kind::too_long, received_};
     if (gone && !heard) return {Kind::closed, received_};
     if (!heard && has_exited()) continue;
     if (now() >= deadline) return {Kind::timed_out, received_};

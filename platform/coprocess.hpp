@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -42,6 +43,8 @@ class Coprocess {
 
   /// Adds the newline.
   Reply ask(std::string line, Duration limit);
+  /// For a child that takes and gives bytes of any kind, each time after their number in 8 bytes.
+  Reply ask_framed(std::string_view bytes, std::size_t longest_reply, Duration limit);
   /// What it has written past its last reply.
   [[nodiscard]] std::string_view unasked() const { return received_; }
 
@@ -51,6 +54,9 @@ class Coprocess {
  private:
   Coprocess() = default;
 
+  /// `take_reply` moves a reply out of what has been received, once that is whole.
+  Reply converse(std::string_view unsent, std::size_t longest, Duration limit,
+                 const std::function<std::optional<std::string>()>& take_reply);
   /// Waits a moment for either pipe, moves what it can, and returns whether anything came.
   bool exchange(std::string_view& unsent, int wait_ms);
   bool has_exited();

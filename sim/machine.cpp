@@ -37,6 +37,7 @@ void Machine::start(AttemptId attempt, const Program& program, Cores request, By
   process.wants = wants_now(process);
   state_.processes.set(attempt, std::move(process));
   memory_ += memory;
+  requests_ += request;
   if (program.demand) ++services_;
   state_.stale = true;
 }
@@ -52,6 +53,7 @@ void Machine::remove(AttemptId attempt) {
   const Process* gone = state_.processes.find(attempt);
   if (gone == nullptr) return;
   memory_ -= gone->memory;
+  requests_ -= gone->request;
   if (gone->program.demand) --services_;
   state_.processes.erase(attempt);
   state_.stale = true;
@@ -79,6 +81,8 @@ void Machine::run_until(Time time) {
 
   working_energy_ += power() * span;
   const double seconds = to_seconds(span);
+  requested_ += requests_ * span;
+  undelivered_ += CoreSeconds{state_.lacking * seconds};
   for (auto& entry : state_.processes) {
     Process& process = entry.second;
     process.cpu += CoreSeconds{process.busy * seconds};
@@ -102,6 +106,7 @@ void Machine::settle() const {
     Process& process = entry.second;
     wanted += process.busy = core_count(std::min(process.limit, process.wants));
   }
+  state_.lacking = 0;
   if (wanted > core_count(capacity_.cores) + 1e-9) share_scarce_cores();
   state_.busy = std::min(wanted, core_count(capacity_.cores));
 
@@ -142,6 +147,8 @@ void Machine::share_scarce_cores() const {
     process->busy = std::min(process->busy, cores_left * (process->request / weight_left));
     cores_left -= process->busy;
     weight_left -= process->request;
+    if (requests_ > capacity_.cores)
+      state_.lacking += std::max(0.0, core_count(std::min(process->request, process->wants)) - process->busy);
   }
 }
 

@@ -64,12 +64,16 @@ class Machine {
   [[nodiscard]] Watts power() const;
   /// Drawn while it had something to run. What an empty host draws is for whoever switches it to add.
   [[nodiscard]] Joules working_energy() const { return working_energy_; }
+  /// The CPU time that its processes asked for, and the part of it that they wanted and did not get.
+  [[nodiscard]] CoreSeconds requested() const { return requested_; }
+  [[nodiscard]] CoreSeconds undelivered() const { return undelivered_; }
 
  private:
   struct State {
     FlatMap<AttemptId, Process> processes;
     double busy = 0;
     Time next_change = never;
+    double lacking = 0;  ///< Cores, below the requests.
     bool stale = false;
   };
 
@@ -89,6 +93,9 @@ class Machine {
   BitsPerSecond traffic_;
   std::size_t services_ = 0;
   Joules working_energy_;
+  Cores requests_;
+  CoreSeconds requested_;
+  CoreSeconds undelivered_;
 };
 
 }  // namespace wattle::sim

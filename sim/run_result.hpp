@@ -68,6 +68,7 @@ struct RunResult {
   CoreSeconds rejected_work;
   /// The share of the CPU time that services wanted and did not get, if there were any.
   std::optional<double> unmet_demand;
+  double slav = 0;  ///< The share of requested CPU time that overcommitted hosts did not deliver.
   Waits waits;
 
   std::uint64_t resizes = 0;

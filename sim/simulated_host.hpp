@@ -28,6 +28,7 @@ class SimulatedHost final : private Engine {
   SimulatedHost(const SimulatedHost&) = delete;
 
   void begin_on() { up_at_ = Time{}; }
+  [[nodiscard]] const Machine& machine() const { return machine_; }
   [[nodiscard]] Time next_event() const { return agent_ ? agent_->next_event() : up_at_; }
   /// `now` must not be past `next_event`. Returns what its agent sent.
   Result<std::vector<HostReport>> run_until(Time now);

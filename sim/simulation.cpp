@@ -18,6 +18,7 @@ using coordinator::Coordinator;
 // With nothing running and nothing to come, a policy that has placed nothing for this long never will.
 constexpr Duration patience = 48h;
 constexpr std::uint64_t instants_per_progress = 256;
+constexpr std::size_t steps_per_lesson = 1024;
 
 HostFacts facts_of(const Fleet& fleet, std::size_t host) {
   const HostType& type = fleet.type_of(host);
@@ -119,6 +120,7 @@ Simulation::Simulation(const Workload& workload, const Fleet& fleet, RunSetup& s
       is_touched_(fleet.hosts.size()) {
   if (setup.own_placement) coordinator_.set_placement_policy(std::move(setup.own_placement));
   coordinator_.set_tariffs({setup.tariffs.price, setup.tariffs.carbon});
+  coordinator_.set_models(setup.models);
   for (std::size_t host = 0; host < fleet.hosts.size(); ++host) {
     agent::AgentSetup agent{.facts = facts_of(fleet, host),
                             .slot = setup.settings.slot,
@@ -176,6 +178,9 @@ Result<> Simulation::play_instant() {
     is_touched_[host] = false;
   }
   touched_.clear();
+  if (setup_.learn && coordinator_.cluster().lessons.size() >= steps_per_lesson) {
+    if (auto learned = setup_.learn(coordinator_.take_lessons())) coordinator_.on_learned(std::move(learned));
+  }
   return {};
 }
 
@@ -233,6 +238,13 @@ RunResult Simulation::sum_up() {
     result_.unplaceable["the placement policy never gave it a host"] += entry.second.unfinished;
   ledger_.close(std::max({horizon_, jobs_.last_change(), site_.last_switch}), result_);
   jobs_.sum_up(result_);
+  CoreSeconds requested;
+  CoreSeconds undelivered;
+  for (const SimulatedHost& host : hosts_) {
+    requested += host.machine().requested();
+    undelivered += host.machine().undelivered();
+  }
+  if (requested > CoreSeconds{}) result_.slav = undelivered / requested;
   result_.resizes = site_.resizes;
   result_.power_ons = site_.power_ons;
   result_.power_offs = site_.power_offs;

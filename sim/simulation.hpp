@@ -10,6 +10,7 @@
 #include "coordinator/logic/placement/policy.hpp"
 #include "coordinator/logic/settings.hpp"
 #include "core/tariff.hpp"
+#include "models/odts.hpp"
 #include "sim/fleet.hpp"
 #include "sim/run_result.hpp"
 #include "sim/workload.hpp"
@@ -24,6 +25,10 @@ struct RunSetup {
   std::function<agent::ScalingFactory(std::uint64_t seed)> scaling_of_host;
   agent::ScalerRules scaler_rules;
   Tariffs tariffs;  ///< On the virtual clock.
+  models::Library models;
+  /// If set, it gets what `odts` has decided, some thousand steps at a time, while virtual time stands still.
+  /// It returns the new weights, or null to leave them.
+  std::function<std::shared_ptr<const models::Odts>(const models::OdtsLessons&)> learn;
   /// If set, it takes the place of `settings.placement`.
   std::unique_ptr<coordinator::PlacementPolicy> own_placement;
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "train/own_log.hpp"
 
@@ -75,23 +74,9 @@ void upgrade_from_version_1(TensorFile& file) {
     length = length / models::inputs_of_version_1 * AgentNetwork::inputs;
 }
 
-/// Tells one set of weights from another.
-std::uint64_t fingerprint(const AgentNetwork& network) {
-  std::uint64_t mixed = 0;
-  for (const auto& entry : network.tensors())
-    for (const float value : entry.second.values)
-      mixed = Random{mixed, std::bit_cast<std::uint32_t>(value)}.next();
-  return mixed;
-}
-
 bool read_state(TensorFile& file, const Settings& settings, TrainingState& state) {
-  for (const auto& [prefix, parameters] : parameter_sets(state)) {
-    for (auto& [name, tensor] : *parameters) {
-      Tensor& stored = file.tensors[prefix + name];
-      if (stored.shape != tensor.shape) return false;
-      tensor = std::move(stored);
-    }
-  }
+  for (const auto& [prefix, parameters] : parameter_sets(state))
+    if (!take_parameters(file, prefix, *parameters)) return false;
   const std::vector<float>& done = file.tensors["episodes_done"].values;
   const std::vector<float>& loss = file.tensors["loss"].values;
   if (done.size() != 1 || loss.size() != 1 || !all_within(done, 0, static_cast<float>(settings.episodes)))
@@ -103,10 +88,32 @@ bool read_state(TensorFile& file, const Settings& settings, TrainingState& state
 
 }  // namespace
 
+Result<TensorFile> read_checkpoint(std::string_view bytes, const models::FileKind& kind,
+                                   const std::string& flags) {
+  auto file = read_safetensors(bytes, kind);
+  if (!file || file->note("flags") == flags) return file;
+  return fail("the checkpoint is of another run", fmt::format("that had the flags {:?}", file->note("flags")),
+              "give the same flags and files, or remove the checkpoint to start afresh");
+}
+
+bool take_parameters(TensorFile& file, const std::string& prefix, Parameters& parameters) {
+  for (auto& [name, tensor] : parameters) {
+    Tensor& stored = file.tensors[prefix + name];
+    if (stored.shape != tensor.shape) return false;
+    tensor = std::move(stored);
+  }
+  return true;
+}
+
+tl::unexpected<Error> damaged_checkpoint() {
+  return fail("the checkpoint is damaged", "its tensors do not fit together", "remove it to start afresh");
+}
+
 std::string as_flags(const Settings& settings) {
-  const std::string tuning =
-      settings.log ? fmt::format(" {} --from {:016x}", settings.log->flags(), fingerprint(*settings.from))
-                   : "";
+  const std::string tuning = settings.log
+                                 ? fmt::format(" {} --from {:016x}", settings.log->provenance().flags,
+                                               fingerprint(settings.from->tensors()))
+                                 : "";
   return fmt::format(
       "--seed {} --episodes {} --learning-rate {} --reward {} --observation {} --actions {}{}", settings.seed,
       settings.episodes, settings.learning_rate, settings.reward == Reward::shaped ? "shaped" : "published",
@@ -135,16 +142,11 @@ std::string save_checkpoint(const TrainingState& state, const Settings& settings
 }
 
 Result<TrainingState> load_checkpoint(std::string_view bytes, const Settings& settings) {
-  auto file = read_safetensors(bytes, qmix_checkpoint);
+  auto file = read_checkpoint(bytes, qmix_checkpoint, as_flags(settings));
   if (!file) return fail(file.error());
-  if (file->note("flags") != as_flags(settings))
-    return fail("the checkpoint is of another run",
-                fmt::format("that had the flags {:?}", file->note("flags")),
-                "give the same flags and files, or remove the checkpoint to start afresh");
   if (file->version == 1) upgrade_from_version_1(*file);
   TrainingState state = initial_state(settings);
-  if (!read_state(*file, settings, state))
-    return fail("the checkpoint is damaged", "its tensors do not fit together", "remove it to start afresh");
+  if (!read_state(*file, settings, state)) return damaged_checkpoint();
   return state;
 }
 

@@ -7,6 +7,13 @@
 
 namespace wattle::train {
 
+/// Refuses that of a run with other flags.
+Result<models::TensorFile> read_checkpoint(std::string_view bytes, const models::FileKind& kind,
+                                           const std::string& flags);
+/// False if the file lacks one of them, or has it in another shape.
+bool take_parameters(models::TensorFile& file, const std::string& prefix, Parameters& parameters);
+tl::unexpected<Error> damaged_checkpoint();
+
 inline constexpr models::FileKind qmix_checkpoint{
     .name = "qmix-checkpoint", .version = 2, .max_bytes = 1 << 30};
 

@@ -2,8 +2,9 @@
 
 #include <string>
 
+#include "train/course.hpp"
 #include "train/evaluation.hpp"
-#include "train/own_log.hpp"
+#include "train/rounds.hpp"
 #include "train/settings.hpp"
 
 namespace wattle::train {
@@ -13,13 +14,9 @@ inline constexpr int exit_bad_input = 2;
 
 struct QmixOptions {
   Settings settings;
-  std::string output;
-  std::string checkpoint;  ///< Empty is the output's name with ".checkpoint" added.
+  RunOptions run;
   LogOptions log;
   std::string from;  ///< Empty is the shipped weights.
-  bool force = false;
-  int stop_after = 0;  ///< Episodes of this call; 0 runs to the end.
-  bool json = false;
 };
 
 struct EvaluateOptions {
@@ -28,9 +25,23 @@ struct EvaluateOptions {
   bool json = false;
 };
 
+/// For each of the coordinator's models.
+struct CourseOptions {
+  std::string_view model;
+  std::string_view round;  ///< What it calls one: "generation".
+  CoursePlan plan;
+  RunOptions run;
+  LogOptions log;
+  std::vector<std::string> frames;   ///< For gnn.
+  std::string heads = "both";        ///< For unreal.
+  std::string shape = "unbalanced";  ///< For evolved.
+};
+
 // Each returns the program's exit code.
 int run_qmix(QmixOptions options);
 int run_evaluate(const EvaluateOptions& options);
+int run_course(const CourseOptions& options);
+int run_learner(std::uint64_t seed);
 int complain(const Error& error, int exit_code);
 
 }  // namespace wattle::train

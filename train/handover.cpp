@@ -38,7 +38,7 @@ Result<Handover> test(const models::Weights& weights, const QmixOptions& options
     tested.push_back({name});
   };
   const Settings& settings = options.settings;
-  if (const auto present = weights_at(options.output)) enter("present", *present);
+  if (const auto present = weights_at(options.run.output)) enter("present", *present);
   if (settings.from) enter(options.from.empty() ? "shipped" : "starting", settings.from);
   if (entrants.size() == 1) return Handover{};
 
@@ -58,9 +58,9 @@ Result<Handover> test(const models::Weights& weights, const QmixOptions& options
 }  // namespace
 
 Result<Handover> hand_over(const models::Weights& weights, const QmixOptions& options) {
-  Result<Handover> handover = options.force ? Handover{} : test(weights, options);
+  Result<Handover> handover = options.run.force ? Handover{} : test(weights, options);
   if (!handover) return handover;
-  handover->path = handover->accepted ? options.output : unused_name(options.output + ".rejected");
+  handover->path = handover->accepted ? options.run.output : unused_name(options.run.output + ".rejected");
   return replace_file(handover->path, save_weights(*weights, {{"flags", as_flags(options.settings)}}))
       .map([&] { return *handover; });
 }

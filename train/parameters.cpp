@@ -35,11 +35,16 @@ double norm_of(const Parameters& tensors) {
 
 }  // namespace
 
+Parameters random_parameters(const models::Layout& layout, Random& random) {
+  Parameters parameters;
+  for (const auto& [name, shape] : layout)
+    if (shape.size() == 2) add_layer(parameters, name.substr(0, name.rfind('.')), shape[1], shape[0], random);
+  return parameters;
+}
+
 Parameters initial_parameters(std::uint64_t seed) {
   Random random = random_for(Purpose::initial_weights, seed);
-  Parameters parameters;
-  for (const auto& [name, shape] : AgentNetwork::layout())
-    if (shape.size() == 2) add_layer(parameters, name.substr(0, name.find('.')), shape[1], shape[0], random);
+  Parameters parameters = random_parameters(AgentNetwork::layout(), random);
 
   constexpr std::int64_t width = AgentNetwork::width;
   add_layer(parameters, "mixer.encode", AgentNetwork::inputs, width, random);
@@ -75,6 +80,21 @@ void Adam::update(Parameters& parameters, const Parameters& gradients, double le
       first[i] = static_cast<float>(mean_decay * first[i] + (1 - mean_decay) * slope);
       second[i] = static_cast<float>(square_decay * second[i] + (1 - square_decay) * slope * slope);
       tensor.values[i] -= static_cast<float>(step * first[i] / (std::sqrt(second[i]) + 1e-8));
+    }
+  }
+}
+
+void rms_prop(Parameters& parameters, Parameters& square, const Parameters& gradients, double learning_rate) {
+  constexpr float decay = 0.99F;
+  // It keeps a mean that decays from becoming denormal, and so very slow.
+  constexpr float least_square = 1e-12F;
+  const auto step = static_cast<float>(learning_rate);
+  for (auto& [name, tensor] : parameters) {
+    const std::vector<float>& gradient = gradients.at(name).values;
+    std::vector<float>& mean = square.at(name).values;
+    for (std::size_t i = 0; i < gradient.size(); ++i) {
+      mean[i] = std::max(decay * mean[i] + (1 - decay) * gradient[i] * gradient[i], least_square);
+      tensor.values[i] -= step * gradient[i] / std::sqrt(mean[i]);
     }
   }
 }

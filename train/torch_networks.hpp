@@ -17,11 +17,6 @@ std::vector<float> agent_values(const Parameters& parameters, const Batch& batch
 std::vector<float> mixed_values(const Parameters& parameters, const Batch& batch,
                                 std::span<const float> row_values);
 
-struct Lesson {
-  double loss = 0;
-  Parameters gradients;
-};
-
 /// The mean squared TD error and its gradients. The online network picks the next actions, and the target
 /// networks value them.
 Lesson learn_from(const Batch& batch, const Parameters& online, const Parameters& target);

@@ -51,11 +51,25 @@ void Metering::tick(Time now) {
   if (ebpf::Counters* counters = sampler_.bpf(); counters != nullptr && now > flows_taken_)
     agent_.on_flows(flows_.sample(*counters, sampler_.containers(), now - std::exchange(flows_taken_, now)));
   namer_.retry(now);
+  if (now >= footprints_due_) report_footprints(now);
   note_trouble();
   report_curve();
   if (now < save_due_) return;
   save_due_ = now + curve_save_period;
   if (!saving_.valid() || saving_.wait_for(0s) == std::future_status::ready) save_curve();
+}
+
+void Metering::report_footprints(Time now) {
+  footprints_due_ = now + frame_length;
+  const CgroupMounts& mounts = sampler_.mounts();
+  for (const SampledContainer& container : sampler_.containers()) {
+    if (!container.who->attempt || !container.running() || container.group.memory.empty()) continue;
+    const auto memory = memory_in_use(mounts, container.group.memory);
+    const NetworkUse network = container.network.value_or(NetworkUse{});
+    if (memory)
+      agent_.on_footprint(*container.who->attempt, {*memory, disk_traffic(mounts, container.group.cpu),
+                                                    network.received + network.sent});
+  }
 }
 
 void Metering::report_curve() {

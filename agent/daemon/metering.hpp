@@ -32,6 +32,7 @@ class Metering {
 
  private:
   void note_trouble();
+  void report_footprints(Time now);
   void report_curve();
   void save_curve();
 
@@ -45,6 +46,7 @@ class Metering {
   std::optional<std::filesystem::path>
       curve_folder_;  ///< Absent if there is nothing to learn, or no file to keep it in.
   std::optional<FittedCurve> reported_;
+  Time footprints_due_;
   Time save_due_;
   std::future<void> saving_;
 };

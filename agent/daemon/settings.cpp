@@ -37,7 +37,9 @@ Result<Settings> settings_for(AgentConfig config, const KernelRoots& roots) {
   if (!host) return fail(host.error());
   auto weights = load_weights(config.scaling.weights);
   if (!weights) return fail(weights.error());
-  return Settings{std::move(config), std::move(*host), std::move(*weights)};
+  auto network = read_power_network(config.meter);
+  if (!network) return fail(network.error());
+  return Settings{std::move(config), std::move(*host), std::move(*weights), std::move(*network)};
 }
 
 std::vector<std::string_view> needing_restart(const AgentConfig& running, const AgentConfig& wanted) {

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "agent/daemon/host.hpp"
+#include "agent/host/frames/network_meter.hpp"
 #include "models/weights.hpp"
 #include "platform/transport/address.hpp"
 
@@ -26,6 +27,7 @@ struct Settings {
   platform::AgentConfig config;  ///< Its `state_dir` is set.
   Host host;
   models::Weights weights;
+  PowerNetwork power_network;
 };
 
 Result<platform::AgentConfig> read_config(const Options& options);

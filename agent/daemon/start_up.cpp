@@ -55,7 +55,7 @@ Daemon::End run_and_reload(Daemon& daemon, const Options& options, const platfor
 
 ExitCode serve(const Options& options, const Settings& settings, LimitFiles& files, LimitKeeper keeper,
                const platform::Signals& signals) {
-  const auto& [config, host, weights] = settings;
+  const auto& [config, host, weights, power_network] = settings;
   auto state = open_state(*config.state_dir, platform::now());
   if (!state) return complain(state.error());
   // The daemon's first turn finds out whether the host is alone.
@@ -76,7 +76,7 @@ ExitCode serve(const Options& options, const Settings& settings, LimitFiles& fil
     if (auto capped = cap_confining_group(keeper, files, host.group, host.size.cores); !capped)
       log::warning("{} is not capped: {}", host.group, describe(capped.error()));
 
-  Sampler sampler = open_sampler(config, host, files.mounts());
+  Sampler sampler = open_sampler(config, host, files.mounts(), power_network);
   log::info("energy is {}", describe_origin(sampler));
   for (const Error& why : sampler.meter().sensors().passed_over())
     log::info("passed over: {}", describe(why));

@@ -11,5 +11,6 @@ wattle_library(agent_host
           cgroups/cgroups.cpp cgroups/discovery.cpp cgroups/mounts.cpp cgroups/quota.cpp
           engine/checkpoint_support.cpp engine/conmon.cpp engine/engine.cpp engine/engine_json.cpp
           engine/namer.cpp engine/podman_ps.cpp
+          frames/frame_reader.cpp frames/network_meter.cpp frames/processor_counter.cpp
   PUBLIC wattle_ebpf wattle_http wattle_sensors
-  PRIVATE nlohmann_json::nlohmann_json PkgConfig::cgroup)
+  PRIVATE wattle_models nlohmann_json::nlohmann_json PkgConfig::cgroup)

@@ -193,6 +193,10 @@ void Agent::on_usage(AttemptId attempt, const Usage& usage, std::optional<Joules
   }
 }
 
+void Agent::on_footprint(AttemptId attempt, const Footprint& footprint) {
+  if (Attempt* found = lookup(attempt, AttemptPhase::running)) found->record.status.footprint = footprint;
+}
+
 void Agent::on_owner_limit(AttemptId attempt, Cores limit, Time now) {
   if (is_labelled(attempt)) return on_labelled_owner_limit(attempt, limit, now);
   Attempt* found = lookup(attempt);

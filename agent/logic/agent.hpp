@@ -71,6 +71,8 @@ class Agent {
   /// Counters since the container started. Give fresh ones when `next_decision` is due, and the last
   /// before `on_ended`. `energy` goes on from the saved figure after a restart.
   void on_usage(AttemptId attempt, const Usage& usage, std::optional<Joules> energy, Time now);
+  /// It goes out with the next report.
+  void on_footprint(AttemptId attempt, const Footprint& footprint);
   void on_host_energy(const HostEnergy& energy) { energy_ = energy; }
   // Both go out with the next report.
   void on_fitted_curve(const FittedCurve& fitted) { setup_.facts.fitted = fitted; }

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
 
+from figures import FIRST_SEED, LOGS, change, energy_change
 from runs import Run, Runner, Words
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
-FIRST_SEED = 3001  # No constant and no network was chosen on these.
 TIMER = "idle timer"
 PARTS = {
     TIMER: "--placement first-fit --scaling none --migration none --idle off-after:30m",
@@ -27,17 +27,6 @@ PARTS = {
     "untrained": "--weights",
 }
 NAMES = list(PARTS)
-LOGS = {
-    "NASA iPSC 1993": "swf/NASA-iPSC-1993-3.1-cln.swf.gz",
-    "LCG 2005": "swf/LCG-2005-first4days.swf.gz",
-    "RICC 2010": "swf/RICC-2010-2-first30days.swf.gz",
-    "Slurm sample": "slurm/sacct-phillips.log.gz",
-    "Google 2011": "google2011/task_events-part-00235-of-00500.csv.gz",
-    "Alibaba 2017": "alibaba2017/batch_task.csv.gz",
-    "Alibaba 2018": "alibaba2018/batch_task_selected_jobs.csv.gz",
-    "PlanetLab": "planetlab/20110303.tar.gz",
-    "Bitbrains": "bitbrains/rnd-2013-7-22vms-first7days.tar.gz",
-}
 ERCOT = "ercot_houston_2025_hourly.csv.gz"
 BRITAIN = "gb_carbon_intensity_2020.csv.gz"
 # Each day begins at midnight of the grid's standard time.
@@ -53,20 +42,6 @@ class Row:
     parts: list[str]  # Those that can matter to it.
     result: Callable[[list[Run]], str]
     refereed: bool = False
-
-
-def change(before: float, after: float) -> str:
-    return f"{100 * (after / before - 1):+.1f}".replace("-0.0", "+0.0").replace("+0.0", "0").replace("-", "−")
-
-
-def energy_change(usual: list[Run], other: list[Run]) -> str:
-    """Both count until the later one's end, and for equal work."""
-    def energy(run: Run, rival: Run) -> float:
-        resting = run["resting_watts"] * max(rival["span_seconds"] - run["span_seconds"], 0) / 3.6e6
-        return (run["energy_kwh"] + resting) / (1 - run["rejected_work_share"])
-
-    rejects = any(b["rejected_share"] > a["rejected_share"] for a, b in zip(usual, other))
-    return change(sum(map(energy, usual, other)), sum(map(energy, other, usual))) + ("†" if rejects else "")
 
 
 def ratio_of(runs: list[Run]) -> str:
@@ -115,7 +90,7 @@ def total(runs: list[Run], key: str) -> float:
 
 def cells_of(row: Row, runner: Runner, pool: ThreadPoolExecutor) -> list[str]:
     def start(part: str | None) -> Iterator[Run]:
-        flags: Words = [*PARTS[part].split(), *[runner.untrained] * (part == "untrained")] if part else []
+        flags: Words = [*PARTS[part].split(), *[runner.untrained()] * (part == "untrained")] if part else []
         return pool.map(lambda case: runner.simulate([*case, *flags], row.refereed and not part), row.cases)
 
     first, started = start(None), {part: start(part) for part in row.parts}
@@ -144,7 +119,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="the rows whose names have this text")
     parser.add_argument("--programs", type=Path, default=BUILD / "bin")
     options = parser.parse_args()
-    runner = Runner(options.programs, options.referee, BUILD / "results")
+    runner = Runner(options.programs, BUILD / "results", options.referee)
 
     titles = ["workload", "result", *NAMES, "late tasks, %", "late work, %", "mean wait, s", "boots"]
     print("|", " | ".join(titles), "|\n|---|---|" + "--:|" * (len(titles) - 2))

@@ -17,7 +17,7 @@ constexpr Duration patience_for_names = 3s;
 HostWatch::HostWatch(const LocalSetup& setup, agent::Sensors::Preference preference)
     : mounts_(agent::find_cgroup_mounts()),
       sampler_(agent::open_sampler(setup.config, agent::describe_machine(setup.config, setup.roots),
-                                   mounts_.value_or(agent::CgroupMounts{}), preference)),
+                                   mounts_.value_or(agent::CgroupMounts{}), setup.power_network, preference)),
       namer_(setup.config.engine.socket, mailbox_) {
   agent::allow_many_open_files();
   // What an agent here has learned of the idle power is better than what a few seconds show.

@@ -58,6 +58,9 @@ Fallible<LocalSetup> read_local_setup(const LocalFlags& flags) {
                         .and_then([&] { return read_root("--procfs", flags.procfs, setup.roots.procfs); })
                         .and_then([&] { return read_source(flags.source, setup.config.meter.source); });
   if (!read) return bad_input(read.error());
+  auto network = agent::read_power_network(setup.config.meter);
+  if (!network) return bad_input(network.error());
+  setup.power_network = std::move(*network);
   return setup;
 }
 

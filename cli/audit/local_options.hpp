@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "agent/host/frames/network_meter.hpp"
 #include "agent/host/roots.hpp"
 #include "cli/options.hpp"
 #include "platform/config/agent_config.hpp"
@@ -28,6 +29,7 @@ struct LocalSetup {
   platform::AgentConfig config;  ///< With the flags on top.
   agent::KernelRoots roots;
   std::optional<std::filesystem::path> config_file;  ///< That was read.
+  agent::PowerNetwork power_network;
 };
 
 /// Reads the agent's configuration, if there is one that this user may read.

@@ -53,6 +53,8 @@ void add_setup(Json& json, const Trial& trial) {
   json["choices"] = json_of(world_of(trial.variant));
   json["cluster_sha256"] = trial.variant.cluster ? Json(trial.variant.cluster->content.sha256) : Json();
   json["weights_sha256"] = trial.variant.weights->sha256;
+  Json& models = json["models_sha256"] = Json::object();
+  for (const auto& [model, file] : trial.variant.model_files) models[model] = sha256_of(file->bytes);
   json["depends_on_seed"] = trial.depends_on_seed;
 }
 

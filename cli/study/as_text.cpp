@@ -234,6 +234,8 @@ std::string simulation_text(const Plan& plan) {
   table.add({"rejected", tasks(result.rejected, "rejected_share")});
   if (result.unmet_demand)
     table.add({"unmet demand", percent({*result.unmet_demand}) + " of the CPU time that services wanted"});
+  if (result.slav > 0)
+    table.add({"overcommit", percent({result.slav}) + " of the requested CPU time was not delivered (SLAV)"});
   table.add({"waits", fmt::format("mean {}, 95% within {}, longest {}", rounded(result.waits.mean),
                                   rounded(result.waits.p95), rounded(result.waits.longest))});
   table.add({"resizes", number(result.resizes)});

@@ -54,6 +54,7 @@ constexpr std::array service{
     count<&RunResult::moves>("moves"),
     count<&RunResult::power_ons>("power_ons"),
     count<&RunResult::power_offs>("power_offs"),
+    Measure{"slav", [](const RunResult& run) { return run.slav; }},
 };
 
 constexpr std::array energies{

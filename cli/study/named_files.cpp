@@ -1,6 +1,7 @@
 #include "cli/study/named_files.hpp"
 
 #include "core/text.hpp"
+#include "models/library.hpp"
 #include "models/weights.hpp"
 #include "platform/files.hpp"
 #include "sim/inputs/reading.hpp"
@@ -47,6 +48,14 @@ Result<std::shared_ptr<const WeightsFile>> NamedFiles::weights(const std::string
   });
 }
 
+Result<std::shared_ptr<const ModelFile>> NamedFiles::model(const std::string& name) {
+  return read_once(models_, name, [&] {
+    return platform::read_file(name, Bytes{models::most_model_bytes}).map([&](std::string bytes) {
+      return ModelFile{name, std::move(bytes)};
+    });
+  });
+}
+
 std::vector<std::string> NamedFiles::names() const {
   std::vector<std::string> names;
   const auto add = [&](const auto& files) {
@@ -55,6 +64,7 @@ std::vector<std::string> NamedFiles::names() const {
   add(inputs_);
   add(clusters_);
   add(weights_);
+  add(models_);
   return names;
 }
 

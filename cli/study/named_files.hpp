@@ -25,12 +25,18 @@ struct WeightsFile {
   models::Weights network;
 };
 
+struct ModelFile {
+  std::string name;
+  std::string bytes;
+};
+
 /// The files that a study names. Each is read once, however many runs use it, so it may be a pipe.
 class NamedFiles {
  public:
   Result<std::shared_ptr<const sim::Input>> input(const std::string& name);
   Result<std::shared_ptr<const ClusterFile>> cluster(const std::string& name);
   Result<std::shared_ptr<const WeightsFile>> weights(const std::string& name);
+  Result<std::shared_ptr<const ModelFile>> model(const std::string& name);
 
   /// Of all that have been read.
   [[nodiscard]] std::vector<std::string> names() const;
@@ -39,6 +45,7 @@ class NamedFiles {
   std::map<std::string, std::shared_ptr<const sim::Input>> inputs_;
   std::map<std::string, std::shared_ptr<const ClusterFile>> clusters_;
   std::map<std::string, std::shared_ptr<const WeightsFile>> weights_;
+  std::map<std::string, std::shared_ptr<const ModelFile>> models_;
 };
 
 std::string sha256_of(std::string_view bytes);

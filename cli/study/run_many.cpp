@@ -87,6 +87,7 @@ Result<> play(const Job& job, Stage& stage, const Tariffs& tariffs,
        .scaler_rules = {.rescue_deadlines = !variant.as_published,
                         .decide_between_slots = !variant.as_published},
        .tariffs = tariffs,
+       .models = variant.models,
        .write_schedule = job.is_first_seed ? job.trial->write_schedule : nullptr,
        .on_progress = std::move(on_progress)});
   if (!played) return fail(played.error());

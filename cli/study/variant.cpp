@@ -7,6 +7,7 @@
 #include <array>
 #include <charconv>
 
+#include "core/policy_names.hpp"
 #include "core/text.hpp"
 #include "sim/exec/outside.hpp"
 
@@ -80,7 +81,24 @@ constexpr std::array world_keys{
              [](Variant& variant, std::string_view text, NamedFiles&) {
                return store(variant.choices.movable, parse_truth(text));
              }},
+    number_key<&sim::Choices::move_cost, 0, 10>("move_cost"),
+    WorldKey{"resample",
+             [](const Variant& variant) {
+               return variant.choices.resample ? to_text(*variant.choices.resample) : "";
+             },
+             [](Variant& variant, std::string_view text, NamedFiles&) {
+               return store(variant.choices.resample, parse_duration(text));
+             }},
+    WorldKey{"resample_jobs", [](const Variant& variant) { return text_of(variant.choices.resample_jobs); },
+             [](Variant& variant, std::string_view text, NamedFiles&) {
+               return store(variant.choices.resample_jobs, parse_count(text, 1, 10'000'000));
+             }},
 };
+
+constexpr std::array<std::string_view, model_names.size()> model_keys{"models.odts", "models.evolved",
+                                                                      "models.gnn", "models.unreal"};
+
+std::string_view model_of(std::string_view key) { return key.substr(key.find('.') + 1); }
 
 /// They are about faults and real switches, of which a simulation has none.
 constexpr std::array<std::string_view, 7> keys_without_bearing{"mode",
@@ -105,6 +123,7 @@ void lift_additions(coordinator::Settings& settings) {
 
 Error unknown_key(std::string_view key) {
   std::vector<std::string_view> known{"as_published", "weights"};
+  known.insert(known.end(), model_keys.begin(), model_keys.end());
   for (const WorldKey& each : world_keys) known.push_back(each.name);
   for (const coordinator::SettingKey& each : coordinator::setting_keys())
     if (!is_among(each.name, keys_without_bearing)) known.push_back(each.name);
@@ -137,8 +156,19 @@ Error about(std::string_view key, const Error& error) {
   return {fmt::format("cannot set {}", key), describe({error.what, error.cause, ""}), error.cure};
 }
 
+Result<> set_model(Variant& variant, std::string_view model, const std::string& name, NamedFiles& files) {
+  const auto file = files.model(name);
+  if (!file) return fail(file.error());
+  if (const auto loaded = variant.models.load(model, (*file)->bytes); !loaded)
+    return fail(fmt::format("cannot use {} for {}", printable(name), model),
+                describe({loaded.error().what, loaded.error().cause, ""}), loaded.error().cure);
+  variant.model_files[std::string(model)] = *file;
+  return {};
+}
+
 Result<> set(Variant& variant, const Assignment& given, NamedFiles& files) {
   if (given.key == "weights") return store(variant.weights, files.weights(given.value));
+  if (is_among(given.key, model_keys)) return set_model(variant, model_of(given.key), given.value, files);
   const auto* world = std::find_if(world_keys.begin(), world_keys.end(),
                                    [&](const WorldKey& each) { return each.name == given.key; });
   if (world == world_keys.end()) return set_setting(variant, given.key, given.value);
@@ -190,6 +220,10 @@ Assignments settings_of(const Variant& variant) {
       settings.push_back({std::string(key.name), key.get(variant.settings)});
   settings.push_back({"as_published", variant.as_published ? "true" : "false"});
   settings.push_back({"weights", variant.weights->name});
+  for (const std::string_view key : model_keys) {
+    const auto own = variant.model_files.find(std::string(model_of(key)));
+    settings.push_back({std::string(key), own == variant.model_files.end() ? "" : own->second->name});
+  }
   return settings;
 }
 
@@ -231,11 +265,12 @@ std::string describe_rails(const Variant& variant) {
 bool may_use_seed(const Variant& variant) {
   using Names = std::initializer_list<std::string_view>;
   const coordinator::Settings& settings = variant.settings;
-  return !is_among(settings.placement,
-                   Names{"planner", "elastic", "first-fit", "best-fit", "balance", "two-sided"}) ||
+  return !is_among(settings.placement, Names{"planner", "elastic", "first-fit", "best-fit", "balance",
+                                             "two-sided", "spread", "pack", "round-robin", "sub", "sum",
+                                             "evolved", "gnn", "gnn-aware", "gnn-packing", "unreal"}) ||
          !is_among(settings.scaling,
                    Names{"qmix", "none", "uncapped", "water-fill", "round-robin", "threshold"}) ||
-         !is_among(settings.migration, Names{"planner", "none", "elastic", "cvffc", "rial"}) ||
+         !is_among(settings.migration, Names{"planner", "none", "elastic", "cvffc", "rial", "mad"}) ||
          !is_among(settings.idle, Names{"break-even", "off", "off-after", "sleep", "stay-on"});
 }
 

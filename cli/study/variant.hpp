@@ -9,6 +9,7 @@
 
 #include "cli/study/named_files.hpp"
 #include "coordinator/logic/settings.hpp"
+#include "models/library.hpp"
 #include "sim/inputs/input.hpp"
 
 namespace wattle::study {
@@ -27,6 +28,8 @@ struct Variant {
   bool own_slot = false;  ///< The user chose one, which then holds against the input's.
   bool as_published = false;
   std::shared_ptr<const WeightsFile> weights;
+  models::Library models;
+  std::map<std::string, std::shared_ptr<const ModelFile>> model_files;  ///< Of those that are not shipped.
   std::shared_ptr<const ClusterFile> cluster;
   sim::Choices choices;  ///< Without the fleet, which is in `cluster`.
 };

@@ -17,6 +17,7 @@ void status(const Request& request) {
   std::map<std::string_view, std::size_t> hosts;
   Json faults = Json::array();
   if (services.store_trouble) faults.push_back(describe(*services.store_trouble));
+  if (const auto& trouble = services.models->trouble()) faults.push_back(describe(*trouble));
   for (const auto& [id, job] : cluster.jobs) {
     if (!job.record.ended) ++jobs[name_of(shown_state(cluster, job))];
   }

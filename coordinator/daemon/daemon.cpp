@@ -68,6 +68,7 @@ class Loop {
         std::visit([this](auto& each) { perform(each); }, effect);
       acknowledge();
       inventory_.advance(now);
+      services_.models->advance(now);
       survey_segments(now);
       show_status(now);
 
@@ -210,6 +211,9 @@ Result<> serve(const platform::CoordinatorConfig& config, const ConfigReader& re
                platform::Database database, const platform::Signals& signals) {
   auto access = Access::from(config);
   if (!access) return fail(access.error());
+  auto models = read_models(config);
+  if (!models) return fail(models.error());
+  services.models.emplace(config.state_dir, services.logic, services.mailbox).use(std::move(*models));
   HostLinks links(services);
   const auto port = links.listen(config.listen);
   if (!port) return fail(port.error());

@@ -31,9 +31,12 @@ LiveConfig::LiveConfig(platform::CoordinatorConfig config, std::uint16_t port, P
 Result<> LiveConfig::change_to(const platform::CoordinatorConfig& wanted) {
   auto access = Access::from(wanted);
   if (!access) return fail(access.error());
+  auto models = read_models(wanted);
+  if (!models) return fail(models.error());
   parts_.desk.set_access(std::move(*access));
 
   Services& services = parts_.services;
+  services.models->use(std::move(*models));
   config_.advertise = wanted.advertise;
   services.advertised = advertised_address(config_, port_);
   services.log_worker.run([&logs = services.logs, quota = wanted.log_quota] { logs.set_quota(quota); });

@@ -4,6 +4,7 @@
 #include "coordinator/daemon/access.hpp"
 #include "coordinator/daemon/daemon.hpp"
 #include "coordinator/daemon/grid_series.hpp"
+#include "coordinator/daemon/model_keeper.hpp"
 #include "core/help.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
@@ -78,6 +79,7 @@ int run(int argc, char** argv) {
   }
 
   auto config = configure(flags);
+  if (const auto models = config.and_then(read_models); !models) config = fail(models.error());
   if (config && flags.check) {
     const auto sound =
         Access::from(*config).and_then([&](const Access&) { return check_grid_series(*config); });

@@ -7,6 +7,7 @@
 
 #include "coordinator/daemon/energy_history.hpp"
 #include "coordinator/daemon/log_store.hpp"
+#include "coordinator/daemon/model_keeper.hpp"
 #include "coordinator/daemon/switches.hpp"
 #include "coordinator/logic/coordinator.hpp"
 #include "platform/sql/database.hpp"
@@ -26,6 +27,7 @@ struct Services {
   platform::Workers log_worker{1, mailbox};
   std::optional<EnergyHistory> energy;  ///< There before the loop runs.
   std::optional<Switches> switches;     ///< Likewise.
+  std::optional<ModelKeeper> models;    ///< Likewise.
 
   platform::Address advertised;
   std::optional<Error> store_trouble;

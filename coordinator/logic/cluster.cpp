@@ -74,6 +74,7 @@ const std::vector<HostId>& Cluster::hosts_at(const std::string& address) {
 void Cluster::set_facts(Host& host, const HostFacts& facts) {
   if (!host.record.facts || host.record.facts->address != facts.address) address_index_.clear();
   host.record.facts = facts;
+  host.overcommit = settings.overcommit_of(facts.capacity.cores);
 }
 
 Expectation Cluster::expect(const TaskSpec& spec) const {
@@ -217,7 +218,8 @@ void Cluster::changed_measured_moves() {
 }
 
 void Cluster::review_all_hosts() {
-  for (const Host& each : hosts) {
+  for (Host& each : hosts) {
+    each.overcommit = settings.overcommit_of(each.capacity().cores);
     power_changed.insert(each.id());
     room_changed.insert(each.id());
   }

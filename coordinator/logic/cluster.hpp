@@ -12,10 +12,13 @@
 #include "coordinator/logic/job.hpp"
 #include "coordinator/logic/learning/rhythm.hpp"
 #include "coordinator/logic/learning/run_book.hpp"
+#include "coordinator/logic/learning/signature_book.hpp"
 #include "coordinator/logic/settings.hpp"
 #include "coordinator/logic/traffic.hpp"
 #include "core/random.hpp"
 #include "core/tariff.hpp"
+#include "models/library.hpp"
+#include "models/odts.hpp"
 
 namespace wattle::coordinator {
 
@@ -49,6 +52,9 @@ class Cluster {
   ImageBook images;
   RunBook runs;
   Rhythm rhythm;
+  SignatureBook signatures;
+  models::Library models;
+  models::OdtsLessons lessons;  ///< Until the learner takes them.
   Tariffs tariffs;
   Cores held_back;  ///< The width of the work that placement keeps waiting for room on the hosts that are on.
 

@@ -173,8 +173,11 @@ Result<> Coordinator::enrol(HostId host, const std::string& key, const std::stri
 void Coordinator::learn_from(std::span<const Job> jobs) {
   for (const Job& job : jobs) {
     note_arrival(cluster_.rhythm, job);
-    for (const Task& task : job.tasks)
-      if (task.record.state == TaskState::done) cluster_.runs.note(job.record, task);
+    for (const Task& task : job.tasks) {
+      if (task.record.state != TaskState::done) continue;
+      cluster_.runs.note(job.record, task);
+      cluster_.signatures.note_stored(task);
+    }
   }
   for (const Host& host : cluster_.hosts) {
     for (const TaskId id : host.tasks) cluster_.task(id).expected = cluster_.expect(*cluster_.task(id).spec);

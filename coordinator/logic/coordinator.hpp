@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "coordinator/logic/cluster.hpp"
@@ -48,6 +49,10 @@ class Coordinator {
   /// Before the first `advance`: the jobs in the store, oldest first, so that a restart forgets nothing.
   void learn_from(std::span<const Job> jobs);
   void set_tariffs(Tariffs tariffs);
+  void set_models(models::Library models) { cluster_.models = std::move(models); }
+  /// What `odts` has decided since the last call, and what came of it.
+  [[nodiscard]] models::OdtsLessons take_lessons() { return std::exchange(cluster_.lessons, {}); }
+  void on_learned(std::shared_ptr<const models::Odts> odts) { cluster_.models.set_odts(std::move(odts)); }
 
   /// Has the task's host stream its output for a while. Otherwise it is collected at the end.
   void want_logs(TaskId task, Time now);

@@ -29,6 +29,7 @@ struct Host {
   HostRecord record;
 
   Resources claimed;                   ///< By `tasks`.
+  Cores overcommit;                    ///< By `Settings::overcommit_of`.
   FlatSet<TaskId> tasks;               ///< Reserved, assigned or running here.
   std::uint32_t arriving = 0;          ///< Tasks that may come or return here, which `claimed` includes.
   FlatSet<TaskId> moves;               ///< Those under way from or to here.
@@ -80,6 +81,8 @@ struct Host {
   [[nodiscard]] HostId id() const { return record.id; }
   [[nodiscard]] const std::string& name() const { return record.name; }
   [[nodiscard]] Resources capacity() const { return record.facts ? record.facts->capacity : Resources{}; }
+  /// What may be promised to tasks in all.
+  [[nodiscard]] Resources allowance() const { return capacity() + Resources{.cores = overcommit}; }
   [[nodiscard]] Resources load() const { return claimed + stray_load; }
   [[nodiscard]] bool empty() const { return tasks.empty() && arriving == 0 && strays == 0; }
 

@@ -112,6 +112,9 @@ void note_progress(Cluster& cluster, Host& host, Task& task, const AttemptStatus
     if (task.assigned_at) cluster.images.note_started(*task.spec, host.id());
     Handover(cluster, task, now).on_attempt_started();
   }
+  // A real cluster always records, so that the signatures are there when the operator turns to them.
+  if (status.started && (cluster.keeps_records || cluster.settings.placement.starts_with("gnn")))
+    cluster.signatures.note(task, status, status.ended.value_or(now + host.clock_ahead) - *status.started);
   if (status.phase == AttemptPhase::ended) {
     if (status.outcome && status.outcome->ending == Ending::moved &&
         Handover(cluster, task, now).is_in_doubt())

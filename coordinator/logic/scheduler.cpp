@@ -49,7 +49,7 @@ Resources most_room(const Cluster& cluster, const std::set<HostId>& changed) {
   for (const HostId id : changed) {
     const Host& host = cluster.host(id);
     if (host.availability() == Availability::closed) continue;
-    const Resources room = host.capacity() - host.load();
+    const Resources room = host.allowance() - host.load();
     most.cores = std::max(most.cores, room.cores);
     most.memory = std::max(most.memory, room.memory);
   }
@@ -104,6 +104,7 @@ Proposal ask(PlacementPolicy& policy, Cluster& cluster, TaskId first, const Wait
   view.latest_start = start_by(cluster, waiting.unit, now);
   view.cluster = &cluster;
   view.first = first;
+  view.lessons = &cluster.lessons;
   return policy.place(view, waiting.unit);
 }
 

@@ -154,6 +154,13 @@ constexpr SettingKey power_cap{
       return {};
     }};
 
+constexpr SettingKey links{
+    "placement.links", "the links that unreal places within, like \"rack1 rack2 1Gbit/s 2ms\"",
+    [](const Settings& settings) { return links_text(settings.links); },
+    [](Settings& settings, std::string_view text) {
+      return parse_links(text).map([&](std::vector<NetworkLink> all) { settings.links = std::move(all); });
+    }};
+
 constexpr int a_week = 7 * 24;
 
 constexpr std::array keys{
@@ -174,6 +181,10 @@ constexpr std::array keys{
     count<&Settings::last_resort_percent, 0, 100>(
         "placement.last_resort",
         "the percent of its cores to which elastic fills a host when none is left to wake"),
+    count<&Settings::overcommit_percent, 0, 50>(
+        "placement.overcommit",
+        "the percent of requested cores that a host may lack; the planner ignores it"),
+    links,
     count<&Settings::overload_percent, 1, 101>(
         "migration.overload", "the percent of a host's cores from which tasks leave it; 101 is never"),
     count<&Settings::underload_percent, 0, 100>("migration.underload",

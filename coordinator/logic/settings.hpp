@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "coordinator/logic/network_links.hpp"
 #include "coordinator/logic/power/hours.hpp"
 #include "core/error.hpp"
 #include "core/units.hpp"
@@ -31,6 +32,9 @@ struct Settings {
   std::uint32_t slack_percent = 100;
   Duration max_wait = 2min;
   std::string follows = "auto";
+  /// The share of its tasks' requests that a host may be unable to deliver: the limit on SLAV.
+  std::uint32_t overcommit_percent = 0;
+  std::vector<NetworkLink> links;
 
   /// How far `elastic` fills cores past θ, for a unit that has waited its slot and finds no host to wake.
   std::uint32_t last_resort_percent = 100;
@@ -62,6 +66,12 @@ struct Settings {
   /// A fixed few would take hours to wake a large cluster.
   [[nodiscard]] std::size_t most_booting(std::size_t hosts) const {
     return max_booting ? *max_booting : std::max<std::size_t>(8, hosts / 5);
+  }
+  [[nodiscard]] bool learns_online() const { return learns && (placement == "odts" || migration == "odts"); }
+  /// What may be promised on top of a host's cores. The planner goes by run times, and so promises nothing.
+  [[nodiscard]] Cores overcommit_of(Cores cores) const {
+    return placement == "planner" ? Cores{}
+                                  : Cores{cores.value * overcommit_percent / (100 - overcommit_percent)};
   }
   /// One lost heartbeat is never silence, whatever `silent_after` says.
   [[nodiscard]] Duration silence() const { return std::max(silent_after, 3 * heartbeat); }

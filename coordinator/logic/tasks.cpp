@@ -95,8 +95,10 @@ void adopt_attempt(Cluster& cluster, Task& task, HostId host, AttemptId attempt,
 }
 
 void end_attempt(Cluster& cluster, Task& task, Outcome outcome, Time ended, Time now) {
-  if (Handover(cluster, task, now).on_attempt_ended(outcome, ended)) return;
   Job& job = cluster.job(task.record.id.job);
+  const bool is_service = job.record.spec->kind == JobKind::service;
+  cluster.signatures.note_end(task, is_service || (outcome.succeeded() && task.record.moves.earlier.empty()));
+  if (Handover(cluster, task, now).on_attempt_ended(outcome, ended)) return;
   TaskRecord& record = task.record;
   // One that was told to stop as it was handed over goes nowhere.
   if (outcome.ending == Ending::moved) outcome.ending = Ending::stopped;

@@ -169,6 +169,9 @@ Result<AgentConfig> parse_agent_config(const TomlFile& file, const fs::path& fol
   config.scaling.advise_alone = scaling.boolean("advise_alone").value_or(false);
 
   config.meter = read_meter_config(root.table("meter"), folder);
+  if (config.meter.gnn && config.confined())
+    root.table("meter").fault("gnn", "it models the whole machine, and this agent is confined to a part",
+                              "leave it out, or host.cgroup_parent");
   config.ebpf = root.boolean("ebpf").value_or(true);
   config.history = root.boolean("history").value_or(true);
   config.power = read_power(root.table("power"), config.confined());

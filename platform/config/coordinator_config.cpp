@@ -1,5 +1,6 @@
 #include "platform/config/coordinator_config.hpp"
 
+#include "core/policy_names.hpp"
 #include "platform/grid/rate_source.hpp"
 
 namespace wattle::platform {
@@ -53,6 +54,13 @@ Result<CoordinatorConfig> read_coordinator_config(const TomlFile& file) {
   const TomlTable grid = root.table("grid");
   config.price = grid.parsed("price", parse_series<RateKind::price>).value_or("");
   config.carbon = grid.parsed("carbon", parse_series<RateKind::carbon>).value_or("");
+
+  const TomlTable models = root.table("models");
+  for (const std::string_view name : model_names) {
+    std::filesystem::path own;
+    read_path(models, name, own);
+    if (!own.empty()) config.models.emplace(name, own);
+  }
 
   config.switches = read_site_switches(root);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -25,6 +26,7 @@ struct CoordinatorConfig {
   std::optional<Address> metrics;  ///< Where to serve /metrics; by default nowhere.
   std::string price;               ///< Like the next, a series as `read_rate` takes it, or empty.
   std::string carbon;
+  std::map<std::string, std::filesystem::path> models;  ///< In place of the shipped ones, by name.
   SiteSwitches switches;
 };
 

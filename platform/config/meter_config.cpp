@@ -30,6 +30,12 @@ std::optional<PowerCurve> read_curve(const TomlTable& table) {
   return curve;
 }
 
+std::optional<fs::path> read_gnn(const TomlTable& table, const fs::path& folder) {
+  const std::optional<std::string> text = table.text("gnn");
+  if (!text) return std::nullopt;
+  return lower_case(*text) == "shipped" ? fs::path() : read_path(table, "gnn", folder);
+}
+
 Result<std::string> parse_pointer(std::string_view text) {
   bool sound = text.empty() || text.starts_with('/');
   for (std::size_t at = text.find('~'); at != std::string_view::npos; at = text.find('~', at + 1))
@@ -102,6 +108,7 @@ std::optional<EnergySource> MeterConfig::described() const {
 MeterConfig read_meter_config(const TomlTable& table, const fs::path& folder) {
   MeterConfig meter{.source = read_source(table),
                     .curve = read_curve(table),
+                    .gnn = read_gnn(table, folder),
                     .interval = table.duration("interval"),
                     .gpus = table.boolean("gpus").value_or(true),
                     .command = read_command(table, "command"),

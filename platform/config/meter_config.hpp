@@ -24,6 +24,8 @@ struct MeterConfig {
 
   std::optional<EnergySource> source;  ///< Absent is "auto".
   std::optional<PowerCurve> curve;
+  /// The power network that corrects the curve where there is no sensor. An empty path is the shipped one.
+  std::optional<std::filesystem::path> gnn;
   std::optional<Duration> interval;  ///< Between polls. Absent leaves it to the source.
   bool gpus = true;
 

@@ -292,6 +292,11 @@ void put(const AttemptStatus& status, pb::AttemptStatus& out) {
   if (status.started) out.set_started(ticks(*status.started));
   if (status.ended) out.set_ended(ticks(*status.ended));
   if (status.outcome) put(*status.outcome, *out.mutable_outcome());
+  if (!status.footprint) return;
+  pb::Footprint& footprint = *out.mutable_footprint();
+  footprint.set_memory_bytes(status.footprint->memory.value);
+  footprint.set_disk_bytes(status.footprint->disk.value);
+  footprint.set_network_bytes(status.footprint->network.value);
 }
 
 AttemptStatus get(const pb::AttemptStatus& in, Inspector& check) {
@@ -308,6 +313,13 @@ AttemptStatus get(const pb::AttemptStatus& in, Inspector& check) {
   if (in.has_started()) status.started = check.time(in.started());
   if (in.has_ended()) status.ended = check.time(in.ended());
   if (in.has_outcome()) status.outcome = get(in.outcome(), check);
+  if (in.has_footprint()) {
+    const auto bytes = [&](std::int64_t count) {
+      return Bytes{check.within<std::int64_t>(count, 0, INT64_MAX, "counter")};
+    };
+    status.footprint = {check.memory(in.footprint().memory_bytes()), bytes(in.footprint().disk_bytes()),
+                        bytes(in.footprint().network_bytes())};
+  }
   return status;
 }
 

@@ -1,7 +1,10 @@
 #include "sim/exec/outside.hpp"
 
+#include <fmt/core.h>
+
 #include <list>
 
+#include "platform/learner.hpp"
 #include "sim/exec/command.hpp"
 #include "sim/exec/placement.hpp"
 #include "sim/exec/scaling.hpp"
@@ -19,6 +22,28 @@ auto scaling_by(PolicyProgram& program) {
     };
   };
 }
+
+/// Lets `odts` learn in lockstep. The run goes on without a learner that fails.
+class Lockstep {
+ public:
+  explicit Lockstep(const RunSetup& setup) : learner_(setup.seed), models_(setup.models) {}
+
+  std::shared_ptr<const models::Odts> learn(const models::OdtsLessons& lessons) {
+    if (trouble_) return nullptr;
+    const auto learned = learner_
+                             .teach(
+                                 write_lessons(lessons), [&] { return models_.odts()->save(); }, 5min)
+                             .and_then([](const std::string& bytes) { return models::Odts::load(bytes); });
+    if (!learned) trouble_ = learned.error();
+    return learned.value_or(nullptr);
+  }
+  [[nodiscard]] const std::optional<Error>& trouble() const { return trouble_; }
+
+ private:
+  platform::Learner learner_;
+  models::Library models_;
+  std::optional<Error> trouble_;
+};
 
 Result<> health_of(const std::list<PolicyProgram>& programs) {
   for (const PolicyProgram& program : programs)
@@ -49,6 +74,9 @@ Result<OutsideRun> simulate_with_programs(const Workload& workload, const Fleet&
     if (!program) return fail(program.error());
     setup.scaling_of_host = scaling_by(programs.emplace_back(std::move(*program)));
   }
+  Lockstep lockstep(setup);
+  if (setup.settings.learns_online())
+    setup.learn = [&](const models::OdtsLessons& lessons) { return lockstep.learn(lessons); };
   setup.on_progress = [&programs, tell = std::move(setup.on_progress)](double share) {
     const Result<> health = health_of(programs);
     return health && tell ? tell(share) : health;
@@ -62,6 +90,8 @@ Result<OutsideRun> simulate_with_programs(const Workload& workload, const Fleet&
   if (!result) return fail(result.error());
 
   OutsideRun run{.result = std::move(*result)};
+  if (const auto& trouble = lockstep.trouble())
+    run.warnings.push_back(fmt::format("odts went on with learning off: {}.", describe(*trouble)));
   for (const PolicyProgram& program : programs) {
     run.refused += program.refused();
     for (std::string& warning : program.warnings()) run.warnings.push_back(std::move(warning));

@@ -25,9 +25,9 @@ struct OutsideRun {
 
 inline constexpr Duration default_answer_time = 30s;
 
-/// `simulate`, where `settings.placement` and `settings.scaling` may each name a program; if neither does, it
-/// is just that. A program that fails, or takes more than `answer_time` of real time for one answer, ends the
-/// run with an error. Each run has its own processes, and they are gone when it returns.
+/// `simulate`, where `settings.placement` and `settings.scaling` may each name a program, and where `odts`
+/// learns from `wattle-train`. A program that fails, or takes more than `answer_time` of real time for one
+/// answer, ends the run with an error. Each run has its own processes, and they are gone when it returns.
 Result<OutsideRun> simulate_with_programs(const Workload& workload, const Fleet& fleet, RunSetup setup,
                                           Duration answer_time = default_answer_time);
 

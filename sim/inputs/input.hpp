@@ -61,8 +61,12 @@ struct Choices {
   std::optional<double> parallel;
   /// Replaces the estimates by the true run times, off by a log-normal factor with this sigma.
   std::optional<double> estimate_error;
-  double missing_estimates = 0;  ///< The share of tasks whose estimate is taken away.
-  bool movable = false;          ///< Lets a log's jobs move.
+  double missing_estimates = 0;     ///< The share of tasks whose estimate is taken away.
+  bool movable = false;             ///< Lets a log's jobs move.
+  std::optional<double> move_cost;  ///< The share that a move adds to a task's remaining work.
+  /// In place of a log, a seeded draw from it that lasts this long, with about so many jobs.
+  std::optional<Duration> resample;
+  std::optional<std::uint32_t> resample_jobs;
 };
 
 struct Study {

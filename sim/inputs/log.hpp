@@ -33,7 +33,11 @@ struct LoggedJob {
   OnFull on_full = OnFull::wait;
   std::vector<LoggedTask> tasks;
   std::vector<Link> links;
+  bool cut_short = false;  ///< It was still running when the log ended.
 };
+
+/// How the assumption about jobs that are `cut_short` begins.
+inline constexpr std::string_view window_cuts_lives = "The log's window cuts lives short";
 
 struct Log {
   std::vector<LoggedJob> jobs;

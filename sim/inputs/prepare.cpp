@@ -7,6 +7,7 @@
 #include "sim/inputs/content.hpp"
 #include "sim/inputs/fitting.hpp"
 #include "sim/inputs/fleets.hpp"
+#include "sim/inputs/resample.hpp"
 #include "sim/inputs/span.hpp"
 
 namespace wattle::sim {
@@ -181,6 +182,7 @@ Result<> check(const Choices& choices) {
   if (choices.hosts && (*choices.hosts == 0 || *choices.hosts > most_hosts))
     return fail(fmt::format("--hosts must be 1 to {}", most_hosts));
   if (choices.fleet && choices.fleet->hosts.empty()) return fail("the cluster has no hosts");
+  if (choices.resample_jobs && !choices.resample) return fail("resample_jobs needs --resample");
   if (outside(choices.deadline_factor, 0, 1e6)) return fail("--deadline-factor must be 0 to 1000000");
   if (outside(choices.headroom, 1, 1e6)) return fail("--headroom must be 1 to 1000000");
   if (outside(choices.parallel, 0, 1)) return fail("--parallel must be 0 to 1");
@@ -202,6 +204,11 @@ Result<Study> finish(Study study, Workload workload, const Choices& choices, dou
                      std::uint64_t seed) {
   add_deadlines(workload, study.fleet, choices.deadline_factor.value_or(deadline_factor), study.assumptions);
   add_slack(workload, choices.slack, study.assumptions);
+  if (choices.move_cost) {
+    workload.move_penalty = *choices.move_cost;
+    study.assumptions.push_back(fmt::format(
+        "A move adds {:g}% to a task's remaining work, as move_cost says.", 100 * *choices.move_cost));
+  }
   if (blurs_estimates(choices)) blur_estimates(workload, choices, seed, study.assumptions);
   study.depends_on_seed |=
       choices.estimate_error > 0 || (choices.missing_estimates > 0 && choices.missing_estimates < 1);
@@ -226,6 +233,16 @@ Result<Study> prepare_log(const Log& log, const Choices& choices, std::uint64_t 
   return finish(std::move(study), std::move(workload), choices, usual_deadline_factor, seed);
 }
 
+Result<Study> prepare_resampled(const Log* log, const Choices& choices, std::uint64_t seed) {
+  if (log == nullptr) return fail("only a job log can be resampled", "", "leave --resample out");
+  auto study =
+      resampled(*log, *choices.resample, choices.resample_jobs, seed).and_then([&](const Log& drawn) {
+        return prepare_log(drawn, choices, seed);
+      });
+  if (study) study->depends_on_seed = true;
+  return study;
+}
+
 Result<Study> prepare_scenario(const Input& input, const Choices& choices, std::uint64_t seed) {
   Study study;
   if (choices.headroom || choices.parallel)
@@ -239,8 +256,8 @@ Result<Study> prepare_scenario(const Input& input, const Choices& choices, std::
   }
   const auto& [workload, fleet] = std::get<Scenario>(input.content->value);
   take_fleet(study, fleet, choices);
-  if (blurs_estimates(choices) || choices.slack > Duration::zero() || !fits(workload, study.fleet) ||
-      std::any_of(workload.jobs.begin(), workload.jobs.end(), lacks_deadline))
+  if (blurs_estimates(choices) || choices.move_cost || choices.slack > Duration::zero() ||
+      !fits(workload, study.fleet) || std::any_of(workload.jobs.begin(), workload.jobs.end(), lacks_deadline))
     return finish(std::move(study), workload, choices, 0, seed);
   study.workload = {input.content, &workload};
   return study;
@@ -251,6 +268,7 @@ Result<Study> prepare_scenario(const Input& input, const Choices& choices, std::
 Result<Study> prepare(const Input& input, const Choices& choices, std::uint64_t seed) {
   if (auto checked = check(choices); !checked) return fail(checked.error());
   const auto* log = std::get_if<Log>(&input.content->value);
+  if (choices.resample) return prepare_resampled(log, choices, seed);
   auto study = log != nullptr ? prepare_log(*log, choices, seed) : prepare_scenario(input, choices, seed);
   if (study && !std::holds_alternative<WorkloadKind>(input.content->value))
     explain_span(*study, log != nullptr ? log->jobs.front().arrival - Time{} : Duration{});

@@ -179,6 +179,16 @@ TEST_CASE("a small log is replayed in order of time, and a job that fails makes 
   CHECK(contains(small.output(), "1 rows are skipped"));
 }
 
+TEST_CASE("each learned policy places the examples") {
+  if (std::getenv("WATTLE_TEST_ALL") == nullptr || !demo_can_run()) return;
+  for (const std::string policy : {"odts", "evolved", "gnn", "gnn-aware", "gnn-packing", "unreal"}) {
+    const Demo demo;
+    demo.start({"--placement", policy, "--migration", policy == "odts" ? policy : "planner"});
+    demo.check_ends_with("0");
+    check_whole_run(demo.results(), 4);
+  }
+}
+
 TEST_CASE("Ctrl-C leaves nothing behind, even when it is pressed twice") {
   if (!demo_can_run()) return;
   const std::array moments{"== Starting", "== Proving", "task.started"};

@@ -160,6 +160,23 @@ TEST_CASE("the agent reads its weights at each reload, and damaged ones leave th
   CHECK(contains(daemon.reload(config), "the old configuration stays"));
 }
 
+TEST_CASE("a missing or damaged model keeps a daemon from starting, and a reload from taking effect") {
+  const Managed daemon = coordinator();
+  const std::string damaged = daemon.folder.write("damaged", "score = cpu +");
+  for (const std::string name : {"odts", "evolved", "gnn", "unreal"}) {
+    for (const std::string& file : {damaged, damaged + ".absent"}) {
+      const std::string config = fmt::format("models.{} = '{}'", name, file);
+      const platform::Exit checked = daemon.check(config);
+      CHECK(checked.code == 2);
+      CHECK_MESSAGE(contains(checked.err, "models." + name), checked.err);
+      CHECK(contains(daemon.reload(config), "the old configuration stays"));
+    }
+  }
+  daemon.folder.write("damaged", "score = cpu");
+  CHECK(contains(daemon.reload(fmt::format("models.evolved = '{}'", damaged)), "reloaded"));
+  CHECK(contains(agent().check(fmt::format("meter.gnn = '{}'", damaged)).err, "meter.gnn"));
+}
+
 TEST_CASE("the coordinator reads its series at each reload, and a faulty one leaves the old in force") {
   const Managed daemon = coordinator();
   const auto file = daemon.folder.write("price.csv", "time,EUR/MWh\n2020-01-01,30\n2020-01-02,40\n");

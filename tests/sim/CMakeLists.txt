@@ -2,6 +2,7 @@ wattle_test(sim
   SOURCES
     blindness_test.cpp
     episode_test.cpp
+    learned_test.cpp
     planner_test.cpp
     simulated_agent_test.cpp
     simulation_test.cpp

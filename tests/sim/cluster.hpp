@@ -43,6 +43,8 @@ struct PaperCluster {
         {.settings = settings,
          .seed = seed,
          .scaling_of_host = [&](std::uint64_t own) { return agent::scaling_factory(weights, own); },
+         .models = models,
+         .learn = learn,
          .own_placement = std::move(own_placement),
          .write_schedule = [&](std::string_view rows) { schedule += rows; }}));
   }
@@ -55,6 +57,8 @@ struct PaperCluster {
                                  .idle = "off",
                                  .min_on = 0s,
                                  .min_off = 0s};
+  models::Library models;
+  decltype(sim::RunSetup::learn) learn;
   std::uint64_t seed = 1;
   std::uint64_t next_id = 0;
   std::string schedule;

@@ -315,7 +315,7 @@ TEST_CASE("a faulty experiment gets each fault with its line") {
 TEST_CASE("a quick reproduction prints what its runs gave, and leaves the doc alone") {
   if (!platform::run({.argv = {"jq", "--version"}})) return skip_aloud("scripts/reproduce needs jq");
   const TempDir copy;
-  for (const char* part : {"scripts", "experiments"})
+  for (const char* part : {"scripts", "experiments", "bench"})
     fs::copy(source_dir() / part, copy / part, fs::copy_options::recursive);
   const fs::path doc = copy.write("docs/results.md", "<!-- energy -->\nold\n<!-- end -->\n");
   copy.write("build/reproduce/quick/published.safetensors",
@@ -332,6 +332,9 @@ TEST_CASE("a quick reproduction prints what its runs gave, and leaves the doc al
       percent += 100 * std::stod(rows[row].at("energy_kwh")) / std::stod(rows[row % 3].at("energy_kwh")) / 3;
   }
   CHECK_MESSAGE(contains(exit.out, fmt::format("| the method | 40.8 | {:.1f} |", percent)), exit.out);
+  for (const char* row : {"| unbalanced |", "| both heads |", "| `gnn-aware` |"})
+    CHECK_MESSAGE(contains(exit.out, row), exit.out);
+  CHECK(contains(exit.err, "odts is skipped"));
   CHECK(contains(text_of(doc), "old"));
 }
 

@@ -28,7 +28,7 @@ struct Logged : Shell {
 };
 
 TEST_CASE_FIXTURE(Logged, "fine-tuning learns from the earlier jobs alone, and tests on the later ones") {
-  const OwnLog log = must(OwnLog::read({.path = folder / "log.csv"}, 1));
+  const OwnLog log = must(LogStudy::read({.path = folder / "log.csv"}, 1).and_then(OwnLog::from));
   for (std::uint64_t seed = 0; seed < 50; ++seed) {
     Random random{seed};
     const sim::Episode episode = log.episode(random);
@@ -42,10 +42,10 @@ TEST_CASE_FIXTURE(Logged, "fine-tuning learns from the earlier jobs alone, and t
 }
 
 TEST_CASE_FIXTURE(Logged, "the weights stand still until their new mixer has caught up") {
-  const Settings settings{
-      .episodes = 40,
-      .log = std::make_shared<OwnLog>(must(OwnLog::read({.path = folder / "log.csv"}, 1))),
-      .from = must(models::shipped_weights())};
+  const Settings settings{.episodes = 40,
+                          .log = std::make_shared<OwnLog>(
+                              must(LogStudy::read({.path = folder / "log.csv"}, 1).and_then(OwnLog::from))),
+                          .from = must(models::shipped_weights())};
   TrainingState state = initial_state(settings);
   const Parameters first = state.online;
   while (state.episodes_done < 9) train_one_episode(state, settings);

@@ -52,6 +52,12 @@ std::optional<Watts> Meter::idle_power() const {
 
 Meter::Parts Meter::modelled(const Activity& activity, CoreSeconds busy) const {
   const PowerCurve& curve = setup_.curve;
+  if (activity.predicted) {
+    const Watts idle = std::min(curve.idle, *activity.predicted);
+    const Joules above = (*activity.predicted - idle) * activity.span;
+    const Joules active = std::min(above, Joules{most_for_a_core.value * busy.value});
+    return {.idle = idle * activity.span, .active = active, .other = above - active, .span = activity.span};
+  }
   // A capped group spends its quota in bursts, so a short interval can show a share above 1. Cutting the
   // linear term off there would lose energy.
   const double share = busy / (setup_.host_cores * activity.span);

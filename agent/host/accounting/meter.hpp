@@ -17,6 +17,7 @@ struct Activity {
   CoreSeconds machine;
   double memory_share = 0;
   double network_share = 0;
+  std::optional<Watts> predicted;  ///< By the power network, in place of the curve.
 };
 
 /// What one interval cost.

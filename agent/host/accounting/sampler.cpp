@@ -66,6 +66,7 @@ Activity Sampler::host_activity(Duration span) {
     const double most_bytes = static_cast<double>(machine_.size.bandwidth.value) / 8 * to_seconds(span);
     if (most_bytes > 0) activity.network_share = std::min(1.0, static_cast<double>(moved.value) / most_bytes);
   }
+  if (network_) activity.predicted = network_->predict(span);
   return activity;
 }
 

@@ -7,6 +7,7 @@
 
 #include "agent/host/accounting/meter.hpp"
 #include "agent/host/accounting/tracker.hpp"
+#include "agent/host/frames/network_meter.hpp"
 
 namespace wattle::agent {
 
@@ -25,6 +26,9 @@ class Sampler {
   void attend(Time now) { tracker_.attend(now); }
 
   void restore(const SavedFit& saved) { meter_.restore(saved); }
+  /// For a meter that has no sensor.
+  void predict_by(PowerNetwork network) { network_.emplace(std::move(network), machine_); }
+  [[nodiscard]] bool predicts() const { return network_.has_value(); }
 
   /// All since the last call. The first starts the count.
   Tally sample(Moment now);
@@ -54,6 +58,7 @@ class Sampler {
   Error bpf_trouble_;
   Tracker tracker_;
   Meter meter_;
+  std::optional<NetworkMeter> network_;
   std::optional<Moment> sampled_at_;
   std::optional<CoreSeconds> machine_cpu_;
   std::optional<CoreSeconds> share_cpu_;

@@ -123,6 +123,21 @@ std::optional<Bytes> memory_in_use(const CgroupMounts& mounts, std::string_view 
   return Bytes{std::max<std::int64_t>(0, *used - inactive.value_or(0))};
 }
 
+Bytes disk_traffic(const CgroupMounts& mounts, std::string_view group) {
+  if (!mounts.v2) {
+    const auto file =
+        folder_of(mounts.cpu.parent_path() / "blkio", group) / "blkio.throttle.io_service_bytes";
+    return {static_cast<std::int64_t>(count_in(read_kernel_file(file), "Total"))};
+  }
+  const std::string text = read_kernel_file(folder_of(mounts.unified, group) / "io.stat").value_or("");
+  Bytes sum;
+  for (const std::string_view key : {" rbytes=", " wbytes="}) {
+    for (std::size_t at = text.find(key); at != std::string::npos; at = text.find(key, at + 1))
+      sum += Bytes{leading_number(std::string_view(text).substr(at + key.size())).value_or(0)};
+  }
+  return sum;
+}
+
 bool ran_out_of_memory(const CgroupMounts& mounts, std::string_view group) {
   const auto file = folder_of(mounts.memory, group) / (mounts.v2 ? "memory.events" : "memory.oom_control");
   return !group.empty() && count_in(read_kernel_file(file), "oom_kill") > 0;

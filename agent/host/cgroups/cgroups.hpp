@@ -51,6 +51,8 @@ std::optional<std::uint64_t> inode_of(const CgroupMounts& mounts, std::string_vi
 std::optional<Cores> cpu_limit_of(const CgroupMounts& mounts, const std::string& group);
 /// The group's working set.
 std::optional<Bytes> memory_in_use(const CgroupMounts& mounts, std::string_view group);
+/// Read and written since the group was made. None where its I/O is not accounted.
+Bytes disk_traffic(const CgroupMounts& mounts, std::string_view group);
 
 /// Whether the kernel has killed a process of the group for lack of memory.
 bool ran_out_of_memory(const CgroupMounts& mounts, std::string_view group);

@@ -54,7 +54,7 @@ void Migrator::advance(Cluster& cluster, Time now) {
     for (const Host& host : cluster.hosts) {
       if (is_being_emptied(host)) evacuate(host, plan);
     }
-    if (policy_) policy_->propose({cluster.settings, now, cluster.random}, plan);
+    if (policy_) policy_->propose({cluster.settings, now, cluster.random, &cluster.lessons}, plan);
     for (const Move& move : plan.moves()) carry_out(cluster, move, now);
     time_matters = plan.met_a_passing_obstacle();
   }

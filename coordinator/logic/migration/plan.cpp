@@ -155,7 +155,9 @@ std::optional<Misfit> MovePlan::misfit(const Movable& task, const Host& target) 
     return Misfit::closed;
   }
   const Resources held = target.load() + changes_[number(target.id())].coming;
-  if (held.cores + known.spec->cores > target.capacity().cores) return Misfit::cores;
+  if (held.cores + known.spec->cores > target.allowance().cores ||
+      known.spec->cores > target.capacity().cores)
+    return Misfit::cores;
   if (held.memory + known.spec->memory > target.capacity().memory) return Misfit::memory;
   if (const auto misfit = unsuited(target, *known.spec)) return misfit;
   if (known.spec->migrate == Migrate::checkpoint) {

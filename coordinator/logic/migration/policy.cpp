@@ -1,8 +1,10 @@
 #include "coordinator/logic/migration/policy.hpp"
 
 #include "coordinator/logic/migration/by_load.hpp"
+#include "coordinator/logic/migration/mad.hpp"
 #include "coordinator/logic/migration/magnetic.hpp"
 #include "coordinator/logic/named.hpp"
+#include "coordinator/logic/odts/migration.hpp"
 #include "coordinator/logic/planner/migration.hpp"
 
 namespace wattle::coordinator {
@@ -15,6 +17,8 @@ constexpr std::array policies{
     named<MigrationPolicy, Cvffc>("cvffc"),
     named<MigrationPolicy, Rial>("rial"),
     named<MigrationPolicy, Magnetic>("magnetic"),
+    named<MigrationPolicy, Mad>("mad"),
+    named<MigrationPolicy, OdtsMigration>("odts"),
 };
 
 }  // namespace

@@ -13,6 +13,7 @@ struct MigrationView {
   const Settings& settings;
   Time now;
   Random& random;
+  models::OdtsLessons* lessons = nullptr;
 };
 
 class MigrationPolicy {

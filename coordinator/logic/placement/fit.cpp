@@ -26,6 +26,11 @@ std::optional<Misfit> shortage(const Resources& load, const Resources& capacity)
   return std::nullopt;
 }
 
+// Overcommit lets more be promised in all, but never to one unit more than the host has.
+std::optional<Misfit> shortage(const Host& host, const Resources& load, Cores newcomer) {
+  return newcomer > host.capacity().cores ? Misfit::cores : shortage(load, host.allowance());
+}
+
 // Adds the task's ports to `taken`, unless it has no place on the host.
 std::optional<Misfit> take_place(const Host& host, const TaskSpec& spec, std::set<std::uint32_t>& taken) {
   if (const auto misfit = unsuited(host, spec)) return misfit;
@@ -87,7 +92,7 @@ std::optional<Misfit> misfit_whole(const Host& host, const Unit& unit) {
       if (const auto misfit = take_place(host, *task.spec, ports)) return misfit;
     }
   }
-  return shortage(host.load() + unit.total, host.capacity());
+  return shortage(host, host.load() + unit.total, unit.total.cores);
 }
 
 std::optional<Misfit> misfit_whole(std::span<const Host> hosts, const Host& host, const Unit& unit) {
@@ -151,7 +156,8 @@ void Spread::turn_to(const UnitTask& task) {
 std::optional<Misfit> Spread::misfit(const Host& host) const {
   if (!host.record.facts) return Misfit::closed;
   if (const auto misfit = closure(host); misfit && !on_empty_hosts_) return misfit;
-  if (const auto misfit = shortage(load_with(host), host.capacity())) return misfit;
+  const Resources load = load_with(host);
+  if (const auto misfit = shortage(host, load, added(host).load.cores + need_.cores)) return misfit;
   if (const auto misfit = unsuited(host, *task_->spec)) return misfit;
   for (const Port& port : task_->spec->ports) {
     if (!on_empty_hosts_ && host.ports.contains(port_key(port))) return Misfit::ports;
@@ -195,7 +201,7 @@ std::optional<Misfit> check_proposal(std::span<const Host> hosts, const Unit& un
     }
     if (!reaches_all(hosts, host, linked)) return Misfit::unreachable;
     added[id] += claim_of(unit, proposed, position);
-    if (const auto misfit = shortage(host.load() + added[id], host.capacity())) return misfit;
+    if (const auto misfit = shortage(host, host.load() + added[id], added[id].cores)) return misfit;
   }
   return std::nullopt;
 }

@@ -2,10 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "coordinator/logic/cluster.hpp"
 #include "coordinator/logic/named.hpp"
+#include "coordinator/logic/odts/placement.hpp"
 #include "coordinator/logic/placement/baselines.hpp"
 #include "coordinator/logic/placement/elastic.hpp"
+#include "coordinator/logic/placement/evolved.hpp"
+#include "coordinator/logic/placement/gnn.hpp"
 #include "coordinator/logic/placement/round_robin.hpp"
+#include "coordinator/logic/placement/unreal.hpp"
 #include "coordinator/logic/planner/placement.hpp"
 #include "core/text.hpp"
 
@@ -25,11 +30,22 @@ constexpr std::array policies{
     named<PlacementPolicy, Scored<LeastDifference>>("sub"),
     named<PlacementPolicy, Scored<LeastSum>>("sum"),
     named<PlacementPolicy, Scored<AtRandom>>("random"),
+    named<PlacementPolicy, OdtsPlacement>("odts"),
+    named<PlacementPolicy, EvolvedPlacement>("evolved"),
+    named<PlacementPolicy, GnnPlacement>("gnn"),
+    named<PlacementPolicy, GnnAwarePlacement>("gnn-aware"),
+    named<PlacementPolicy, GnnPackingPlacement>("gnn-packing"),
+    named<PlacementPolicy, UnrealPlacement>("unreal"),
 };
 
 std::string moment(Time time) { return to_text(Time(std::chrono::floor<std::chrono::seconds>(time))); }
 
 }  // namespace
+
+const models::Library& PlacementView::models() const {
+  static const models::Library shipped;
+  return cluster != nullptr ? cluster->models : shipped;
+}
 
 std::vector<std::string_view> placement_policy_names() { return names_of(policies); }
 
@@ -63,6 +79,7 @@ std::string describe(const PlacementReason& reason) {
       return fmt::format(
           "it waits for the cluster's first run to show how tasks speed up, until {} at the latest",
           moment(reason.until));
+    case Kind::links_full: return "its traffic would overload a link of placement.links";
     case Kind::host_booting: return "its host is being switched on";
   }
   return {};

@@ -10,6 +10,11 @@
 #include "coordinator/logic/placement/pull.hpp"
 #include "coordinator/logic/settings.hpp"
 #include "core/random.hpp"
+#include "models/library.hpp"
+
+namespace wattle::models {
+struct OdtsLessons;
+}
 
 namespace wattle::coordinator {
 
@@ -30,6 +35,7 @@ struct PlacementReason {
     spends_slack,
     better_hours,
     awaits_first_run,
+    links_full,
   };
 
   Kind kind = Kind::hosts_unheard;
@@ -41,6 +47,10 @@ struct PlacementReason {
 };
 
 std::string describe(const PlacementReason& reason);
+
+inline PlacementReason by_score(std::string_view merit) {
+  return {.kind = PlacementReason::Kind::best_score, .merit = merit};
+}
 
 struct PlacementView {
   std::span<const Host> hosts;
@@ -54,6 +64,10 @@ struct PlacementView {
   Time latest_start = never;
   const Cluster* cluster = nullptr;
   TaskId first;  ///< Names the unit for as long as it waits.
+  models::OdtsLessons* lessons = nullptr;
+
+  /// The cluster's, or without one the shipped ones.
+  [[nodiscard]] const models::Library& models() const;
 };
 
 struct Proposal {

@@ -12,9 +12,7 @@ class RoundRobinPlacement final : public PlacementPolicy {
       const std::size_t index = number(candidate.host.id());
       return static_cast<double>(index < next_ ? index + view.hosts.size() : index);
     };
-    Proposal proposal = place_by_score(
-        view, unit, {.kind = PlacementReason::Kind::best_score, .merit = "it is this host's turn"},
-        turns_away);
+    Proposal proposal = place_by_score(view, unit, by_score("it is this host's turn"), turns_away);
     if (!proposal.hosts.empty()) next_ = number(proposal.hosts.back()) + std::size_t{1};
     return proposal;
   }

@@ -15,7 +15,7 @@ bool has_room_in_all(std::span<const Host> hosts, const Unit& unit) {
   Resources room;
   for (const Host& host : hosts) {
     if (host.availability() == Availability::closed) continue;
-    const Resources left = host.capacity() - host.load();
+    const Resources left = host.allowance() - host.load();
     if (left.cores > Cores{} && left.memory >= Bytes{}) room += {.cores = left.cores, .memory = left.memory};
   }
   return unit.total.fits_in(room);
@@ -39,8 +39,8 @@ std::vector<HostId> spread_out(const PlacementView& view, const Unit& unit, int 
     Ranking ranking;
     for (const Host& host : view.hosts) {
       if (!host.record.facts) continue;
-      const Candidate candidate{
-          view, host, host.record.facts->capacity, spread.need(host), spread.load_with(host), &spread};
+      const Candidate candidate{view,   host, host.allowance(), spread.need(host), spread.load_with(host),
+                                &spread};
       if (!candidate.load.fits_in(candidate.capacity)) continue;
       if (is_past_threshold(host, candidate.load, threshold_percent)) continue;
       const double points = score(candidate);
@@ -60,6 +60,20 @@ std::vector<HostId> spread_out(const PlacementView& view, const Unit& unit, int 
 
 double Candidate::power_score() const {
   return view.curves ? coordinator::power_score(*host.record.facts, *view.curves, need, load) : 0;
+}
+
+std::vector<Candidate> candidates_for(const PlacementView& view, const Unit& unit) {
+  std::vector<Candidate> candidates;
+  for (const Availability tier : {Availability::awake, Availability::booting}) {
+    for (const Host& host : view.hosts) {
+      const Candidate candidate{view, host, host.allowance(), unit.total, host.load() + unit.total};
+      if (candidate.load.fits_in(candidate.capacity) && host.availability() == tier &&
+          !misfit_whole(view.hosts, host, unit))
+        candidates.push_back(candidate);
+    }
+    if (!candidates.empty()) break;
+  }
+  return candidates;
 }
 
 Proposal wait_or_spread(const PlacementView& view, const Unit& unit, PlacementReason reason,

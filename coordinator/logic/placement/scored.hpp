@@ -14,7 +14,7 @@ namespace wattle::coordinator {
 struct Candidate {
   const PlacementView& view;
   const Host& host;
-  const Resources& capacity;
+  Resources capacity;  ///< Its allowance.
   Resources need;
   Resources load;                  ///< With `need` on it.
   const Spread* spread = nullptr;  ///< If it is one task.
@@ -73,7 +73,7 @@ class Ranking {
 
 /// An empty host waives the threshold, or a task as wide as a host could never start.
 inline bool is_past_threshold(const Host& host, const Resources& load, int percent) {
-  return load.cores.value * 100 > host.capacity().cores.value * percent && !host.empty();
+  return load.cores.value * 100 > host.allowance().cores.value * percent && !host.empty();
 }
 
 /// For a unit that fits no single host: it waits one slot, and then goes task by task.
@@ -87,7 +87,7 @@ Proposal place_by_score(const PlacementView& view, const Unit& unit, PlacementRe
   Ranking ranking;
   for (const Host& host : view.hosts) {
     if (!host.record.facts) continue;
-    const Candidate candidate{view, host, host.record.facts->capacity, unit.total, host.load() + unit.total};
+    const Candidate candidate{view, host, host.allowance(), unit.total, host.load() + unit.total};
     if (!candidate.load.fits_in(candidate.capacity)) continue;
     if (is_past_threshold(host, candidate.load, reason.threshold_percent)) continue;
     const double points = score(candidate);
@@ -100,12 +100,20 @@ Proposal place_by_score(const PlacementView& view, const Unit& unit, PlacementRe
   return {.hosts = std::vector(unit.tasks.size(), best->id()), .reason = reason};
 }
 
+/// For a policy that scores all hosts in one go: the awake ones that hold the whole unit or, if there is
+/// none, the booting ones.
+std::vector<Candidate> candidates_for(const PlacementView& view, const Unit& unit);
+
+inline Proposal all_on(const Host& host, const Unit& unit, std::string_view merit) {
+  return {.hosts = std::vector(unit.tasks.size(), host.id()), .reason = by_score(merit)};
+}
+
 /// Makes a policy of a rule such as those of baselines.hpp.
 template <class Rule>
 class Scored final : public PlacementPolicy {
  public:
   Proposal place(const PlacementView& view, const Unit& unit) override {
-    return place_by_score(view, unit, {.kind = PlacementReason::Kind::best_score, .merit = Rule::merit},
+    return place_by_score(view, unit, by_score(Rule::merit),
                           [](const Candidate& candidate) { return Rule::score(candidate); });
   }
 };

@@ -82,7 +82,10 @@ class Runs {
         log_.skip("it ends a run that began before the log", now.line);
       }
     }
-    if (started_ != nullptr) cut_short += add(nullptr, last_) ? 1 : 0;
+    if (started_ != nullptr && add(nullptr, last_)) {
+      ++cut_short;
+      log_.jobs.back().cut_short = true;
+    }
     if (submitted_ != nullptr) never_ran(1);
   }
 
@@ -145,10 +148,8 @@ Result<> read(Table& table, Log& log) {
   log.assume(fmt::format(
       "Requests are logged as shares of the largest machine, which is taken to have {} cores and {}.",
       to_text(host.cores), rounded(host.memory)));
-  log.assume(
-      fmt::format("The log's window cuts lives short: what outlasts it ({}) ends with it, and what began "
-                  "before it is left out.",
-                  counted(runs.cut_short, "run")));
+  log.assume(fmt::format("{}: what outlasts it ({}) ends with it, and what began before it is left out.",
+                         window_cuts_lives, counted(runs.cut_short, "run")));
   return {};
 }
 

@@ -1,0 +1,171 @@
+#include "coordinator/logic/placement/gnn.hpp"
+
+#include <algorithm>
+
+#include "coordinator/logic/cluster.hpp"
+#include "coordinator/logic/placement/baselines.hpp"
+#include "coordinator/logic/placement/curves.hpp"
+#include "models/power_network.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+/// The new work's run is judged at the middles of so many equal parts.
+constexpr std::size_t moments = 3;
+constexpr double packing_margin = 0.05;
+
+/// What some tasks use together.
+struct Activity {
+  double cores = 0;
+  double memory_bytes = 0;
+  double disk_bytes = 0;
+  double network_bytes = 0;
+  bool any = false;
+
+  void add(const UseFrame& use, const TaskSpec& spec) {
+    *this += {use.cores * core_count(spec.cores), use.memory * static_cast<double>(spec.memory.value),
+              use.disk_bytes, use.network_bytes, true};
+  }
+  void operator+=(const Activity& other) {
+    cores += other.cores;
+    memory_bytes += other.memory_bytes;
+    disk_bytes += other.disk_bytes;
+    network_bytes += other.network_bytes;
+    any |= other.any;
+  }
+};
+
+struct Outlook {
+  std::array<Duration, moments> from_now{};
+  std::array<Activity, moments> activity;
+};
+
+/// Nothing if one of its programs has never run.
+std::optional<Outlook> outlook_of(const Cluster& cluster, const Unit& unit) {
+  std::vector<std::pair<const Signature*, Duration>> runs;
+  Duration longest{1};
+  for (const UnitTask& task : unit.tasks) {
+    const Signature* signature = cluster.signatures.find(program_of(*task.spec));
+    if (signature == nullptr) return std::nullopt;
+    runs.emplace_back(signature, cluster.expect(*task.spec).runtime.value_or(signature->length()));
+    longest = std::max(longest, runs.back().second);
+  }
+  Outlook outlook;
+  for (std::size_t moment = 0; moment < moments; ++moment) {
+    const Duration age = outlook.from_now[moment] =
+        from_seconds(to_seconds(longest) * (static_cast<double>(moment) + 0.5) / moments);
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      const auto& [signature, length] = runs[i];
+      if (age < length)
+        outlook.activity[moment].add(signature->at(to_seconds(age) / to_seconds(length)),
+                                     *unit.tasks[i].spec);
+    }
+  }
+  return outlook;
+}
+
+/// What the host's own tasks use at each of those moments. Without `plays_forward`, that is what they use
+/// now.
+std::array<Activity, moments> own_activity(const PlacementView& view, const Host& host,
+                                           const Outlook& outlook, bool plays_forward) {
+  const SignatureBook& book = view.cluster->signatures;
+  std::array<Activity, moments> activity;
+  for (const TaskId id : host.tasks) {
+    const Task& task = view.cluster->task(id);
+    const SignatureBook::Recording* recording = book.recording(id);
+    const UseFrame present = recording != nullptr ? recording->signature.at(1) : UseFrame{};
+    const Signature* signature =
+        plays_forward ? book.find(recording != nullptr ? recording->program : program_of(*task.spec))
+                      : nullptr;
+    const Duration age = view.now - task.record.started.value_or(view.now);
+    const Duration length = signature != nullptr ? task.expected.runtime.value_or(signature->length()) : 0s;
+    const bool is_foreseen =
+        age < length && view.cluster->find_job(id.job)->record.spec->kind == JobKind::batch;
+    for (std::size_t moment = 0; moment < moments; ++moment) {
+      const Duration then = age + outlook.from_now[moment];
+      if (!is_foreseen) {
+        activity[moment].add(present, *task.spec);
+      } else if (then < length) {
+        activity[moment].add(signature->at(to_seconds(then) / to_seconds(length)), *task.spec);
+      }
+    }
+  }
+  return activity;
+}
+
+models::PowerGraph graph_for(const Host& host, const Activity& activity) {
+  const Resources capacity = host.capacity();
+  Frame frame{.cores = capacity.cores};
+  frame[Metric::cpu_busy] = static_cast<float>(activity.cores / core_count(capacity.cores));
+  frame[Metric::memory_used] =
+      static_cast<float>(activity.memory_bytes / static_cast<double>(capacity.memory.value));
+  frame[Metric::disk_bytes] = static_cast<float>(activity.disk_bytes);
+  frame[Metric::network_bytes] = static_cast<float>(activity.network_bytes);
+  return models::graph_of(frame, whole_host_curve(*host.record.facts));
+}
+
+/// Sums of watts over the moments. The time is the same for all hosts, so they stand for energy.
+struct Forecast {
+  const Candidate* candidate = nullptr;
+  Watts with;
+  Watts added;
+};
+
+std::vector<Forecast> forecasts_for(const PlacementView& view, std::span<const Candidate> candidates,
+                                    const Outlook& outlook, bool plays_forward) {
+  const std::size_t own_frames = plays_forward ? moments : 1;
+  std::vector<models::PowerGraph> graphs;
+  std::vector<std::array<Activity, moments>> own;
+  graphs.reserve(candidates.size() * (own_frames + moments));
+  own.reserve(candidates.size());
+  for (const Candidate& candidate : candidates) {
+    auto merged = own.emplace_back(own_activity(view, candidate.host, outlook, plays_forward));
+    for (std::size_t moment = 0; moment < own_frames; ++moment)
+      graphs.push_back(graph_for(candidate.host, merged[moment]));
+    for (std::size_t moment = 0; moment < moments; ++moment) {
+      merged[moment] += outlook.activity[moment];
+      graphs.push_back(graph_for(candidate.host, merged[moment]));
+    }
+  }
+
+  const std::vector<FramePower> powers = view.models().gnn().predict(graphs);
+  std::vector<Forecast> forecasts(candidates.size());
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    const auto frames = std::span(powers).subspan(i * (own_frames + moments));
+    const PowerRecord& power = candidates[i].host.record.power;
+    const bool may_go_off = power.consent && power.hold != Hold::on && view.settings.idle != "stay-on";
+    Forecast& forecast = forecasts[i] = {&candidates[i]};
+    for (std::size_t moment = 0; moment < moments; ++moment) {
+      const Watts with = frames[own_frames + moment].mean;
+      forecast.with += with;
+      forecast.added += own[i][moment].any || !may_go_off ? with - frames[moment % own_frames].mean : with;
+    }
+  }
+  return forecasts;
+}
+
+}  // namespace
+
+Proposal GnnPlacement::place(const PlacementView& view, const Unit& unit) {
+  const std::optional<Outlook> outlook =
+      view.cluster != nullptr ? outlook_of(*view.cluster, unit) : std::nullopt;
+  if (!outlook)
+    return place_by_score(view, unit, by_score("it has no signature yet, so it takes the most used host"),
+                          MostUsed::score);
+  const std::vector<Candidate> candidates = candidates_for(view, unit);
+  if (candidates.empty()) return Scored<MostUsed>().place(view, unit);
+  if (candidates.size() == 1)
+    return all_on(candidates[0].host, unit, "the only host that is on and has room");
+
+  std::vector<Forecast> forecasts = forecasts_for(view, candidates, *outlook, variant_ == Variant::aware);
+  std::ranges::stable_sort(forecasts, {}, &Forecast::added);
+  const Forecast& best = forecasts[0];
+  const Forecast& second = forecasts[1];
+  if (variant_ == Variant::packing && second.added - best.added <= best.with * packing_margin &&
+      second.candidate->cpu_share() > best.candidate->cpu_share())
+    return all_on(second.candidate->host, unit,
+                  "busier than the host with the least predicted energy, and near it");
+  return all_on(best.candidate->host, unit, "the least predicted energy");
+}
+
+}  // namespace wattle::coordinator
