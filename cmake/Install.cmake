@@ -59,4 +59,5 @@ install(FILES packaging/completions/wattle.fish DESTINATION ${CMAKE_INSTALL_DATA
 # Laid out as in the source, so that the links between them hold.
 install(FILES README.md TYPE DOC COMPONENT cli)
 install(DIRECTORY docs monitoring TYPE DOC COMPONENT cli PATTERN *_test.yml EXCLUDE)
+install(FILES models/evolved.rule DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples COMPONENT cli)
 install(PROGRAMS examples/policy.py DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples COMPONENT cli)

@@ -75,8 +75,13 @@ void upgrade_from_version_1(TensorFile& file) {
 }
 
 bool read_state(TensorFile& file, const Settings& settings, TrainingState& state) {
-  for (const auto& [prefix, parameters] : parameter_sets(state))
-    if (!take_parameters(file, prefix, *parameters)) return false;
+  for (const auto& [prefix, parameters] : parameter_sets(state)) {
+    for (auto& [name, tensor] : *parameters) {
+      Tensor& stored = file.tensors[prefix + name];
+      if (stored.shape != tensor.shape) return false;
+      tensor = std::move(stored);
+    }
+  }
   const std::vector<float>& done = file.tensors["episodes_done"].values;
   const std::vector<float>& loss = file.tensors["loss"].values;
   if (done.size() != 1 || loss.size() != 1 || !all_within(done, 0, static_cast<float>(settings.episodes)))
@@ -94,15 +99,6 @@ Result<TensorFile> read_checkpoint(std::string_view bytes, const models::FileKin
   if (!file || file->note("flags") == flags) return file;
   return fail("the checkpoint is of another run", fmt::format("that had the flags {:?}", file->note("flags")),
               "give the same flags and files, or remove the checkpoint to start afresh");
-}
-
-bool take_parameters(TensorFile& file, const std::string& prefix, Parameters& parameters) {
-  for (auto& [name, tensor] : parameters) {
-    Tensor& stored = file.tensors[prefix + name];
-    if (stored.shape != tensor.shape) return false;
-    tensor = std::move(stored);
-  }
-  return true;
 }
 
 tl::unexpected<Error> damaged_checkpoint() {

@@ -10,8 +10,6 @@ namespace wattle::train {
 /// Refuses that of a run with other flags.
 Result<models::TensorFile> read_checkpoint(std::string_view bytes, const models::FileKind& kind,
                                            const std::string& flags);
-/// False if the file lacks one of them, or has it in another shape.
-bool take_parameters(models::TensorFile& file, const std::string& prefix, Parameters& parameters);
 tl::unexpected<Error> damaged_checkpoint();
 
 inline constexpr models::FileKind qmix_checkpoint{

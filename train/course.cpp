@@ -15,16 +15,28 @@ Findings::Figure Findings::mean_of(std::string name, std::vector<double> parts) 
 std::string save_checkpoint(Course& course, const std::string& flags, int rounds_done) {
   models::TensorFile file{.metadata = {{"flags", flags}}};
   file.tensors["rounds_done"] = {{1}, {static_cast<float>(rounds_done)}};
-  for (const auto& [prefix, parameters] : course.state())
-    for (const auto& [name, tensor] : *parameters) file.tensors[prefix + name] = tensor;
+  // One tensor for each part: the header has no room for the thousands of six graph networks.
+  for (const auto& [part, parameters] : course.state()) {
+    models::Tensor& all = file.tensors[part];
+    for (const auto& entry : *parameters)
+      std::ranges::copy(entry.second.values, std::back_inserter(all.values));
+    all.shape = {std::ssize(all.values)};
+  }
   return write_safetensors(file, course_checkpoint);
 }
 
 Result<int> load_checkpoint(std::string_view bytes, Course& course, const std::string& flags) {
   auto file = read_checkpoint(bytes, course_checkpoint, flags);
   if (!file) return fail(file.error());
-  for (const auto& [prefix, parameters] : course.state())
-    if (!take_parameters(*file, prefix, *parameters)) return damaged_checkpoint();
+  for (const auto& [part, parameters] : course.state()) {
+    std::span<const float> rest = file->tensors[part].values;
+    for (auto& [name, tensor] : *parameters) {
+      if (rest.size() < tensor.values.size()) return damaged_checkpoint();
+      std::ranges::copy(rest.first(tensor.values.size()), tensor.values.begin());
+      rest = rest.subspan(tensor.values.size());
+    }
+    if (!rest.empty()) return damaged_checkpoint();
+  }
   const std::vector<float>& done = file->tensors["rounds_done"].values;
   if (done.size() != 1 || done[0] < 0 || done[0] > most_episodes) return damaged_checkpoint();
   return static_cast<int>(done[0]);

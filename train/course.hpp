@@ -49,7 +49,7 @@ class Course {
   virtual Result<> train(int round) = 0;
   /// A few words for the line of progress.
   [[nodiscard]] virtual std::string status() const = 0;
-  /// What a checkpoint holds, by prefix. The shapes never change.
+  /// What a checkpoint holds, by name. The shapes never change.
   virtual std::map<std::string, Parameters*> state() = 0;
 
   /// The model's file. `flags` are those that make it again.

@@ -153,7 +153,7 @@ int run_course(const CourseOptions& options) {
   } else {
     print_as_text(*findings, provenance);
     fmt::print(
-        "Trained for {}. The model is in {:?}; try it with wattle simulate --placement {} --model {}=FILE.\n",
+        "Trained for {}. The model is in {:?}.\nNext: wattle simulate INPUT --placement {} --model {}=FILE\n",
         report::counted(rounds.all, rounds.name), run.output, options.model, options.model);
   }
   return 0;

@@ -200,7 +200,7 @@ struct Courses {
 
 void add_learn(CLI::App& app, std::uint64_t& seed) {
   CLI::App& command = *app.add_subcommand("learn", "Teach odts while it runs; wattle starts this by itself");
-  command.footer("Examples:\n  wattle policy set placement odts");
+  command.footer("Examples:\n  wattle-train learn </dev/null    # ends with 0 if it can run here");
   add_seed(command, seed, "Picks the steps that are replayed");
 }
 

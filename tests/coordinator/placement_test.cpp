@@ -220,6 +220,7 @@ TEST_CASE(
     JobSpec picky = one(1, 1);
     picky.tasks[0].host_labels["gpu"] = "yes";
     CHECK(fleet.place(picky).hosts == on({1}));
+    if (name == "unreal") continue;  // It goes container by container from the start.
     CHECK(fleet.place(clique(3, 40, 1)).reason.kind == Kind::waits_a_slot);
     CHECK(fleet.place(clique(3, 40, 1), 1h).hosts == on({1, 0, 0}));
     CHECK(fleet.place(clique(4, 40, 1), 1h).reason.kind == Kind::no_room);

@@ -62,7 +62,8 @@ TEST_CASE("both forward passes of the power network agree, whichever nodes a hos
   PowerNetwork::Experience experience{.nodes = ~models::NodeSet()};
   for (auto& features : experience.highest.of) features.fill(1);
   const Parameters parameters = lively_parameters(PowerNetwork::layout(experience.nodes), random);
-  const PowerNetwork network(parameters, experience);
+  const PowerNetwork network =
+      *test::must(PowerNetwork::load(PowerNetwork::save(parameters, experience, {})));
   std::vector<PowerGraph> graphs(9);
   for (PowerGraph& graph : graphs) graph.of = random_records<decltype(graph.of)>(1, random).front();
 

@@ -42,6 +42,12 @@ struct Courses : Shell {
     folder.write("frames.csv", frames_of(3));
   }
 
+  /// Without the flags, which come first in each file.
+  [[nodiscard]] std::string model_in(const char* name) const {
+    const std::string bytes = bytes_of(name);
+    return bytes.substr(bytes.starts_with('#') ? bytes.rfind("score = ") : bytes.find("]}}") + 3);
+  }
+
   [[nodiscard]] Json test_of(const std::string& words) const {
     const platform::Exit exit = run("$train " + words + " --json --force -o model");
     REQUIRE_MESSAGE(exit.succeeded(), exit.err);
@@ -66,9 +72,7 @@ TEST_CASE_FIXTURE(Courses,
     CHECK(train("-o parts --seed 2").code == 2);
     CHECK((bytes_of("parts") == bytes_of("whole")));
     REQUIRE(train("-o parts --seed 2 --force").succeeded());
-    // The flags come first in each file, and differ anyway.
-    CHECK((bytes_of("parts").substr(bytes_of("parts").size() - 40) !=
-           bytes_of("whole").substr(bytes_of("whole").size() - 40)));
+    CHECK((model_in("parts") != model_in("whole")));
     CHECK(run("rm parts whole && ls").out == "frames.csv\nlog.csv\n");
   }
 }
@@ -154,7 +158,7 @@ TEST_CASE_FIXTURE(Shell, "frames read the same as a spreadsheet saves them, and 
   CHECK(power.mean == Watts{61.5});
   CHECK(frame[Metric::cpu_busy] == 0.25F);
   CHECK(!frame[Metric::fan_rpm]);
-  CHECK(contains(saved.provenance.warnings.at(0), "line 5"));
+  CHECK(contains(saved.provenance.warnings.at(1), "line 5"));
 
   const auto refusal = [&](std::string_view text) {
     const auto recordings = read(text);

@@ -85,7 +85,7 @@ class EvolvedCourse final : public Course {
   }
 
   [[nodiscard]] std::string status() const override { return fmt::format("energy {:.4f}", least_cost_); }
-  std::map<std::string, Parameters*> state() override { return {{"", &state_}}; }
+  std::map<std::string, Parameters*> state() override { return {{"population", &state_}}; }
 
   [[nodiscard]] std::string result(const std::string& flags) const override {
     return best().save(

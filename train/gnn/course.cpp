@@ -93,9 +93,9 @@ class GnnCourse final : public Course {
   std::map<std::string, Parameters*> state() override {
     std::map<std::string, Parameters*> all;
     for (std::size_t fold = 0; fold < folds_.size(); ++fold) {
-      all[fmt::format("{}.online.", fold)] = &folds_[fold].parameters;
-      all[fmt::format("{}.adam_mean.", fold)] = &folds_[fold].optimiser.mean;
-      all[fmt::format("{}.adam_square.", fold)] = &folds_[fold].optimiser.square;
+      all[fmt::format("{}.online", fold)] = &folds_[fold].parameters;
+      all[fmt::format("{}.adam_mean", fold)] = &folds_[fold].optimiser.mean;
+      all[fmt::format("{}.adam_square", fold)] = &folds_[fold].optimiser.square;
     }
     return all;
   }

@@ -101,10 +101,10 @@ class OdtsCourse final : public Course {
   [[nodiscard]] std::string status() const override { return fmt::format("loss {:.4f}", loss_); }
 
   std::map<std::string, Parameters*> state() override {
-    return {{"assignment.", &state_.assignment.parameters},
-            {"assignment_square.", &state_.assignment.square},
-            {"migration.", &state_.migration.parameters},
-            {"migration_square.", &state_.migration.square}};
+    return {{"assignment", &state_.assignment.parameters},
+            {"assignment_square", &state_.assignment.square},
+            {"migration", &state_.migration.parameters},
+            {"migration_square", &state_.migration.square}};
   }
 
   [[nodiscard]] std::string result(const std::string& flags) const override {

@@ -111,10 +111,10 @@ class UnrealCourse final : public Course {
   [[nodiscard]] std::string status() const override { return fmt::format("objective {:.1f}", objective_); }
 
   std::map<std::string, Parameters*> state() override {
-    return {{"online.", &parameters_},
-            {"adam_mean.", &optimiser_.mean},
-            {"adam_square.", &optimiser_.square},
-            {"replay.", &replay_}};
+    return {{"online", &parameters_},
+            {"adam_mean", &optimiser_.mean},
+            {"adam_square", &optimiser_.square},
+            {"replay", &replay_}};
   }
 
   [[nodiscard]] std::string result(const std::string& flags) const override {
