@@ -165,7 +165,7 @@ Result<std::shared_ptr<const Formula>> Formula::load(std::string_view text) {
                 "check the path");
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") ||
       text.find('\0') != std::string_view::npos)
-    return fail("not a usable rule", "it is UTF-16, or not text", "save it as UTF-8");
+    return fail("not a usable rule", "it is UTF-16, or not text", "check the path, or save it as UTF-8");
   if (constexpr std::string_view mark = "\ufeff"; text.starts_with(mark)) text.remove_prefix(mark.size());
   return Parser(lower_case(text)).file().map([](Terms terms) {
     return std::make_shared<const Formula>(Formula{std::move(terms)});

@@ -70,6 +70,7 @@ struct RunResult {
   std::optional<double> unmet_demand;
   double slav = 0;  ///< The share of requested CPU time that overcommitted hosts did not deliver.
   Waits waits;
+  std::vector<std::string> loose_ends;  ///< As in placement/link_loads.hpp.
 
   std::uint64_t resizes = 0;
   std::uint64_t moves = 0;

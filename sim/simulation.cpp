@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "coordinator/logic/coordinator.hpp"
+#include "coordinator/logic/placement/link_loads.hpp"
 #include "sim/simulated_host.hpp"
 #include "sim/timers.hpp"
 
@@ -238,6 +239,7 @@ RunResult Simulation::sum_up() {
     result_.unplaceable["the placement policy never gave it a host"] += entry.second.unfinished;
   ledger_.close(std::max({horizon_, jobs_.last_change(), site_.last_switch}), result_);
   jobs_.sum_up(result_);
+  result_.loose_ends = coordinator::loose_ends(setup_.settings.links, coordinator_.cluster().hosts);
   CoreSeconds requested;
   CoreSeconds undelivered;
   for (const SimulatedHost& host : hosts_) {

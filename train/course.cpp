@@ -12,6 +12,14 @@ Findings::Figure Findings::mean_of(std::string name, std::vector<double> parts) 
   return {std::move(name), mean, std::move(parts)};
 }
 
+void Findings::name_rival() {
+  const auto rank = [](const Entrant& one) {
+    return std::pair(one.figures[0].value, one.name.starts_with("new"));
+  };
+  if (const Entrant& best = *std::ranges::min_element(entrants, {}, rank); !rank(best).second)
+    rival = best.name;
+}
+
 std::string save_checkpoint(Course& course, const std::string& flags, int rounds_done) {
   models::TensorFile file{.metadata = {{"flags", flags}}};
   file.tensors["rounds_done"] = {{1}, {static_cast<float>(rounds_done)}};

@@ -25,10 +25,13 @@ struct Findings {
   };
 
   std::string title;
-  std::vector<Entrant> entrants;
-  std::string formula;  ///< If the result can be read.
+  std::vector<Entrant> entrants;  ///< In the first figure, lower is better.
+  std::string rival;              ///< The simpler way that does best, if the result does no better.
+  std::string formula;            ///< If the result can be read.
 
   static Figure mean_of(std::string name, std::vector<double> parts);
+  /// Where the entrants whose names begin with "new" are the result, and the others its rivals.
+  void name_rival();
 };
 
 /// All that decides the outcome, apart from the data.

@@ -37,6 +37,12 @@ Result<Prepared> prepare(const CourseOptions& options) {
     if (!read) return fail(read.error());
     log = std::move(*read);
     prepared.provenance = log->provenance;
+    // These have no bearing on the models here, and so the commands lack their flags.
+    std::erase_if(prepared.provenance.assumptions, [&](const std::string& sentence) {
+      const auto names = [&](const char* flag) { return sentence.find(flag) != std::string::npos; };
+      return names("--estimate-error") || names("--headroom") || names("--deadline-factor") ||
+             (names("--movable") && options.model != "odts");
+    });
   }
   if (options.model == "odts") {
     prepared.course = odts_course(options.plan, std::move(log));
@@ -86,6 +92,7 @@ void print(const Json& summary) {
 
 void print_as_json(Json summary, const Findings& findings) {
   if (!findings.formula.empty()) summary["formula"] = findings.formula;
+  summary["no_better_than"] = findings.rival.empty() ? Json() : Json(findings.rival);
   Json& test = summary["test"] = Json::object();
   for (const auto& [entrant, figures] : findings.entrants) {
     for (const auto& [name, value, parts] : figures) {
@@ -108,7 +115,8 @@ void print_as_text(const Findings& findings, const Provenance& provenance) {
     for (const Findings::Figure& figure : figures) cells.push_back(fmt::format("{:.5g}", figure.value));
     table.add(cells);
   }
-  fmt::print("{}:\n{}", findings.title, table.render());
+  fmt::print("{} (lower is better):\n{}", findings.title, table.render());
+  if (!findings.rival.empty()) fmt::print("The new model does no better than {}.\n", findings.rival);
 }
 
 }  // namespace
@@ -153,8 +161,9 @@ int run_course(const CourseOptions& options) {
   } else {
     print_as_text(*findings, provenance);
     fmt::print(
-        "Trained for {}. The model is in {:?}.\nNext: wattle simulate INPUT --placement {} --model {}=FILE\n",
-        report::counted(rounds.all, rounds.name), run.output, options.model, options.model);
+        "Trained for {}. The model is in {:?}.\nNext: wattle simulate INPUT --placement {} --model {}={}\n",
+        report::counted(rounds.all, rounds.name), run.output, options.model, options.model,
+        printable(run.output));
   }
   return 0;
 }

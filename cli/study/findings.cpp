@@ -98,6 +98,26 @@ void warn_of_gaps(const Trial& trial, const Spans& spans, const Terms& terms, Fi
   }
 }
 
+/// Of options that would otherwise pass unseen, as they hold for some policies only.
+void add_reach_of_options(const Comparison& comparison, std::vector<std::string>& sentences) {
+  for (const Trial& policy : comparison.policies) {
+    for (const auto& file : policy.variant.model_files) {
+      const auto uses_it = [&](const Trial& any) {
+        return any.variant.settings.placement.starts_with(file.first) ||
+               any.variant.settings.migration == file.first;
+      };
+      if (std::ranges::none_of(comparison.policies, uses_it))
+        add_once(sentences,
+                 fmt::format("No policy here uses the model for {0}; --placement {0} does.", file.first));
+    }
+    if (const std::uint32_t percent = policy.variant.settings.overcommit_percent; percent > 0)
+      add_once(sentences,
+               fmt::format("Overcommit lets a host lack {}% of its requested cores, under any placement but "
+                           "the planner, and in baselines too; `slav` in --json is what was lacking.",
+                           percent));
+  }
+}
+
 }  // namespace
 
 Findings find(const Plan& plan, const Comparison& comparison) {
@@ -147,6 +167,7 @@ std::vector<std::string> assumptions_of(const Plan& plan, const Comparison& comp
   std::vector<std::string> assumptions;
   for (const Trial& policy : comparison.policies)
     for (const std::string& sentence : policy.world->assumptions) add_once(assumptions, sentence);
+  add_reach_of_options(comparison, assumptions);
   assumptions.emplace_back(
       "Power consent is assumed for every host. A real host stays on until its operator allows otherwise.");
   assumptions.emplace_back(

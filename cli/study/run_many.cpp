@@ -93,6 +93,8 @@ Result<> play(const Job& job, Stage& stage, const Tariffs& tariffs,
   if (!played) return fail(played.error());
   *job.run = {std::move(played->result), played->refused, job.trial->world->warnings};
   for (std::string& warning : played->warnings) job.run->warnings.push_back(std::move(warning));
+  for (const std::string& end : job.run->result.loose_ends)
+    job.run->warnings.push_back(end + ". Simulated hosts are named host-0, host-1 and so on.");
   if (!job.is_first_seed) job.run->result.timeline = {};
   return {};
 }

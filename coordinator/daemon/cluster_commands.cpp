@@ -2,6 +2,7 @@
 
 #include "coordinator/daemon/request.hpp"
 #include "coordinator/logic/explain.hpp"
+#include "coordinator/logic/placement/link_loads.hpp"
 #include "coordinator/logic/power/cap.hpp"
 #include "core/version.hpp"
 
@@ -37,6 +38,7 @@ void status(const Request& request) {
   if (std::ranges::any_of(cluster.hosts, &Host::over_cap) && std::ranges::all_of(cluster.hosts, is_barred))
     faults.push_back("power.cap is too low for any host to take work");
   const Settings& settings = cluster.settings;
+  for (const std::string& end : loose_ends(settings.links, cluster.hosts)) faults.push_back(end);
   request.answer({{"version", version()},
                   {"mode", settings.panic     ? "panic"
                            : settings.advises ? "advise"

@@ -109,7 +109,7 @@ void ModelKeeper::on_taught(const Result<Weights>& learned, const fs::path& file
   }
   const Error& error = learned.error();
   if (!std::exchange(trouble_,
-                     Error{"odts decides with learning off", describe(Error{error.what, error.cause, ""}),
+                     Error{"odts decides without its learner", describe(Error{error.what, error.cause, ""}),
                            error.cure.empty() ? "it is started again in ten slots" : error.cure}))
     log::warning("{}", describe(*trouble_));
 }

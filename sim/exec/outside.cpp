@@ -91,7 +91,7 @@ Result<OutsideRun> simulate_with_programs(const Workload& workload, const Fleet&
 
   OutsideRun run{.result = std::move(*result)};
   if (const auto& trouble = lockstep.trouble())
-    run.warnings.push_back(fmt::format("odts went on with learning off: {}.", describe(*trouble)));
+    run.warnings.push_back(fmt::format("odts went on without its learner: {}.", describe(*trouble)));
   for (const PolicyProgram& program : programs) {
     run.refused += program.refused();
     for (std::string& warning : program.warnings()) run.warnings.push_back(std::move(warning));

@@ -55,7 +55,7 @@ TEST_CASE("each learned policy places real containers, and odts goes on when its
   ::kill(learner, SIGKILL);
   site->until("it says so", [&] {
     CHECK(contains(place_one(*site), "ODTS"));
-    return contains(site->read("coordinator.log"), "odts decides with learning off");
+    return contains(site->read("coordinator.log"), "odts decides without its learner");
   });
   site->until("it learns again",
               [&] { return contains(site->read("coordinator.log"), "odts learns again"); });

@@ -338,6 +338,21 @@ TEST_CASE("a quick reproduction prints what its runs gave, and leaves the doc al
   CHECK(contains(text_of(doc), "old"));
 }
 
+TEST_CASE("a model that no policy uses, and a link to nowhere, are named") {
+  const TempDir dir;
+  const auto said = [&](const char* placement) {
+    return json_of({"simulate", "generate:small", "--scaling", "none", "--placement", placement, "--model",
+                    "evolved=" + dir.write("ours.rule", "cpu / free_cpu").native(), "--set",
+                    "placement.links=host-0 rak2 1Gbit/s 2ms"})
+        .dump();
+  };
+  const std::string unused = said("unreal");
+  CHECK(contains(unused, "No policy here uses the model for evolved"));
+  CHECK(contains(unused, "names rak2, which is no host"));
+  CHECK(!contains(unused, "names host-0"));
+  CHECK(!contains(said("evolved"), "No policy here"));
+}
+
 /// Each name in the tables once, beside policies that are quick to simulate.
 std::vector<study::Assignments> each_policy() {
   std::vector<study::Assignments> all;

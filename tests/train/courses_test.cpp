@@ -89,6 +89,13 @@ TEST_CASE_FIXTURE(Courses, "a few generations beat random placement, on generate
   }
 }
 
+TEST_CASE_FIXTURE(Courses, "a model that gains nothing says so") {
+  std::string log = "arrival,runtime,cores,memory\n";
+  for (int job = 0; job < 30; ++job) log += fmt::format("{},60,4,4\n", job);
+  folder.write("alike.csv", log);
+  CHECK(contains(run("$train evolved --generations 1 --log alike.csv -o rule").out, "does no better than"));
+}
+
 TEST_CASE_FIXTURE(Courses, "the power network finds what utilisation does not show") {
   folder.write("frames.csv", frames_of(72));
   const Json errors = test_of("gnn --frames frames.csv --rounds 4").at("all");
@@ -158,12 +165,17 @@ TEST_CASE_FIXTURE(Shell, "frames read the same as a spreadsheet saves them, and 
   CHECK(power.mean == Watts{61.5});
   CHECK(frame[Metric::cpu_busy] == 0.25F);
   CHECK(!frame[Metric::fan_rpm]);
-  CHECK(contains(saved.provenance.warnings.at(1), "line 5"));
+  CHECK(contains(saved.provenance.assumptions.at(1), "line 5"));
 
   const auto refusal = [&](std::string_view text) {
     const auto recordings = read(text);
     return recordings ? "" : describe(recordings.error());
   };
+  CHECK(contains(refusal("workload,cores,mean_watts,cpu_busy\na,8,60,0.5\nb,8,70,50\nc,8,80,90\n"),
+                 "from 0 to 1"));
+  CHECK(contains(
+      must(read("workload,cores,mean_watts,cpu_busy,mem\na,8,60,0.5,1\n")).provenance.assumptions.at(0),
+      "\"mem\""));
   CHECK(contains(refusal("time,watts\n1,2\n"), "no header"));
   CHECK(contains(refusal("workload,cores,mean_watts,cpu_busy\n"), "no frames"));
   CHECK(contains(refusal("version,workload,cores,mean_watts,cpu_busy\n2,a,8,60,0.5\n"), "upgrade wattle"));

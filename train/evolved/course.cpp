@@ -19,26 +19,25 @@ using models::Term;
 using models::Terms;
 
 constexpr std::size_t population_size = 1024;
-constexpr std::size_t most_remembered_costs = 200'000;
+/// Rules differ by less than instances do, so the last generation is judged on so many sets of them.
+constexpr int sets_for_the_winner = 8;
 
-/// The same instances for every seed, so that the runs of many seeds can be compared on them.
-Instances generated(Purpose purpose, std::string_view shape) {
+using Draw = std::function<Demand(Random&)>;
+
+Draw exponential_requests(std::string_view shape) {
   constexpr double mean_request = 250;
   constexpr double cpu = 3300;
-  const double memory = shape == "balanced" ? cpu : 4000;
-  return {random_for(purpose, 0), [&](Random& random) {
-            const auto share = [&](double host) {
-              return std::min(random.exponential(mean_request) / host, 1.0);
-            };
-            return Demand{static_cast<float>(share(cpu)), static_cast<float>(share(memory))};
-          }};
+  return [memory = shape == "balanced" ? cpu : 4000](Random& random) {
+    const auto share = [&](double host) { return std::min(random.exponential(mean_request) / host, 1.0); };
+    return Demand{static_cast<float>(share(cpu)), static_cast<float>(share(memory))};
+  };
 }
 
-Instances drawn(Purpose purpose, std::span<const sim::WorkloadJob> jobs, const sim::Fleet& fleet) {
-  return {random_for(purpose, 0), [&](Random& random) {
-            const std::vector<sim::WorkloadTask>& tasks = jobs[random.below(jobs.size())].tasks;
-            return demand_of(tasks[random.below(tasks.size())], fleet);
-          }};
+Draw requests_of(std::span<const sim::WorkloadJob> jobs, const sim::Fleet& fleet) {
+  std::vector<Demand> demands;
+  for (const sim::WorkloadJob& job : jobs)
+    for (const sim::WorkloadTask& task : job.tasks) demands.push_back(demand_of(task, fleet));
+  return [demands = std::move(demands)](Random& random) { return demands[random.below(demands.size())]; };
 }
 
 double mean_of(const Instances::Energies& energies) {
@@ -67,17 +66,45 @@ Population as_population(const models::Tensor& tensor) {
   return population;
 }
 
+/// Many trees are the same, or differ only in terms that cancel, and those are played once.
+std::vector<double> costs_of(const Population& population, std::span<const Instances> sets) {
+  std::map<Terms, double> known;
+  std::vector<const double*> places;
+  std::vector<std::pair<const Terms, double>*> distinct;
+  for (const Terms& tree : population) {
+    const auto [entry, is_new] = known.try_emplace(Formula{tree}.simplified().terms);
+    if (is_new) distinct.push_back(&*entry);
+    places.push_back(&entry->second);
+  }
+  in_parallel(distinct.size(), [&](std::size_t index) {
+    auto& [terms, cost] = *distinct[index];
+    for (const Instances& set : sets)
+      cost += mean_of(set.energies(Formula{terms})) / static_cast<double>(sets.size());
+  });
+  std::vector<double> costs(places.size());
+  std::ranges::transform(places, costs.begin(), [](const double* place) { return *place; });
+  return costs;
+}
+
 class EvolvedCourse final : public Course {
  public:
-  EvolvedCourse(const CoursePlan& plan, Instances training, Instances test, bool on_log)
-      : plan_(plan), training_(std::move(training)), test_(std::move(test)), on_log_(on_log) {
+  // The test is the same for every seed, so that many runs can be compared on it.
+  EvolvedCourse(const CoursePlan& plan, Draw training, const Draw& test, bool on_log)
+      : plan_(plan),
+        training_(std::move(training)),
+        test_(random_for(Purpose::evaluation, 0), test),
+        on_log_(on_log) {
     Random random = random_for(Purpose::initial_weights, plan.seed);
     state_["population"] = as_tensor(first_generation(population_size, random));
   }
 
   Result<> train(int round) override {
     const Population parents = as_population(state_["population"]);
-    const std::vector<double> costs = costs_of(parents);
+    // On a fixed set, rules come to fit its chance.
+    std::vector<Instances> sets;
+    while (std::ssize(sets) < (round + 1 == plan_.rounds ? sets_for_the_winner : 1))
+      sets.emplace_back(random_for(Purpose::training, plan_.seed, round + sets.size()), training_);
+    const std::vector<double> costs = costs_of(parents, sets);
     least_cost_ = std::ranges::min(costs);
     Random random = random_for(Purpose::exploration, plan_.seed, round);
     state_["population"] = as_tensor(next_generation(parents, costs, random));
@@ -111,10 +138,11 @@ class EvolvedCourse final : public Course {
          })}};
     if (on_log_) entrants.emplace_back("shipped", test_.energies(models::Library().evolved()));
 
-    Findings findings{fmt::format("Mean power in peaks of one host, on {} instances {}", Instances::count,
-                                  on_log_ ? "from the log's later jobs" : "that training never saw"),
-                      {},
-                      best().text()};
+    Findings findings{
+        .title =
+            fmt::format("Energy for each placement, in peaks of one host, on {} instances {}",
+                        Instances::count, on_log_ ? "from the log's later jobs" : "that training never saw"),
+        .formula = best().text()};
     for (const auto& [name, energies] : entrants) {
       double beaten = 0;
       for (std::size_t i = 0; i < Instances::count; ++i)
@@ -123,6 +151,7 @@ class EvolvedCourse final : public Course {
           {name,
            {Findings::mean_of("energy", {energies.begin(), energies.end()}), {"beaten_by_new", beaten}}});
     }
+    findings.name_rival();
     return findings;
   }
 
@@ -131,30 +160,11 @@ class EvolvedCourse final : public Course {
     return Formula{as_population(state_.at("population")).front()}.simplified();
   }
 
-  /// Many trees come back, or differ only in terms that cancel.
-  std::vector<double> costs_of(const Population& population) {
-    if (known_.size() > most_remembered_costs) known_.clear();
-    std::vector<const double*> places;
-    std::vector<std::pair<const Terms, double>*> unknown;
-    for (const Terms& tree : population) {
-      const auto [entry, is_new] = known_.try_emplace(Formula{tree}.simplified().terms);
-      if (is_new) unknown.push_back(&*entry);
-      places.push_back(&entry->second);
-    }
-    in_parallel(unknown.size(), [&](std::size_t index) {
-      unknown[index]->second = mean_of(training_.energies(Formula{unknown[index]->first}));
-    });
-    std::vector<double> costs(places.size());
-    std::ranges::transform(places, costs.begin(), [](const double* place) { return *place; });
-    return costs;
-  }
-
   CoursePlan plan_;
-  Instances training_;
+  Draw training_;
   Instances test_;
   bool on_log_;
   Parameters state_;
-  std::map<Terms, double> known_;
   double least_cost_ = 0;
 };
 
@@ -163,10 +173,10 @@ class EvolvedCourse final : public Course {
 std::unique_ptr<Course> evolved_course(const CoursePlan& plan, std::string_view shape,
                                        const std::optional<LogStudy>& log) {
   if (log)
-    return std::make_unique<EvolvedCourse>(plan, drawn(Purpose::training, log->earlier(), log->fleet),
-                                           drawn(Purpose::evaluation, log->later(), log->fleet), true);
-  return std::make_unique<EvolvedCourse>(plan, generated(Purpose::training, shape),
-                                         generated(Purpose::evaluation, shape), false);
+    return std::make_unique<EvolvedCourse>(plan, requests_of(log->earlier(), log->fleet),
+                                           requests_of(log->later(), log->fleet), true);
+  return std::make_unique<EvolvedCourse>(plan, exponential_requests(shape), exponential_requests(shape),
+                                         false);
 }
 
 }  // namespace wattle::train

@@ -121,6 +121,8 @@ class GnnCourse final : public Course {
                       {summed_up("all", all)}};
     for (const auto& [machine, errors] : by_machine)
       if (by_machine.size() > 1) findings.entrants.push_back(summed_up("on " + machine, errors));
+    const auto& figures = findings.entrants[0].figures;
+    if (figures.back().value <= figures.front().value) findings.rival = "the curve alone";
     return findings;
   }
 

@@ -59,7 +59,7 @@ sim::Table::Verdict read_row(Row& row, Frames& frames) {
       metered.frame.metrics[metric] = static_cast<float>(*value);
   }
   if (!row.faulty())
-    frames[{std::string(row.text(machine)), std::string(row.text(workload))}].push_back(metered);
+    frames[{lower_case(row.text(machine)), lower_case(row.text(workload))}].push_back(metered);
   return sim::Table::used;
 }
 
@@ -87,12 +87,18 @@ Result<> read_table(sim::Stream& text, const std::string& path, Frames& frames, 
   if (rows > most_frames)
     return sim::refuse(fmt::format("it has over {} frames", most_frames), "give a part of it");
   for (const auto& [reason, skipped] : log.skipped) {
-    if (used == 0)
-      return sim::refuse(fmt::format("it holds no frames; line {}: {}", skipped.first_line, reason));
-    provenance.warnings.push_back(fmt::format("{}: skipped {}, the first in line {}: {}", path,
-                                              sim::counted(skipped.count, "row"), skipped.first_line,
-                                              reason));
+    const std::string sentence = fmt::format("{}, the first in line {}: {}",
+                                             sim::counted(skipped.count, "row"), skipped.first_line, reason);
+    // What is left would be the idle frames of a file in percent.
+    if (skipped.count > used && skipped.first_line >= layout->first_row)
+      return sim::refuse("most of it would be skipped: " + sentence,
+                         "give shares from 0 to 1, and the other units of docs/gnn.md");
+    provenance.assumptions.push_back(fmt::format("Of {}, skipped {}.", path, sentence));
   }
+  for (std::size_t place = 0; place < layout->header.size(); ++place)
+    if (!layout->header[place].empty() && std::ranges::find(layout->places, place) == layout->places.end())
+      provenance.assumptions.push_back(
+          fmt::format("The column {} of {} is not read.", in_quotes(layout->header[place]), path));
   return used == 0 ? sim::refuse("it holds no frames") : Result<>{};
 }
 

@@ -140,6 +140,7 @@ class OdtsCourse final : public Course {
       }
       findings.entrants.push_back({entrant.name, {{"energy_kwh", energy / Joules{3.6e6}}}});
     }
+    findings.name_rival();
     return findings;
   }
 

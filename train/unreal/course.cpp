@@ -132,6 +132,7 @@ class UnrealCourse final : public Course {
                                least_by([&](const GroupWorld&, std::size_t) { return random.uniform(); }))}};
     if (on_log_)
       findings.entrants.push_back(try_out("shipped", test_, by_network(models::Library().unreal())));
+    findings.name_rival();
     return findings;
   }
 

@@ -88,12 +88,12 @@ void SignatureBook::keep(std::size_t program, Signature signature) {
   if (signature.length() == Duration::zero()) return;
   if (programs_.size() >= most_programs)
     std::erase_if(programs_, [&](const auto& entry) { return entry.second.run + most_programs / 2 < runs_; });
-  programs_[program] = {std::move(signature), ++runs_};
+  programs_[program] = {std::make_shared<const Signature>(std::move(signature)), ++runs_};
 }
 
-const Signature* SignatureBook::find(std::size_t program) const {
+std::shared_ptr<const Signature> SignatureBook::find(std::size_t program) const {
   const auto found = programs_.find(program);
-  return found == programs_.end() ? nullptr : &found->second.signature;
+  return found == programs_.end() ? nullptr : found->second.signature;
 }
 
 const SignatureBook::Recording* SignatureBook::recording(TaskId task) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <unordered_map>
 #include <vector>
 
@@ -52,13 +53,13 @@ class SignatureBook {
   void note_stored(const Task& task);
 
   /// Null for a program that has not run yet.
-  [[nodiscard]] const Signature* find(std::size_t program) const;
+  [[nodiscard]] std::shared_ptr<const Signature> find(std::size_t program) const;
   /// Null until some of its run is known.
   [[nodiscard]] const Recording* recording(TaskId task) const;
 
  private:
   struct Page {
-    Signature signature;
+    std::shared_ptr<const Signature> signature;
     std::uint64_t run = 0;
   };
   void keep(std::size_t program, Signature signature);

@@ -14,27 +14,6 @@ namespace {
 constexpr std::size_t moments = 3;
 constexpr double packing_margin = 0.05;
 
-/// What some tasks use together.
-struct Activity {
-  double cores = 0;
-  double memory_bytes = 0;
-  double disk_bytes = 0;
-  double network_bytes = 0;
-  bool any = false;
-
-  void add(const UseFrame& use, const TaskSpec& spec) {
-    *this += {use.cores * core_count(spec.cores), use.memory * static_cast<double>(spec.memory.value),
-              use.disk_bytes, use.network_bytes, true};
-  }
-  void operator+=(const Activity& other) {
-    cores += other.cores;
-    memory_bytes += other.memory_bytes;
-    disk_bytes += other.disk_bytes;
-    network_bytes += other.network_bytes;
-    any |= other.any;
-  }
-};
-
 struct Outlook {
   std::array<Duration, moments> from_now{};
   std::array<Activity, moments> activity;
@@ -45,7 +24,7 @@ std::optional<Outlook> outlook_of(const Cluster& cluster, const Unit& unit) {
   std::vector<std::pair<const Signature*, Duration>> runs;
   Duration longest{1};
   for (const UnitTask& task : unit.tasks) {
-    const Signature* signature = cluster.signatures.find(program_of(*task.spec));
+    const Signature* signature = cluster.signatures.find(program_of(*task.spec)).get();
     if (signature == nullptr) return std::nullopt;
     runs.emplace_back(signature, cluster.expect(*task.spec).runtime.value_or(signature->length()));
     longest = std::max(longest, runs.back().second);
@@ -57,40 +36,11 @@ std::optional<Outlook> outlook_of(const Cluster& cluster, const Unit& unit) {
     for (std::size_t i = 0; i < runs.size(); ++i) {
       const auto& [signature, length] = runs[i];
       if (age < length)
-        outlook.activity[moment].add(signature->at(to_seconds(age) / to_seconds(length)),
-                                     *unit.tasks[i].spec);
+        outlook.activity[moment] += Activity::of(signature->at(to_seconds(age) / to_seconds(length)),
+                                                 {unit.tasks[i].spec->cores, unit.tasks[i].spec->memory});
     }
   }
   return outlook;
-}
-
-/// What the host's own tasks use at each of those moments. Without `plays_forward`, that is what they use
-/// now.
-std::array<Activity, moments> own_activity(const PlacementView& view, const Host& host,
-                                           const Outlook& outlook, bool plays_forward) {
-  const SignatureBook& book = view.cluster->signatures;
-  std::array<Activity, moments> activity;
-  for (const TaskId id : host.tasks) {
-    const Task& task = view.cluster->task(id);
-    const SignatureBook::Recording* recording = book.recording(id);
-    const UseFrame present = recording != nullptr ? recording->signature.at(1) : UseFrame{};
-    const Signature* signature =
-        plays_forward ? book.find(recording != nullptr ? recording->program : program_of(*task.spec))
-                      : nullptr;
-    const Duration age = view.now - task.record.started.value_or(view.now);
-    const Duration length = signature != nullptr ? task.expected.runtime.value_or(signature->length()) : 0s;
-    const bool is_foreseen =
-        age < length && view.cluster->find_job(id.job)->record.spec->kind == JobKind::batch;
-    for (std::size_t moment = 0; moment < moments; ++moment) {
-      const Duration then = age + outlook.from_now[moment];
-      if (!is_foreseen) {
-        activity[moment].add(present, *task.spec);
-      } else if (then < length) {
-        activity[moment].add(signature->at(to_seconds(then) / to_seconds(length)), *task.spec);
-      }
-    }
-  }
-  return activity;
 }
 
 models::PowerGraph graph_for(const Host& host, const Activity& activity) {
@@ -112,14 +62,19 @@ struct Forecast {
 };
 
 std::vector<Forecast> forecasts_for(const PlacementView& view, std::span<const Candidate> candidates,
-                                    const Outlook& outlook, bool plays_forward) {
+                                    const Outlook& outlook, bool plays_forward,
+                                    std::span<HostActivity> hosts) {
   const std::size_t own_frames = plays_forward ? moments : 1;
   std::vector<models::PowerGraph> graphs;
   std::vector<std::array<Activity, moments>> own;
   graphs.reserve(candidates.size() * (own_frames + moments));
   own.reserve(candidates.size());
   for (const Candidate& candidate : candidates) {
-    auto merged = own.emplace_back(own_activity(view, candidate.host, outlook, plays_forward));
+    HostActivity& host = hosts[number(candidate.host.id())];
+    host.refresh(*view.cluster, candidate.host, view.now);
+    for (std::size_t moment = 0; auto& activity : own.emplace_back())
+      activity = plays_forward ? host.at(view.now + outlook.from_now[moment++]) : host.present();
+    auto merged = own.back();
     for (std::size_t moment = 0; moment < own_frames; ++moment)
       graphs.push_back(graph_for(candidate.host, merged[moment]));
     for (std::size_t moment = 0; moment < moments; ++moment) {
@@ -157,7 +112,9 @@ Proposal GnnPlacement::place(const PlacementView& view, const Unit& unit) {
   if (candidates.size() == 1)
     return all_on(candidates[0].host, unit, "the only host that is on and has room");
 
-  std::vector<Forecast> forecasts = forecasts_for(view, candidates, *outlook, variant_ == Variant::aware);
+  hosts_.resize(view.hosts.size());
+  std::vector<Forecast> forecasts =
+      forecasts_for(view, candidates, *outlook, variant_ == Variant::aware, hosts_);
   std::ranges::stable_sort(forecasts, {}, &Forecast::added);
   const Forecast& best = forecasts[0];
   const Forecast& second = forecasts[1];

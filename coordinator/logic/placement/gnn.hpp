@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coordinator/logic/placement/activity.hpp"
 #include "coordinator/logic/placement/policy.hpp"
 
 namespace wattle::coordinator {
@@ -19,6 +20,7 @@ class GnnPlacement : public PlacementPolicy {
 
  private:
   Variant variant_;
+  std::vector<HostActivity> hosts_;
 };
 
 struct GnnAwarePlacement final : GnnPlacement {

@@ -1,5 +1,8 @@
 #include "coordinator/logic/placement/link_loads.hpp"
 
+#include <algorithm>
+#include <set>
+
 #include "coordinator/logic/cluster.hpp"
 
 namespace wattle::coordinator {
@@ -7,10 +10,23 @@ namespace {
 
 bool is_at(const Host& host, const std::string& end) {
   return host.name() == end ||
-         (host.record.facts->labels.contains(std::string(network_label)) && is_in_network(host, end));
+         (host.record.facts && host.record.facts->labels.contains(std::string(network_label)) &&
+          is_in_network(host, end));
 }
 
 }  // namespace
+
+std::vector<std::string> loose_ends(std::span<const NetworkLink> links, std::span<const Host> hosts) {
+  std::set<std::string> loose;
+  for (const NetworkLink& link : links) {
+    for (const std::string& end : {link.one, link.other})
+      if (std::ranges::none_of(hosts,
+                               [&](const Host& host) { return !host.record.removed && is_at(host, end); }))
+        loose.insert("placement.links names " + end +
+                     ", which is no host or network, so that link limits nothing");
+  }
+  return {loose.begin(), loose.end()};
+}
 
 LinkLoads::LinkLoads(const PlacementView& view)
     : hosts_(view.hosts), links_(view.settings.links), loads_(links_.size()) {

@@ -8,6 +8,9 @@
 
 namespace wattle::coordinator {
 
+/// A sentence for each end of a link that no host is at. Such a link limits nothing.
+std::vector<std::string> loose_ends(std::span<const NetworkLink> links, std::span<const Host> hosts);
+
 /// The declared traffic on each of the links that `placement.links` lists.
 class LinkLoads {
  public:
