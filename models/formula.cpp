@@ -145,17 +145,18 @@ const float* Formula::evaluate(const Leaves& leaves, std::size_t count, std::vec
   std::array<const float*, most_terms / 2 + 1> stack;
   if (const std::size_t most = (terms.size() / 2 + 1) * count; scratch.size() < most) scratch.resize(most);
   std::size_t height = 0;
-  for (auto term = terms.rbegin(); term != terms.rend(); ++term) {
-    if (term->is_operator()) {
+  for (std::size_t left = terms.size(); left > 0; --left) {
+    const Term& term = terms[left - 1];
+    if (term.is_operator()) {
       float* out = scratch.data() + (--height - 1) * count;
-      widest(term->kind, stack[height], stack[height - 1], out, count);
+      widest(term.kind, stack[height], stack[height - 1], out, count);
       stack[height - 1] = out;
-    } else if (term->kind == Term::number) {
+    } else if (term.kind == Term::number) {
       float* out = scratch.data() + height * count;
-      std::fill_n(out, count, term->value);
+      std::fill_n(out, count, term.value);
       stack[height++] = out;
     } else {
-      stack[height++] = leaves[term->kind - Term::operators];
+      stack[height++] = leaves[term.kind - Term::operators];
     }
   }
   return stack[0];

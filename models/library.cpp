@@ -8,11 +8,10 @@
 namespace wattle::models {
 namespace {
 
-template <std::string_view (*embedded)(), class Model>
-const std::shared_ptr<const Model>& or_shipped(const std::shared_ptr<const Model>& own) {
-  if (own) return own;
-  static const std::shared_ptr<const Model> shipped = Model::load(embedded()).value();
-  return shipped;
+template <class Model, std::string_view (*embedded)()>
+const std::shared_ptr<const Model>& shipped() {
+  static const std::shared_ptr<const Model> model = Model::load(embedded()).value();
+  return model;
 }
 
 template <class Model>
@@ -28,9 +27,15 @@ Result<> Library::load(std::string_view name, std::string_view bytes) {
   return name == "gnn" ? load_into(gnn_, bytes) : load_into(unreal_, bytes);
 }
 
-const std::shared_ptr<const Odts>& Library::odts() const { return or_shipped<embedded_odts>(odts_); }
-const Formula& Library::evolved() const { return *or_shipped<embedded_evolved>(evolved_); }
-const PowerNetwork& Library::gnn() const { return *or_shipped<embedded_gnn>(gnn_); }
-const UnrealNetwork& Library::unreal() const { return *or_shipped<embedded_unreal>(unreal_); }
+const std::shared_ptr<const Odts>& Library::odts() const {
+  return odts_ ? odts_ : shipped<Odts, embedded_odts>();
+}
+const Formula& Library::evolved() const {
+  return evolved_ ? *evolved_ : *shipped<Formula, embedded_evolved>();
+}
+const PowerNetwork& Library::gnn() const { return gnn_ ? *gnn_ : *shipped<PowerNetwork, embedded_gnn>(); }
+const UnrealNetwork& Library::unreal() const {
+  return unreal_ ? *unreal_ : *shipped<UnrealNetwork, embedded_unreal>();
+}
 
 }  // namespace wattle::models

@@ -68,12 +68,13 @@ def unreal(setting: Setting) -> str:
     tests = {heads: [setting.runner.train(["unreal", "--heads", heads, "--seed", seed, *length])[0]
                      for seed in setting.seeds(5)] for _, heads, _ in designs}
     entrants = [(title, [test["new"] for test in tests[heads]], claim) for title, heads, claim in designs]
-    entrants += [(title, [test[rule] for test in tests["both"]], "")
-                 for title, rule in [("the cheapest host for each container", "greedy"), ("any host", "random")]]
+    rules = {"the cheapest host for each container": "greedy", "any host": "random"}
+    entrants += [(title, [test[rule] for test in tests["both"]], "") for title, rule in rules.items()]
     both = mean(test["new"]["objective"] for test in tests["both"])
     rows = []
     for title, figures, claim in entrants:
         objectives = [each["objective"] for each in figures]
-        rows.append([title, with_spread(objectives), f"{mean(each['rejected_percent'] for each in figures):.1f}",
-                     change(mean(objectives), both), claim])
+        rejected = mean(each["rejected_percent"] for each in figures)
+        rows.append([title, with_spread(objectives), f"{rejected:.1f}", change(mean(objectives), both),
+                     claim])
     return markdown(["", "objective", "rejected, %", "both heads against it, %", "published"], rows)

@@ -11,7 +11,9 @@ from setting import Setting
 
 PLACEMENT_ALONE = ["--scaling", "none", "--migration", "none"]
 POLICIES = ["planner", "elastic", "first-fit", "best-fit", "balance", "two-sided", "spread", "pack",
-            "round-robin", "sub", "sum", "random", "odts", "evolved", "gnn", "gnn-aware", "gnn-packing", "unreal"]
+            "round-robin", "sub", "sum", "random", "odts", "evolved", "gnn", "gnn-aware", "gnn-packing",
+            "unreal"]
+RANKED_LOGS = ["NASA iPSC 1993", "LCG 2005", "Slurm sample", "Google 2011", "Alibaba 2018", "PlanetLab"]
 ODTS_HOSTS = """[[hosts]]
 count = 600
 cores = 68
@@ -27,7 +29,8 @@ def odts(setting: Setting) -> str:
     days, slav_percent = 1 if setting.quick else 29, 10
     world: Words = [setting.path_of("traces/" + LOGS["Google 2011"]), "--seed", *setting.seeds(1),
                     "--cluster", setting.runner.file_of(ODTS_HOSTS, ".toml"), "--resample", f"{days}d",
-                    *f"--set resample_jobs={2_700_000 * days // 29} --set placement.overcommit={slav_percent} "
+                    *f"--set resample_jobs={2_700_000 * days // 29} "
+                    f"--set placement.overcommit={slav_percent} "
                     "--as-published --set learning=on --scaling none --idle off --deadline-factor 0 "
                     "--movable --set move_cost=0".split()]
     methods = [("best-fit", "none", ""), ("odts", "none", "−7"), ("odts", "odts", "−14"),
@@ -91,7 +94,7 @@ def ranking(setting: Setting) -> str:
     columns: dict[str, list[Words]] = {
         f"`{kind}`": [[f"generate:{kind}", "--seed", seed] for seed in setting.seeds(3)] for kind in kinds}
     if not setting.quick:
-        for name in ["NASA iPSC 1993", "LCG 2005", "Slurm sample", "Google 2011", "Alibaba 2018", "PlanetLab"]:
+        for name in RANKED_LOGS:
             columns[name] = [[setting.path_of("traces/" + LOGS[name])]]
 
     def runs_of(policy: str) -> list[list[Run]]:
@@ -107,4 +110,5 @@ def ranking(setting: Setting) -> str:
         overall = mean(float(cell.replace("−", "-").rstrip("†")) for cell in cells)
         late = mean(mean(run["late_share"] for run in runs) for runs in own)
         rows.append((overall, [f"`{policy}`", change(100, 100 + overall), *cells, f"{100 * late:.1f}"]))
-    return markdown(["% more energy than `planner`", "mean", *columns, "late, %"], (row for _, row in sorted(rows)))
+    return markdown(["% more energy than `planner`", "mean", *columns, "late, %"],
+                    (row for _, row in sorted(rows)))

@@ -82,6 +82,12 @@ void release_group_if_ready(Cluster& cluster, const Task& task) {
   }
 }
 
+// A real cluster always records, so that the signatures are there when the operator turns to them.
+void note_signature(Cluster& cluster, const Task& task, const AttemptStatus& status, Time on_its_host) {
+  if (status.started && (cluster.keeps_records || cluster.settings.placement.starts_with("gnn")))
+    cluster.signatures.note(task, status, status.ended.value_or(on_its_host) - *status.started);
+}
+
 void note_progress(Cluster& cluster, Host& host, Task& task, const AttemptStatus& status, Time now) {
   TaskRecord& record = task.record;
   // An agent that restarts goes on from what it last saved.
@@ -112,9 +118,7 @@ void note_progress(Cluster& cluster, Host& host, Task& task, const AttemptStatus
     if (task.assigned_at) cluster.images.note_started(*task.spec, host.id());
     Handover(cluster, task, now).on_attempt_started();
   }
-  // A real cluster always records, so that the signatures are there when the operator turns to them.
-  if (status.started && (cluster.keeps_records || cluster.settings.placement.starts_with("gnn")))
-    cluster.signatures.note(task, status, status.ended.value_or(now + host.clock_ahead) - *status.started);
+  note_signature(cluster, task, status, now + host.clock_ahead);
   if (status.phase == AttemptPhase::ended) {
     if (status.outcome && status.outcome->ending == Ending::moved &&
         Handover(cluster, task, now).is_in_doubt())

@@ -4,10 +4,11 @@
 
 namespace wattle::agent {
 
-Sampler open_sampler(const platform::AgentConfig& config, Machine machine, const CgroupMounts& mounts,
+Sampler open_sampler(const platform::AgentConfig& config, const Machine& given, const CgroupMounts& mounts,
                      const PowerNetwork& network, Sensors::Preference preference) {
   auto bpf = config.ebpf ? ebpf::Counters::load({.cgroup_v2 = mounts.v2})
                          : fail("eBPF is turned off in the configuration");
+  Machine machine = given;
   std::optional<PowerCurve> known = config.meter.curve;
   if (network && !known) known = curve_kept_by(network, machine.machine_cores);
   machine.curve = known.value_or(machine.curve);

@@ -6,7 +6,7 @@ namespace wattle::agent {
 
 /// A sampler on this machine's sensors, as the configuration asks. It may take a few seconds. Call it before
 /// any thread starts. Where it finds no sensor, it uses `network`, unless that is null.
-Sampler open_sampler(const platform::AgentConfig& config, Machine machine, const CgroupMounts& mounts,
+Sampler open_sampler(const platform::AgentConfig& config, const Machine& given, const CgroupMounts& mounts,
                      const PowerNetwork& network,
                      Sensors::Preference preference = Sensors::Preference::widest);
 
