@@ -52,11 +52,11 @@ TEST_CASE("the planner overcommits nothing") {
   CHECK(cluster.run().slav == 0);
 }
 
-TEST_CASE("evolved follows the operator's formula, among the hosts with room") {
-  PaperCluster cluster = always_on(2, "evolved");
-  for (const Cores cores : {4_cores, 3_cores, 5_cores}) cluster.add(1min, {rigid(cores, 1h)});
+TEST_CASE("evolved follows the operator's formula, among the working hosts with room") {
+  PaperCluster cluster = always_on(3, "evolved");
+  for (const Cores cores : {6_cores, 7_cores, 2_cores}) cluster.add(1min, {rigid(cores, 1h)});
   for (const auto& [formula, hosts] :
-       {std::pair("-free_cpu", Hosts{0, 0, 1}), {"free_cpu", Hosts{0, 1, 1}}}) {
+       {std::pair("-free_cpu", Hosts{0, 1, 1}), {"free_cpu", Hosts{0, 1, 0}}}) {
     must(cluster.models.load("evolved", formula));
     cluster.run();
     CHECK_MESSAGE(first_hosts(cluster) == hosts, formula);
