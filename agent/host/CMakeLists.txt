@@ -5,7 +5,7 @@ wattle_library(kernel_file SOURCES kernel_file.cpp PUBLIC wattle_platform)
 add_subdirectory(sensors)
 
 wattle_library(agent_host
-  SOURCES machine.cpp
+  SOURCES cpu_times.cpp machine.cpp
           accounting/curve_file.cpp accounting/curve_fit.cpp accounting/meter.cpp accounting/open.cpp
           accounting/sampler.cpp accounting/tally.cpp accounting/tracker.cpp
           cgroups/cgroups.cpp cgroups/discovery.cpp cgroups/mounts.cpp cgroups/quota.cpp

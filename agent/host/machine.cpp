@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "agent/host/cgroups/cgroups.hpp"
+#include "agent/host/cpu_times.hpp"
 #include "agent/host/kernel_file.hpp"
 
 namespace wattle::agent {
@@ -51,16 +51,8 @@ std::set<fs::path> network_cards(const fs::path& sysfs) {
 }
 
 std::optional<CoreSeconds> machine_cpu_time(const fs::path& procfs) {
-  std::istringstream line(read_kernel_file(procfs / "stat").value_or(""));
-  std::string label;
-  struct {
-    double user, nice, system, idle, iowait, irq, softirq;
-  } ticks{};
-  line >> label >> ticks.user >> ticks.nice >> ticks.system >> ticks.idle >> ticks.iowait >> ticks.irq >>
-      ticks.softirq;
-  if (!line || label != "cpu") return std::nullopt;
-  const double busy = ticks.user + ticks.nice + ticks.system + ticks.irq + ticks.softirq;
-  return CoreSeconds{busy / static_cast<double>(::sysconf(_SC_CLK_TCK))};
+  const auto times = cpu_times_in(read_kernel_file(procfs / "stat").value_or(""));
+  return times && times->of_all_cpus ? std::optional(CoreSeconds{times->busy}) : std::nullopt;
 }
 
 Bytes machine_traffic(const fs::path& sysfs) {

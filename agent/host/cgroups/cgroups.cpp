@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "agent/host/cgroups/quota.hpp"
+#include "agent/host/cpu_times.hpp"
 #include "platform/releaser.hpp"
 
 namespace wattle::agent {
@@ -39,13 +40,7 @@ std::uint64_t count_in(const std::optional<std::string>& stat, std::string_view 
   return stat ? keyed_number(*stat, key).value_or(0) : 0;
 }
 
-// The first line is "some avg10=0.00 avg60=0.00 avg300=0.00 total=123".
-Duration stalled(std::string_view pressure) {
-  constexpr std::string_view key = "total=";
-  const std::size_t at = pressure.find(key);
-  return Duration{
-      at == std::string_view::npos ? 0 : leading_number(pressure.substr(at + key.size())).value_or(0)};
-}
+Duration stalled(std::string_view pressure) { return stalled_time_in(pressure).value_or(Duration{}); }
 
 }  // namespace
 

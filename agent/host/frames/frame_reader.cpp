@@ -1,11 +1,11 @@
 #include "agent/host/frames/frame_reader.hpp"
 
 #include <linux/perf_event.h>
-#include <unistd.h>
 
 #include <set>
 #include <sstream>
 
+#include "agent/host/cpu_times.hpp"
 #include "agent/host/kernel_file.hpp"
 #include "core/text.hpp"
 #include "platform/files.hpp"
@@ -64,12 +64,8 @@ std::optional<double> disk_bytes(const std::vector<fs::path>& disks) {
 }
 
 std::optional<double> stalled_seconds(const fs::path& file) {
-  constexpr std::string_view key = "total=";
-  const std::string text = read_kernel_file(file).value_or("");
-  const std::size_t at = text.find(key);
-  const auto microseconds =
-      at == std::string::npos ? std::nullopt : leading_number(text.substr(at + key.size()));
-  return microseconds ? std::optional(static_cast<double>(*microseconds) / 1e6) : std::nullopt;
+  const auto stalled = stalled_time_in(read_kernel_file(file).value_or(""));
+  return stalled ? std::optional(to_seconds(*stalled)) : std::nullopt;
 }
 
 }  // namespace
@@ -106,27 +102,20 @@ void FrameReader::find_sensors() {
 }
 
 void FrameReader::add_scheduler(Totals& totals) const {
-  const auto ticks_per_second = static_cast<double>(::sysconf(_SC_CLK_TCK));
-  const double all_cores = ticks_per_second * core_count(machine_.machine_cores);
+  const double cores = core_count(machine_.machine_cores);
   std::istringstream lines(platform::read_file(machine_.roots.procfs / "stat").value_or(""));
   for (std::string text; std::getline(lines, text);) {
     if (const auto switches = keyed_number(text, "ctxt"))
       totals[Metric::switches] = static_cast<double>(*switches);
-    if (!text.starts_with("cpu")) continue;
-    std::istringstream line(text);
-    std::string label;
-    struct {
-      double user, nice, system, idle, iowait, irq, softirq;
-    } ticks{};
-    line >> label >> ticks.user >> ticks.nice >> ticks.system >> ticks.idle >> ticks.iowait >> ticks.irq >>
-        ticks.softirq;
-    const double in_kernel = ticks.system + ticks.irq + ticks.softirq;
-    const double busy = ticks.user + ticks.nice + in_kernel;
-    if (line && label != "cpu") totals.busy_seconds.push_back(busy / ticks_per_second);
-    if (!line || label != "cpu") continue;
-    totals[Metric::cpu_busy] = busy / all_cores;
-    totals[Metric::cpu_system] = in_kernel / all_cores;
-    totals[Metric::cpu_iowait] = ticks.iowait / all_cores;
+    const auto times = cpu_times_in(text);
+    if (!times) continue;
+    if (times->of_all_cpus) {
+      totals[Metric::cpu_busy] = times->busy / cores;
+      totals[Metric::cpu_system] = times->in_kernel / cores;
+      totals[Metric::cpu_iowait] = times->iowait / cores;
+    } else {
+      totals.busy_seconds.push_back(times->busy);
+    }
   }
 }
 
