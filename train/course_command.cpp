@@ -66,24 +66,14 @@ std::string flags_of(const CourseOptions& options, const Provenance& provenance)
 
 Result<> check_paths(const CourseOptions& options) {
   const RunOptions& run = options.run;
-  for (const std::string& frames : options.frames)
-    if (auto fit = run.check_paths({frames}); !fit) return fit;
-  if (auto fit = run.check_paths({options.log.path, options.log.cluster}); !fit) return fit;
+  std::vector<std::string> inputs = options.frames;
+  inputs.insert(inputs.end(), {options.log.path, options.log.cluster});
+  if (auto fit = run.check_paths(inputs); !fit) return fit;
   std::error_code absent;
   if (const auto size = std::filesystem::file_size(run.output, absent); !absent && size > 0 && !run.force)
     return fail(fmt::format("{:?} exists", run.output), {},
                 "name another output, or give --force to replace it");
   return {};
-}
-
-Result<int> resume(Course& course, const std::string& checkpoint, const std::string& flags) {
-  if (std::error_code error; !std::filesystem::exists(checkpoint, error)) return 0;
-  return read_file(checkpoint, course_checkpoint.max_bytes).and_then([&](const std::string& bytes) {
-    return load_checkpoint(bytes, course, flags).map_error([&](Error cause) {
-      cause.what = fmt::format("cannot resume from {:?}: {}", checkpoint, cause.what);
-      return cause;
-    });
-  });
 }
 
 void print(const Json& summary) {
@@ -130,11 +120,14 @@ int run_course(const CourseOptions& options) {
   for (const std::string& warning : provenance.warnings)
     fmt::print(stderr, "wattle-train: {}\n", printable(warning));
   const std::string flags = flags_of(options, provenance);
-  const auto resumed_at = resume(course, run.checkpoint_path(), flags);
-  if (!resumed_at) return complain(resumed_at.error(), exit_bad_input);
+  int resumed_at = 0;
+  const auto resumed = run.resume(course_checkpoint.max_bytes, [&](std::string_view bytes) {
+    return load_checkpoint(bytes, course, flags).map([&](int done) { resumed_at = done; });
+  });
+  if (!resumed) return complain(resumed.error(), exit_bad_input);
 
   Rounds rounds{options.round,
-                *resumed_at,
+                resumed_at,
                 options.plan.rounds,
                 [&](int round) { return course.train(round); },
                 [&] { return course.status(); },
@@ -143,7 +136,7 @@ int run_course(const CourseOptions& options) {
   Json summary{{"finished", rounds.done >= rounds.all},
                {"rounds", rounds.all},
                {"rounds_done", rounds.done},
-               {"resumed_at", *resumed_at},
+               {"resumed_at", resumed_at},
                {"assumptions", provenance.assumptions}};
   if (rounds.done < rounds.all) {
     summary["checkpoint"] = run.checkpoint_path();

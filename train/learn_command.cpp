@@ -35,14 +35,15 @@ Result<> serve(std::uint64_t seed) {
     const auto message = receive();
     if (!message) return fail(message.error());
     if (!*message) return {};
-    Result<> done = learner
-                        ? models::read_lessons(**message).and_then([&](const models::OdtsLessons& lessons) {
-                            return check_loss(learner->learn(lessons, online_learning_rate));
-                          })
-                        : models::Odts::load(**message).map([&](const auto& weights) {
-                            learner.emplace(OdtsLearner::State::from(*weights), Random{seed});
-                          });
-    if (!done) return done;
+    if (learner) {
+      const auto lessons = models::read_lessons(**message);
+      if (!lessons) return fail(lessons.error());
+      if (auto finite = check_loss(learner->learn(*lessons, online_learning_rate)); !finite) return finite;
+    } else {
+      const auto weights = models::Odts::load(**message);
+      if (!weights) return fail(weights.error());
+      learner.emplace(OdtsLearner::State::from(**weights), Random{seed});
+    }
     send(learner->state().weights()->save());
   }
 }

@@ -29,7 +29,7 @@ Result<> prepare_fine_tuning(QmixOptions& options) {
   return {};
 }
 
-Result<TrainingState> begin_or_resume(const QmixOptions& options, const std::string& checkpoint) {
+Result<TrainingState> begin_or_resume(const QmixOptions& options) {
   std::error_code error;
   if (const auto size = std::filesystem::file_size(options.run.output, error);
       !error && size > 0 && !options.run.force) {
@@ -37,14 +37,14 @@ Result<TrainingState> begin_or_resume(const QmixOptions& options, const std::str
       return fail(fmt::format("{:?} holds something other than sound weights", options.run.output),
                   present.error().cause, "name another output, or give --force to replace it");
   }
-  if (!std::filesystem::exists(checkpoint, error)) return initial_state(options.settings);
-
-  return read_file(checkpoint, qmix_checkpoint.max_bytes).and_then([&](const std::string& bytes) {
-    return load_checkpoint(bytes, options.settings).map_error([&](Error cause) {
-      cause.what = fmt::format("cannot resume from {:?}: {}", checkpoint, cause.what);
-      return cause;
+  TrainingState state = initial_state(options.settings);
+  const auto resumed = options.run.resume(qmix_checkpoint.max_bytes, [&](std::string_view bytes) {
+    return load_checkpoint(bytes, options.settings).map([&](TrainingState saved) {
+      state = std::move(saved);
     });
   });
+  if (!resumed) return fail(resumed.error());
+  return state;
 }
 
 Rounds rounds_of(TrainingState& state, const Settings& settings) {
@@ -125,7 +125,7 @@ int run_qmix(QmixOptions options) {
   });
   if (!prepared) return complain(prepared.error(), exit_bad_input);
   const std::string checkpoint = options.run.checkpoint_path();
-  auto state = begin_or_resume(options, checkpoint);
+  auto state = begin_or_resume(options);
   if (!state) return complain(state.error(), exit_bad_input);
   const int resumed_at = state->episodes_done;
   Rounds rounds = rounds_of(*state, options.settings);

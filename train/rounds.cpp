@@ -57,7 +57,7 @@ class Progress {
 
 }  // namespace
 
-Result<> RunOptions::check_paths(std::initializer_list<std::string> inputs) const {
+Result<> RunOptions::check_paths(const std::vector<std::string>& inputs) const {
   std::error_code error;
   for (const std::string& input : inputs)
     if (fs::equivalent(input, output, error))
@@ -68,6 +68,18 @@ Result<> RunOptions::check_paths(std::initializer_list<std::string> inputs) cons
       fs::absolute(checkpoint_path(), error).lexically_normal())
     return fail("--output and --checkpoint name the same file", {}, "give each its own");
   return {};
+}
+
+Result<> RunOptions::resume(std::size_t max_bytes,
+                            const std::function<Result<>(std::string_view)>& load) const {
+  const std::string path = checkpoint_path();
+  if (std::error_code error; !fs::exists(path, error)) return {};
+  return read_file(path, max_bytes).and_then([&](const std::string& bytes) {
+    return load(bytes).map_error([&](Error cause) {
+      cause.what = fmt::format("cannot resume from {:?}: {}", path, cause.what);
+      return cause;
+    });
+  });
 }
 
 Result<> Rounds::run(const RunOptions& options) {

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "core/error.hpp"
 
@@ -21,7 +22,10 @@ struct RunOptions {
     return checkpoint.empty() ? output + ".checkpoint" : checkpoint;
   }
   /// Before a long run rather than after it.
-  [[nodiscard]] Result<> check_paths(std::initializer_list<std::string> inputs) const;
+  [[nodiscard]] Result<> check_paths(const std::vector<std::string>& inputs) const;
+  /// Hands `load` the checkpoint's bytes, if there is one.
+  [[nodiscard]] Result<> resume(std::size_t max_bytes,
+                                const std::function<Result<>(std::string_view)>& load) const;
 };
 
 struct Rounds {
