@@ -54,8 +54,7 @@ class Lifetimes {
   [[nodiscard]] std::string explanation() const {
     return fmt::format(
         "A run that the log cut short ({}) goes on like the log's longer ones, and past {} by a Pareto tail "
-        "with "
-        "the exponent {:.2f}, fitted to the log.",
+        "with the exponent {:.2f}, fitted to the log.",
         counted(cut_short, "run"), rounded(tail_from_), exponent);
   }
 

@@ -72,9 +72,10 @@ std::vector<Forecast> forecasts_for(const PlacementView& view, std::span<const C
   for (const Candidate& candidate : candidates) {
     HostActivity& host = hosts[number(candidate.host.id())];
     host.refresh(*view.cluster, candidate.host, view.now);
-    for (std::size_t moment = 0; auto& activity : own.emplace_back())
-      activity = plays_forward ? host.at(view.now + outlook.from_now[moment++]) : host.present();
-    auto merged = own.back();
+    std::array<Activity, moments> merged;
+    for (std::size_t moment = 0; moment < moments; ++moment)
+      merged[moment] = plays_forward ? host.at(view.now + outlook.from_now[moment]) : host.present();
+    own.push_back(merged);
     for (std::size_t moment = 0; moment < own_frames; ++moment)
       graphs.push_back(graph_for(candidate.host, merged[moment]));
     for (std::size_t moment = 0; moment < moments; ++moment) {
