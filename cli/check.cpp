@@ -10,6 +10,7 @@
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "platform/config/agent_config.hpp"
+#include "platform/config/ci_config.hpp"
 #include "platform/config/coordinator_config.hpp"
 #include "platform/config/job_file.hpp"
 #include "platform/files.hpp"
@@ -52,6 +53,11 @@ Result<Warnings> check_inventory(const Source& source) {
   });
 }
 
+Result<Warnings> check_ci(const Source& source) {
+  return platform::parse_ci_config(source.toml, std::filesystem::absolute(source.name).parent_path())
+      .map([](const auto& sound) { return warnings_about(sound); });
+}
+
 struct Kind {
   std::string_view name;
   std::string_view title;
@@ -59,9 +65,13 @@ struct Kind {
   Result<Warnings> (*check)(const Source&);
 };
 
-const std::array<Kind, 4>& kinds() {
-  static const std::array<Kind, 4> table{{
-      {"job", "job file", {"task", "link", "name", "kind", "deadline", "on_full"}, check_job},
+const std::array<Kind, 5>& kinds() {
+  static const std::array<Kind, 5> table{{
+      {"job",
+       "job file",
+       {"task", "link", "name", "kind", "deadline", "on_full", "priority", "after", "after_any",
+        "max_parallel"},
+       check_job},
       {"agent",
        "agent configuration",
        {"cluster", "host", "engine", "scaling", "meter", "power", "readiness", "migration", "allow",
@@ -69,9 +79,10 @@ const std::array<Kind, 4>& kinds() {
        check_agent},
       {"coordinator",
        "coordinator configuration",
-       {"listen", "advertise", "socket", "access", "logs", "grid", "models", "switch"},
+       {"listen", "advertise", "socket", "access", "logs", "grid", "models", "switch", "cap"},
        check_coordinator},
       {"inventory", "inventory", {"version", "host", "switch"}, check_inventory},
+      {"ci", "CI configuration", {"gitlab", "github", "pool", "paused_file"}, check_ci},
   }};
   return table;
 }
@@ -107,7 +118,7 @@ Status check(const Globals& globals, const Arguments& arguments) {
   const auto* named = std::find_if(kinds().begin(), kinds().end(),
                                    [&](const Kind& kind) { return kind.name == arguments.kind; });
   if (named == kinds().end() && !arguments.kind.empty())
-    return bad_input({"--as takes job, agent, coordinator or inventory"});
+    return bad_input({"--as takes job, agent, coordinator, inventory or ci"});
 
   int exit_code = 0;
   Json results = Json::array();
@@ -142,7 +153,7 @@ void add_check(Options wattle) {
   auto& arguments = command.state<Arguments>();
   command.arguments("FILE", arguments.files, "TOML files, or - for standard input");
   command.value("--as", arguments.kind, "KIND",
-                "job, agent, coordinator or inventory; by default its keys tell");
+                "job, agent, coordinator, inventory or ci; by default its keys tell");
   command.example("  wattle check render.toml /etc/wattle/agent.toml");
   command.on_run([&](const Globals& globals) { return check(globals, arguments); });
 }

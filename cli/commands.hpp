@@ -9,12 +9,16 @@ void add_submit(Options wattle);
 void add_jobs(Options wattle);
 void add_status(Options wattle);
 void add_logs(Options wattle);
+void add_exec(Options wattle);
 void add_wait(Options wattle);
 void add_cancel(Options wattle);
 void add_explain(Options wattle);
 void add_events(Options wattle);
+void add_users(Options wattle);
 void add_hosts(Options wattle);
 void add_host(Options wattle);
+void add_reserve(Options wattle);
+void add_ci(Options wattle);
 void add_wake(Options wattle);
 /// And `resume`.
 void add_panic(Options wattle);

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 #include <grp.h>
+#include <pwd.h>
 #include <unistd.h>
 
+#include "agent/host/engine/registry_auth.hpp"
 #include "core/text.hpp"
 #include "models/library.hpp"
 #include "models/weights.hpp"
@@ -50,6 +52,12 @@ Result<> has_group(const std::string& name) {
   return fail(fmt::format("there is no group \"{}\" on this machine", name));
 }
 
+Result<> has_holder(const Cap& cap) {
+  if (cap.over == Cap::Over::group) return has_group(cap.name);
+  if (cap.over == Cap::Over::each_user || getpwnam(cap.name.c_str()) != nullptr) return {};
+  return fail(fmt::format("there is no user \"{}\" on this machine", cap.name));
+}
+
 Result<> has_series(const std::string& source, platform::RateKind kind) {
   if (source.empty()) return {};
   const auto rate = platform::read_rate(source, kind);
@@ -70,6 +78,10 @@ std::vector<std::string> warnings_about(const platform::AgentConfig& config) {
     warn.unless("meter.gnn", has_model("gnn", *gnn));
   warn.unless("power.shutdown_command", can_run(config.power.shutdown_command));
   warn.unless("power.veto_command", can_run(config.power.veto_command));
+  warn.unless("power.pause_command", can_run(config.power.pause_command));
+  warn.unless("power.resume_command", can_run(config.power.resume_command));
+  if (const auto& file = config.engine.auth_file)
+    warn.unless("engine.auth_file", agent::registry_auth(*file, "localhost/any"));
   return warn.lines;
 }
 
@@ -77,6 +89,8 @@ std::vector<std::string> warnings_about(const platform::CoordinatorConfig& confi
   Warnings warn;
   warn.unless("access.operator_group", has_group(config.operator_group));
   warn.unless("access.submit_group", has_group(config.submit_group));
+  warn.unless("access.any_user_group", has_group(config.any_user_group));
+  for (const Cap& cap : config.caps) warn.unless("cap", has_holder(cap));
   warn.unless("grid.price", has_series(config.price, platform::RateKind::price));
   warn.unless("grid.carbon", has_series(config.carbon, platform::RateKind::carbon));
   for (const auto& [name, file] : config.models) warn.unless("models." + name, has_model(name, file));
@@ -91,6 +105,13 @@ std::vector<std::string> warnings_about(const platform::Inventory& inventory) {
   Warnings warn{warnings_about(platform::CoordinatorConfig{.switches = inventory.site})};
   for (const platform::Inventory::Host& host : inventory.hosts)
     warn.unless("host " + host.name, platform::checked(host.power_switch, inventory.site));
+  return warn.lines;
+}
+
+std::vector<std::string> warnings_about(const platform::CiConfig& config) {
+  Warnings warn;
+  if (config.gitlab) warn.unless("gitlab.token_file", platform::read_file(config.gitlab->web.password_file));
+  if (config.github) warn.unless("github.token_file", platform::read_file(config.github->web.password_file));
   return warn.lines;
 }
 

@@ -18,6 +18,13 @@ void write_to_stream(LogStream stream, std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
+void say_evicted(const std::string& task, std::string_view when = {}) {
+  fmt::print(stderr, "wattle: if {} wrote anything{}, it has since made way for newer logs ([logs] quota)\n",
+             task, when);
+}
+
+}  // namespace
+
 LogPrinter printer_for(const std::string& name, bool one_of_many, bool as_json, bool raw) {
   if (as_json) {
     return {
@@ -30,13 +37,6 @@ LogPrinter printer_for(const std::string& name, bool one_of_many, bool as_json, 
            .tame = {!raw && isatty(STDOUT_FILENO) == 1, !raw && isatty(STDERR_FILENO) == 1}},
           write_to_stream};
 }
-
-void say_evicted(const std::string& task, std::string_view when = {}) {
-  fmt::print(stderr, "wattle: if {} wrote anything{}, it has since made way for newer logs ([logs] quota)\n",
-             task, when);
-}
-
-}  // namespace
 
 LogReader::LogReader(Client& client, std::uint64_t job, const std::vector<Json>& tasks, bool as_json,
                      bool raw)

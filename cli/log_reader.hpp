@@ -7,6 +7,9 @@
 
 namespace wattle::cli {
 
+/// Prints a task's output to this program's own streams.
+LogPrinter printer_for(const std::string& name, bool one_of_many, bool as_json, bool raw);
+
 /// Fetches a job's output from the coordinator and prints it, a round at a time.
 class LogReader {
  public:

@@ -83,13 +83,15 @@ Status run(const Globals& globals, const Arguments& arguments) {
   client.outlast_outages();
   say_on_broken_pipe_that_job_goes_on(*id);
   // With --json, standard output holds the finished job and nothing else.
-  const Json only_task{{"index", 0}, {"name", "main"}};
-  LogReader reader(client, *id, std::vector<Json>(globals.json ? 0 : 1, only_task), false, arguments.raw);
+  const auto tasks = globals.json ? Json{{"tasks", Json::array()}} : client.call("job.show", {{"job", *id}});
+  if (!tasks) return failed(tasks.error());
+  LogReader reader(client, *id, tasks->at("tasks"), false, arguments.raw);
   const auto job = attend(client, *id, reader);
   if (!job) return failed(job.error());
   if (globals.json) {
     print_json(*job);
-  } else if (job->at("tasks").at(0).at("ending") != "exited") {
+  } else if (const Json& all = job->at("tasks");
+             all.size() == 1 ? all[0].at("ending") != "exited" : job->at("state") != "done") {
     fmt::print(stderr, "wattle: job {}: {}\n", *id, cell(job->at("reason")));
   }
   return job->at("exit_code").get<int>();
@@ -106,6 +108,10 @@ void add_run(Options wattle) {
   command.value("--cpus", job.cpus, "CORES", "Guaranteed cores (1); it gets more while they are spare");
   command.value("--max-cpus", job.max_cpus, "CORES", "The most cores that it may get");
   command.value("-m,--memory", job.memory, "SIZE", "The memory limit (1g)");
+  command.value("--gpus", job.gpus, "N", "Give it this many GPUs of its own");
+  command.value("--shm-size", job.shm_size, "SIZE", "The size of /dev/shm (64m), which counts as memory");
+  command.value("--array", job.array, "RANGE",
+                "Run copies, told apart by WATTLE_INDEX: 100, 1-100, or 1-100%10");
   command.value("--deadline", job.deadline, "WHEN", "When it should be done: 2h, or 2027-01-05T08:00:00Z");
   command.value("--runtime", job.runtime, "DURATION", "How long you expect it to take at --cpus");
   command.value("--time-limit", job.time_limit, "DURATION", "Stop it after this long");
@@ -114,27 +120,37 @@ void add_run(Options wattle) {
                 "Let it move to another host: restart or checkpoint (never)");
   command.value("--name", job.name, "NAME", "The job's name (the image's)");
   command.values("-e,--env", job.env, "NAME[=VALUE]", "Set a variable, or pass it on");
+  job.submission.declare(command);
+  command.value("-w,--workdir", job.workdir, "FOLDER", "Start the command in this folder of the container");
   command.values("-l,--label", job.labels, "NAME[=VALUE]", "Label its container; reports group by labels");
   command.values("-v,--volume", job.volumes, "SOURCE:TARGET[:ro]", "Mount a path of the host");
   command.values("--device", job.devices, "PATH", "Give it a device of the host");
   command.values("-p,--publish", job.ports, "HOST:CONTAINER[/udp]", "Publish a port");
-  command.value("-u,--user", job.user, "USER", "Run as this user");
+  command.value("-u,--user", job.user, "USER", "Run as this user, if you may (yourself)");
   command.values("--host-label", job.host_labels, "NAME=VALUE", "Run only on a host with this label");
   command.flag("--service", job.service, "Start it again whenever it ends");
+  command.value("--health-cmd", job.health.command, "SCRIPT",
+                "Check it with this shell command; stop it if that keeps failing");
+  command.value("--health-interval", job.health.interval, "DURATION", "Between two checks (30s)");
+  command.value("--health-timeout", job.health.timeout, "DURATION", "For each check (10s)");
+  command.value("--health-start-period", job.health.start_period, "DURATION",
+                "Failures do not count while it starts (0s)");
+  command.value("--health-retries", job.health.retries, "How many failures in a row stop it (3)");
   command.flag("--reject-if-full", job.reject_if_full, "Fail if there is no room, in place of waiting");
   command.flag("-d,--detach", arguments.detach, "Print the job's number, and do not wait");
   command.flag("--rm", arguments.remove, "Does nothing: containers are always removed");
   command.flag("--raw", arguments.raw, "Pass colours and other control characters on to the terminal");
-  command.lacks({"-i", "-t", "-it", "-ti", "--interactive", "--tty"},
-                "a job has no input and no terminal; pass data with -v");
+  command.lacks(
+      {"-i", "-t", "-it", "-ti", "--interactive", "--tty"},
+      "a job has no input and no terminal; pass data with -v, or use `wattle exec -it` on a job that runs");
   command.lacks({"--restart"}, "use --service or --retries");
-  command.lacks({"--gpus"}, "use --device, with --host-label to find the host");
   command.lacks({"--network", "--net"},
                 "each host chooses that, under [engine] in its agent's configuration");
-  command.lacks({"-w", "--workdir"}, "run `sh -c 'cd DIR && COMMAND'`");
   command.lacks({"--entrypoint"}, "build an image with that entry point");
-  command.lacks({"--env-file"}, "use -e NAME, which passes on a variable of this shell");
-  command.example("  wattle run --cpus 2 --memory 4g --deadline 2h blender:4 render.sh");
+  command.example(
+      "  wattle run --cpus 2 --memory 4g --deadline 2h blender:4 render.sh\n"
+      "  wattle run -d --gpus 1 --array 1-20%4 --env-file train.env -w /work trainer:2 ./train.sh\n"
+      "  wattle run -d --service -p 8080:80 --health-cmd 'wget -qO- localhost' web:1");
   command.on_run([&](const Globals& globals) { return run(globals, arguments); });
 }
 

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <charconv>
 #include <cstdlib>
 #include <sstream>
 
 #include "core/text.hpp"
+#include "platform/config/env_file.hpp"
 #include "platform/config/job_file.hpp"
 
 namespace wattle::cli {
@@ -90,6 +92,83 @@ void read_deadline(const std::string& text, JobSpec& job, Faults& faults) {
   }
 }
 
+Result<std::int32_t> parse_gpus(std::string_view text) {
+  if (const auto count = parse_whole_number(text, 0, most_gpus)) return *count;
+  return fail(in_quotes(text) + " is not a number of GPUs", "",
+              "say how many, like --gpus 1; wattle chooses which");
+}
+
+Result<std::int32_t> parse_priority(std::string_view text) {
+  const bool lowers = text.starts_with('-');
+  const auto size =
+      parse_whole_number(text.substr(lowers || text.starts_with('+') ? 1 : 0), 0, highest_priority);
+  if (!size)
+    return fail(fmt::format("{0} is not a number from -{1} to {1}", in_quotes(text), highest_priority));
+  return static_cast<std::int32_t>(*size) * (lowers ? -1 : 1);
+}
+
+Result<std::vector<JobId>> parse_jobs(std::string_view text) {
+  std::vector<JobId> jobs;
+  for (const std::string_view part : split(text, ',')) {
+    std::uint64_t id = 0;
+    const auto parsed = std::from_chars(part.begin(), part.end(), id);
+    if (parsed.ptr != part.end() || id == 0)
+      return fail(in_quotes(part) + " is not a job's number", "", "`wattle jobs` lists them");
+    jobs.push_back(JobId{id});
+  }
+  return jobs;
+}
+
+struct Array {
+  std::uint32_t first = 0;
+  std::uint32_t count = 1;
+  std::optional<std::uint32_t> at_once;
+};
+
+Result<Array> parse_array(std::string_view text) {
+  const auto parts = split(text, '%');
+  const auto ends = split(parts.front(), '-');
+  const auto first = parse_whole_number(ends.front(), 0, INT32_MAX);
+  const auto last = parse_whole_number(ends.back(), 0, INT32_MAX);
+  const auto at_once = parse_whole_number(parts.size() > 1 ? parts.back() : "1", 1, INT32_MAX);
+  if (!first || !last || !at_once || *last < *first || ends.size() > 2 || parts.size() > 2)
+    return fail(in_quotes(text) + " is not an array", "",
+                "write 100 for 0 to 99, or 1-100, or 1-100%10 for ten at once");
+  return Array{ends.size() == 1 ? 0 : *first, ends.size() == 1 ? *first : *last - *first + 1,
+               parts.size() > 1 ? std::optional(*at_once) : std::nullopt};
+}
+
+std::optional<HealthCheck> health_from(const HealthFlags& flags, Faults& faults) {
+  const HealthCheck usual;
+  HealthCheck health{
+      .interval = faults.read("--health-interval", flags.interval, parse_duration).value_or(usual.interval),
+      .timeout = faults.read("--health-timeout", flags.timeout, parse_duration).value_or(usual.timeout),
+      .start_period = faults.read("--health-start-period", flags.start_period, parse_duration)
+                          .value_or(usual.start_period),
+      .retries = flags.retries};
+  if (!flags.command.empty()) health.command = {"/bin/sh", "-c", flags.command};
+  return health == usual ? std::nullopt : std::optional(health);
+}
+
+void apply(const SubmissionFlags& flags, JobSpec& job, Faults& faults) {
+  job.priority = faults.read("--priority", flags.priority, parse_priority).value_or(job.priority);
+  const auto await = [&](std::string_view flag, const std::vector<std::string>& lists,
+                         std::vector<JobId>& jobs) {
+    // As from `--after "$(wattle submit …)"`, where that failed.
+    if (is_among("", lists)) faults.add(flag, "it names no job");
+    for (const std::vector<JobId>& ids : faults.read(flag, lists, parse_jobs))
+      jobs.insert(jobs.end(), ids.begin(), ids.end());
+  };
+  await("--after", flags.after, job.after);
+  await("--after-any", flags.after_any, job.after_any);
+  // As with docker, a later file outranks an earlier one, and a task's own variables outrank both.
+  for (auto file = flags.env_files.rbegin(); file != flags.env_files.rend(); ++file) {
+    const auto env = platform::read_env_file(*file);
+    if (!env) faults.add("--env-file", describe(env.error()));
+    for (TaskSpec& task : job.tasks) task.env.merge(env.value_or(Labels{}));
+  }
+}
+
 // "flags:7: task.cores: …" speaks of a file that the user never saw.
 std::string in_terms_of_flags(const std::string& fault) {
   static const Labels flag_for{{"name", "--name"},
@@ -107,6 +186,19 @@ std::string in_terms_of_flags(const std::string& fault) {
                                {"task.user", "--user"},
                                {"task.host_labels", "--host-label"},
                                {"task.labels", "--label"},
+                               {"task.gpus", "--gpus"},
+                               {"task.migrate", "--migrate"},
+                               {"task.workdir", "--workdir"},
+                               {"task.shm_size", "--shm-size"},
+                               {"task.count", "--array"},
+                               {"task.first_index", "--array"},
+                               {"max_parallel", "--array"},
+                               {"after", "--after"},
+                               {"after_any", "--after-any"},
+                               {"task.health_command", "--health-cmd"},
+                               {"task.health_interval", "--health-interval"},
+                               {"task.health_timeout", "--health-timeout"},
+                               {"task.health_retries", "--health-retries"},
                                {"task.image", "IMAGE"}};
   const std::string line = fault.substr(fault.find(' ') + 1);
   const auto flag = flag_for.find(line.substr(0, line.find(':')));
@@ -120,7 +212,27 @@ Error in_terms_of_flags(const Error& error) {
   return {fmt::format("{}", fmt::join(lines, "\n")), error.cause, error.cure};
 }
 
+Result<std::string> checked_text(JobSpec job, const SubmissionFlags& flags, Faults faults) {
+  apply(flags, job, faults);
+  if (!faults.lines.empty()) return fail(fmt::format("{}", fmt::join(faults.lines, "\n")));
+  std::string text = platform::to_toml(job);
+  if (const auto checked = platform::parse_job(text, "flags"); !checked)
+    return fail(in_terms_of_flags(checked.error()));
+  return text;
+}
+
 }  // namespace
+
+void SubmissionFlags::declare(Options command) {
+  command.values("--env-file", env_files, "FILE", "Set the variables in a file of NAME=VALUE lines");
+  command.values("--after", after, "JOB", "Start once that job has succeeded, and fail if it does not");
+  command.values("--after-any", after_any, "JOB", "Start once that job has ended, in any way");
+  command.value("--priority", priority, "N", "From -100 to 100 (0); only operators may go above 0");
+}
+
+Result<std::string> job_file_for(JobSpec job, const SubmissionFlags& flags) {
+  return checked_text(std::move(job), flags, {});
+}
 
 Result<std::string> job_file_for(const RunFlags& flags) {
   if (flags.words.empty())
@@ -142,18 +254,21 @@ Result<std::string> job_file_for(const RunFlags& flags) {
   task.user = flags.user;
   task.host_labels = labels_from(flags.host_labels, faults);
   task.labels = container_labels_from(flags.labels);
+  task.gpus = faults.read("--gpus", flags.gpus, parse_gpus).value_or(0);
+  task.workdir = flags.workdir;
+  task.shm_size = faults.read("--shm-size", flags.shm_size, parse_bytes);
+  task.health = health_from(flags.health, faults);
+  const Array array = faults.read("--array", flags.array, parse_array).value_or(Array{});
+  task.first_index = array.first;
+  task.count = array.count;
 
   JobSpec job{.name = flags.name.empty() ? name_from(task.image) : flags.name,
               .kind = flags.service ? JobKind::service : JobKind::batch,
               .on_full = flags.reject_if_full ? OnFull::reject : OnFull::wait,
-              .tasks = {task}};
+              .tasks = {task},
+              .max_parallel = array.at_once};
   read_deadline(flags.deadline, job, faults);
-  if (!faults.lines.empty()) return fail(fmt::format("{}", fmt::join(faults.lines, "\n")));
-
-  std::string text = platform::to_toml(job);
-  if (const auto checked = platform::parse_job(text, "flags"); !checked)
-    return fail(in_terms_of_flags(checked.error()));
-  return text;
+  return checked_text(std::move(job), flags.submission, std::move(faults));
 }
 
 }  // namespace wattle::cli

@@ -4,6 +4,7 @@
 #include "cli/client.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "core/text.hpp"
 #include "report/table.hpp"
 
 namespace wattle::cli {
@@ -35,6 +36,29 @@ std::string render_cluster(const Json& cluster) {
   return table.render();
 }
 
+int gpus_of(const Json& job) {
+  int sum = 0;
+  for (const Json& task : job.at("tasks")) sum += task.value("gpus", 0);
+  return sum;
+}
+
+std::string state_of(const Json& task) {
+  const Json health = task.value("health", Json());
+  return cell(task.at("state")) + (!health.is_null()                      ? ", " + cell(health)
+                                   : task.at("ending") == "out_of_memory" ? ", out of memory"
+                                                                          : "");
+}
+
+std::string render_environment(const Json& tasks) {
+  std::string text;
+  for (const Json& task : tasks) {
+    if (tasks.size() > 1) text += fmt::format("# {}\n", cell(task.at("name")));
+    for (const auto& variable : task.at("env").items())
+      text += printable(variable.key() + '=' + variable.value().get<std::string>()) + '\n';
+  }
+  return text;
+}
+
 std::string render_job(const Json& job) {
   report::Table facts({{}, {}});
   facts.add({"job",
@@ -47,7 +71,14 @@ std::string render_job(const Json& job) {
     facts.add({"deadline", local_time(job.at("deadline")) + (job.at("late").get<bool>() ? ", missed" : "")});
   }
   if (const int moves = job.value("moves", 0); moves > 0) facts.add({"moves", std::to_string(moves)});
+  if (const int priority = job.value("priority", 0); priority != 0)
+    facts.add({"priority", std::to_string(priority)});
+  for (const auto& [key, title] : {std::pair("after", "after"), std::pair("after_any", "after any end of")})
+    if (const Json jobs = job.value(key, Json()); !jobs.empty()) facts.add({title, "job " + cell(jobs)});
+  if (const int gpus = gpus_of(job); gpus > 0) facts.add({"GPUs", std::to_string(gpus)});
   facts.add({"energy", energy_of(job)});
+  if (const Json joules = job.value("gpu_joules", Json()); !joules.is_null())
+    facts.add({"GPU energy", rounded(Joules{joules})});
 
   report::Table tasks({{"TASK"},
                        {"STATE"},
@@ -60,7 +91,7 @@ std::string render_job(const Json& job) {
                        {"TRIES", Align::right},
                        {"EXIT", Align::right}});
   for (const Json& task : job.at("tasks")) {
-    tasks.add({cell(task.at("name")), cell(task.at("state")), cell(task.at("host")), cell(task.at("cores")),
+    tasks.add({cell(task.at("name")), state_of(task), cell(task.at("host")), cell(task.at("cores")),
                cell(task.at("limit_cores")), size_of(task.at("memory_bytes")),
                span_of(task.at("cpu_seconds")), energy_of(task), cell(task.at("tries")),
                cell(task.at("exit_code"))});
@@ -68,11 +99,13 @@ std::string render_job(const Json& job) {
   return facts.render() + '\n' + tasks.render();
 }
 
-Status status(const Globals& globals, const std::string& job) {
+Status status(const Globals& globals, const std::string& job, bool environment) {
   Client client(globals);
+  if (job.empty() && environment) return bad_input({"--env needs a job", "", "give its number"});
   if (job.empty()) return show(globals, client.call("status"), render_cluster);
   const auto id = parse_job_id(job);
   if (!id) return failed(id.error());
+  if (environment) return show(globals, client.call("job.env", {{"job", *id}}), render_environment);
   return show(globals, client.call("job.show", {{"job", *id}}), render_job);
 }
 
@@ -82,10 +115,12 @@ void add_status(Options wattle) {
   Options command = wattle.subcommand("status", "Show a job and its tasks, or the cluster at a glance");
   auto& job = command.state<std::string>();
   command.argument("JOB", job, "The job's number", false);
+  auto& environment = command.state<bool>();
+  command.flag("--env", environment, "Show its variables instead; only its owner and operators may");
   command.example(
       "  wattle status\n"
       "  wattle status 12");
-  command.on_run([&](const Globals& globals) { return status(globals, job); });
+  command.on_run([&](const Globals& globals) { return status(globals, job, environment); });
 }
 
 }  // namespace wattle::cli

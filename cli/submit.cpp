@@ -3,18 +3,22 @@
 #include "cli/client.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/run_job.hpp"
 #include "platform/config/job_file.hpp"
 #include "platform/files.hpp"
 
 namespace wattle::cli {
 namespace {
 
-Status submit(const Globals& globals, const std::string& file) {
+Status submit(const Globals& globals, const std::string& file, const SubmissionFlags& flags) {
   const std::string name = file == "-" ? "<stdin>" : file;
-  const auto text = platform::read_text_file(file == "-" ? "/dev/stdin" : file);
+  auto text = platform::read_text_file(file == "-" ? "/dev/stdin" : file);
   if (!text) return bad_input(text.error());
   // The coordinator checks it too, but a fault is then shown even where there is none to ask.
-  if (const auto job = platform::parse_job(*text, name); !job) return bad_input(job.error());
+  const auto job = platform::parse_job(*text, name);
+  if (!job) return bad_input(job.error());
+  if (flags != SubmissionFlags{}) text = job_file_for(*job, flags);
+  if (!text) return bad_input(text.error());
 
   Client client(globals);
   const auto id = submit_job(client, *text, name);
@@ -29,10 +33,13 @@ void add_submit(Options wattle) {
       wattle.subcommand("submit", "Queue a job file, and print the job's number once it is stored");
   auto& file = command.state<std::string>();
   command.argument("FILE", file, "A job file, or - for standard input");
+  auto& flags = command.state<SubmissionFlags>();
+  flags.declare(command);
   command.example(
       "  wattle submit render.toml\n"
+      "  wattle submit --after 12 --env-file secrets.env encode.toml\n"
       "  wattle wait $(wattle submit render.toml)");
-  command.on_run([&](const Globals& globals) { return submit(globals, file); });
+  command.on_run([&](const Globals& globals) { return submit(globals, file, flags); });
 }
 
 }  // namespace wattle::cli

@@ -31,8 +31,22 @@ std::string first_forbidden(const AllowList& allowed, const TaskSpec& task) {
       return "port " + std::to_string(port.host);
   }
   const auto& users = allowed.users;
-  if (!users || std::find(users->begin(), users->end(), task.user) != users->end()) return {};
+  if (!users || is_among(task.user, *users)) return {};
+  if (task.submitter &&
+      (is_among(task.submitter->name, *users) || is_among(split(task.user, ':').front(), *users)))
+    return {};
   return task.user.empty() ? "a task that names no user" : "the user " + task.user;
+}
+
+ImageKey image_key(std::string_view name) {
+  // What the engines put before a short name.
+  for (const std::string_view implied : {"localhost/", "docker.io/", "library/"})
+    if (name.starts_with(implied)) name.remove_prefix(implied.size());
+  if (name.ends_with(":latest")) name.remove_suffix(std::string_view(":latest").size());
+  // FNV-1a, since the key is sent and stored, and std::hash may differ between two builds.
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char letter : name) hash = (hash ^ letter) * 0x100000001b3;
+  return ImageKey{hash};
 }
 
 bool can_restore(const CheckpointFacts& target, const CheckpointFacts& source) {

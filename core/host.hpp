@@ -54,6 +54,14 @@ struct Segment {
   bool operator==(const Segment&) const = default;
 };
 
+/// The newest kind of task that this release's agent can run. 1 brought GPUs, health checks and `exec`.
+inline constexpr std::uint32_t newest_task_format = 1;
+
+/// Stands for an image's name, the same however it is spelled.
+enum class ImageKey : std::uint64_t {};
+ImageKey image_key(std::string_view name);
+inline constexpr std::size_t most_images_reported = 1000;
+
 /// What an agent says about its host.
 struct HostFacts {
   std::string hardware_id;  ///< Differs between two machines booted from one disk image.
@@ -70,6 +78,9 @@ struct HostFacts {
   std::optional<CheckpointFacts> checkpoints;  ///< Without them, only tasks that may restart can move.
   std::vector<Segment> segments;               ///< Where it can relay Wake-on-LAN.
   AllowList allowed;
+  std::uint32_t task_format = newest_task_format;
+  std::string architecture;      ///< As images spell it: "amd64".
+  std::vector<ImageKey> images;  ///< Those that its engine holds, in order.
 
   bool operator==(const HostFacts&) const = default;
 };

@@ -82,6 +82,8 @@ struct Assignment {
   std::optional<Resumption> resumes;
   std::string owner;  ///< The submitter's name, for the host's history.
   Precedent precedent;
+  Labels addresses;               ///< Of linked tasks' hosts, by the names that it may call them.
+  std::vector<std::string> gpus;  ///< Their UUIDs. Its agent chooses them.
 };
 
 /// Whether its container comes from a checkpoint.
@@ -126,12 +128,17 @@ enum class Ending {
   not_started,  ///< The host refused it, or could not pull or start it. Nothing of it ran.
   lost,         ///< It may have run, and how it ended cannot be known.
   moved,        ///< Its progress is saved for another attempt to go on from.
+  unhealthy,    ///< Stopped, since its health check kept failing.
 };
+
+/// What kept an attempt from starting, where another host may well not have it.
+enum class Obstacle { none, image_missing, image_architecture, gpus_taken };
 
 struct Outcome {
   Ending ending = Ending::exited;
   std::optional<int> exit_code;
   std::string detail;
+  Obstacle obstacle = Obstacle::none;
 
   [[nodiscard]] bool succeeded() const { return ending == Ending::exited && exit_code == 0; }
   bool operator==(const Outcome&) const = default;
@@ -145,6 +152,8 @@ struct Consumption {
   CoreSeconds cpu;
   std::optional<Joules> energy;  ///< Of the host's source and scope. Absent is not zero.
   std::uint32_t resizes = 0;
+  /// All that its GPUs drew while it had them. Only a meter of the whole host has some of it in `energy` too.
+  std::optional<Joules> gpu_energy;
 
   bool operator==(const Consumption&) const = default;
 };
@@ -157,6 +166,8 @@ struct Footprint {
 
   bool operator==(const Footprint&) const = default;
 };
+
+enum class Health { unknown, passing, failing };
 
 struct AttemptStatus {
   AttemptId attempt{};
@@ -172,6 +183,8 @@ struct AttemptStatus {
   std::optional<Time> ended;
   std::optional<Outcome> outcome;
   std::optional<Footprint> footprint;
+  Health health = Health::unknown;
+  std::vector<std::string> gpus;
 
   bool operator==(const AttemptStatus&) const = default;
 };
@@ -207,6 +220,7 @@ struct HostReport {
   std::vector<Flow> flows;
   std::vector<MoveAnswer> moves;
   std::string relay_trouble;  ///< Why the latest magic packet did not leave.
+  std::int32_t gpus_in_outside_use = 0;
 
   bool operator==(const HostReport&) const = default;
 };

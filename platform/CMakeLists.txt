@@ -17,9 +17,11 @@ target_include_directories(wattle_wire_proto SYSTEM PUBLIC ${PROJECT_BINARY_DIR}
 target_link_libraries(wattle_wire_proto PUBLIC protobuf::libprotobuf-lite)
 
 wattle_library(platform
-  SOURCES clock.cpp control.cpp fd.cpp files.cpp log.cpp log_frames.cpp mailbox.cpp poll.cpp process.cpp
-          coprocess.cpp learner.cpp password_file.cpp random.cpp sandbox.cpp service.cpp signals.cpp spawn.cpp url.cpp workers.cpp
-          config/agent_config.cpp config/coordinator_config.cpp config/docker_spellings.cpp config/job_file.cpp
+  SOURCES base64.cpp clock.cpp control.cpp fd.cpp files.cpp log.cpp log_frames.cpp mailbox.cpp poll.cpp process.cpp
+          coprocess.cpp learner.cpp password_file.cpp random.cpp sandbox.cpp service.cpp signals.cpp spawn.cpp
+          unix_socket.cpp url.cpp workers.cpp
+          config/agent_config.cpp config/ci_config.cpp config/coordinator_config.cpp config/docker_spellings.cpp
+          config/env_file.cpp config/job_file.cpp
           config/meter_config.cpp config/toml_reader.cpp config/values.cpp
           grid/rate_source.cpp grid/rate_unit.cpp grid/series_file.cpp grid/series_layout.cpp
           reading/fields.cpp reading/fields_dates.cpp reading/stream.cpp
@@ -35,7 +37,9 @@ wattle_library(platform
 
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 find_package(OpenSSL REQUIRED)
-wattle_library(http SOURCES http.cpp web_client.cpp PUBLIC wattle_platform PRIVATE OpenSSL::SSL PkgConfig::httplib)
+wattle_library(http
+  SOURCES http.cpp http_duplex.cpp web_client.cpp
+  PUBLIC wattle_platform PRIVATE OpenSSL::SSL PkgConfig::httplib)
 
 find_package(nlohmann_json REQUIRED)
 wattle_library(redfish

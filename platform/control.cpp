@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,6 +13,7 @@
 
 #include "core/ids.hpp"
 #include "core/text.hpp"
+#include "platform/unix_socket.hpp"
 
 namespace wattle::platform {
 namespace {
@@ -25,16 +25,6 @@ constexpr std::ptrdiff_t most_connections_per_user = 128;
 constexpr std::size_t most_connections = 768;
 constexpr Duration stall_time = 30s;
 constexpr Duration longest_work = 30min;
-
-Result<sockaddr_un> address_of(const std::filesystem::path& path) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  if (path.native().size() >= sizeof address.sun_path) {
-    return fail(fmt::format("the socket path {} is too long", path.string()), "",
-                fmt::format("keep it under {} bytes", sizeof address.sun_path));
-  }
-  path.native().copy(address.sun_path, sizeof address.sun_path - 1);
-  return address;
-}
 
 const sockaddr* generic(const sockaddr_un& address) { return reinterpret_cast<const sockaddr*>(&address); }
 
@@ -54,7 +44,7 @@ std::optional<Caller> caller_on(int fd) {
 }  // namespace
 
 Result<ControlServer> ControlServer::listen(const std::filesystem::path& path) {
-  const auto address = address_of(path);
+  const auto address = unix_address(path);
   if (!address) return fail(address.error());
   const std::string what = fmt::format("cannot listen on {}", path.string());
   std::error_code ignored;
@@ -175,21 +165,11 @@ tl::expected<std::string, CallFailure> call_control(const std::filesystem::path&
         {fmt::format("no answer from a coordinator at {}", path.string()), std::move(cause), cure},
         may_have_arrived});
   };
-  const auto address = address_of(path);
-  if (!address) return tl::unexpected(CallFailure{address.error()});
-
-  const Fd fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const timeval limit{.tv_sec = patience / 1s, .tv_usec = (patience % 1s).count()};
-  setsockopt(fd.get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
-  setsockopt(fd.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
-  if (connect(fd.get(), generic(*address), sizeof *address) != 0) return failure(errno_text(errno), false);
-
-  const std::string line = std::string(request) + '\n';
-  for (std::size_t sent = 0; sent < line.size();) {
-    const ssize_t size = send(fd.get(), line.data() + sent, line.size() - sent, MSG_NOSIGNAL);
-    if (size < 0 && errno != EINTR) return failure(errno_text(errno), true);
-    sent += std::max<ssize_t>(size, 0);
-  }
+  if (const auto address = unix_address(path); !address) return tl::unexpected(CallFailure{address.error()});
+  const auto connection = connect_unix(path, patience);
+  if (!connection) return failure(connection.error().what, false);
+  const Fd& fd = *connection;
+  if (!send_all(fd.get(), std::string(request) + '\n')) return failure(errno_text(errno), true);
   std::string answer;
   std::array<char, 65536> block;
   while (const ssize_t size = read(fd.get(), block.data(), block.size())) {

@@ -24,7 +24,7 @@ enum class CallId : std::uint64_t {};
 
 struct Caller {
   std::uint32_t uid = 0;
-  std::vector<std::uint32_t> groups;
+  std::vector<std::uint32_t> groups;  ///< The primary one comes last.
 };
 
 struct Call {

@@ -77,6 +77,7 @@ Result<HttpReply> UnixHttpClient::send(const std::filesystem::path& socket, cons
   sent.path = request.target;
   sent.body = request.json;
   sent.set_header("Host", "localhost");  // The default, the socket's path, is no valid host name.
+  for (const auto& header : request.headers) sent.set_header(header.first, header.second);
   if (!request.json.empty()) sent.set_header("Content-Type", "application/json");
   if (request.upload) {
     client.set_write_timeout(request.patience);

@@ -23,6 +23,7 @@ struct HttpRequest {
   /// A tar archive as the body, in place of `json`. Each call gives its next bytes, or none to hang up.
   std::function<std::string_view()> upload;
   Bytes upload_size;
+  std::map<std::string, std::string> headers;
 };
 
 struct HttpReply {

@@ -17,6 +17,7 @@ struct PowerModel {
   PowerCurve curve;  ///< All that its agent knows. With `measured`, the nearest fit to that.
   /// At 0, 10, … 100% of its cores, as SPECpower lists them. Memory and network then add nothing.
   std::optional<std::array<Watts, 11>> measured;
+  Watts busy_gpu;  ///< What each adds while a task holds it. An idle one is part of the curve.
 
   static PowerModel from_measurements(const std::array<Watts, 11>& watts);
   [[nodiscard]] Watts at(double cpu_share, double memory_share = 0, double network_share = 0) const;
@@ -40,7 +41,9 @@ struct HostType {
   Transition shutdown;
   Transition resume;
   Transition suspend;
+  std::int32_t gpus_in_outside_use = 0;  ///< Of its capacity, for the whole run.
 
+  [[nodiscard]] std::int32_t free_gpus() const { return capacity.gpus - gpus_in_outside_use; }
   bool operator==(const HostType&) const = default;
 };
 

@@ -38,6 +38,7 @@ void Machine::start(AttemptId attempt, const Program& program, Cores request, By
   state_.processes.set(attempt, std::move(process));
   memory_ += memory;
   requests_ += request;
+  busy_gpus_ += program.gpus;
   if (program.demand) ++services_;
   state_.stale = true;
 }
@@ -54,6 +55,7 @@ void Machine::remove(AttemptId attempt) {
   if (gone == nullptr) return;
   memory_ -= gone->memory;
   requests_ -= gone->request;
+  busy_gpus_ -= gone->program.gpus;
   if (gone->program.demand) --services_;
   state_.processes.erase(attempt);
   state_.stale = true;
@@ -69,7 +71,8 @@ std::vector<AttemptId> Machine::exited() const {
 
 Watts Machine::power() const {
   const double network = capacity_.bandwidth > BitsPerSecond{} ? traffic_ / capacity_.bandwidth : 0;
-  return power_.at(settled().busy / core_count(capacity_.cores), memory_ / capacity_.memory, network);
+  return power_.at(settled().busy / core_count(capacity_.cores), memory_ / capacity_.memory, network) +
+         power_.busy_gpu * busy_gpus_;
 }
 
 void Machine::run_until(Time time) {

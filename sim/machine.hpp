@@ -92,6 +92,7 @@ class Machine {
   Bytes memory_;
   BitsPerSecond traffic_;
   std::size_t services_ = 0;
+  std::int32_t busy_gpus_ = 0;
   Joules working_energy_;
   Cores requests_;
   CoreSeconds requested_;

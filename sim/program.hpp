@@ -21,6 +21,7 @@ struct Program {
   double parallel = 1;  ///< The share of its work that spreads over cores, by Amdahl's law.
   /// A program that has one never ends by itself.
   std::shared_ptr<const Demand> demand;
+  std::int32_t gpus = 0;  ///< It asks for these, and keeps them busy from its start to its end.
 
   bool operator==(const Program&) const = default;
 

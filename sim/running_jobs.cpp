@@ -31,7 +31,8 @@ JobSpec spec_of(const WorkloadJob& job) {
     told.max_cores = task.ceiling;
     told.memory = task.memory;
     told.runtime = task.estimate;
-    told.migrate = job.movable ? Migrate::checkpoint : Migrate::stay;
+    told.gpus = task.program.gpus;
+    told.migrate = job.movable && told.gpus == 0 ? Migrate::checkpoint : Migrate::stay;
   }
   return spec;
 }

@@ -17,11 +17,16 @@ bool throttles_a_service(const Machine& machine) {
 
 }  // namespace
 
-Result<SimulatedAgent> SimulatedAgent::boot(Machine& machine, Engine& engine, agent::AgentSetup setup) {
+Result<SimulatedAgent> SimulatedAgent::boot(Machine& machine, Engine& engine, agent::AgentSetup setup,
+                                            std::int32_t gpus_in_outside_use) {
   setup.facts.capacity = machine.capacity();
   setup.facts.curve = machine.curve();
   auto agent = agent::Agent::create(std::move(setup), {}, machine.now());
   if (!agent) return fail(agent.error());
+  std::vector<agent::GpuSighting> gpus(machine.capacity().gpus);
+  for (std::int32_t gpu = 0; gpu < std::ssize(gpus); ++gpu)
+    gpus[gpu] = {std::to_string(gpu), gpu < gpus_in_outside_use};
+  agent->on_gpus(gpus, machine.now());
   return SimulatedAgent(machine, engine, std::move(*agent));
 }
 

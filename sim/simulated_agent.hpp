@@ -25,7 +25,8 @@ class Engine {
 class SimulatedAgent {
  public:
   /// The machine and the engine must outlive it. The setup's capacity and curve are taken from the machine.
-  static Result<SimulatedAgent> boot(Machine& machine, Engine& engine, agent::AgentSetup setup);
+  static Result<SimulatedAgent> boot(Machine& machine, Engine& engine, agent::AgentSetup setup,
+                                     std::int32_t gpus_in_outside_use = 0);
 
   /// At the machine's present time. They take effect in the next `run_until`.
   void deliver(const HostOrders& orders) { agent_.on_orders(orders, machine_->now()); }
@@ -60,6 +61,7 @@ class SimulatedAgent {
   void perform(const agent::HandsOff& /*hands_off*/) {}
   void perform(const agent::Resize& resize);
   void perform(const agent::FollowLogs& /*follow*/) {}
+  void perform(const agent::CheckHealth& /*check*/) {}
   void perform(const agent::CollectLogs& collect) { agent_.on_logs_collected(collect.attempt); }
   void perform(const agent::Remove& remove) { agent_.on_removed(remove.attempt); }
   void perform(agent::SendReport& send) { reports_.push_back(std::move(send.report)); }

@@ -12,7 +12,7 @@ Result<std::vector<HostReport>> SimulatedHost::run_until(Time now) {
     up_at_ = never;
     machine_.run_until(now);
     ++setup_.boot;
-    auto booted = SimulatedAgent::boot(machine_, *this, setup_);
+    auto booted = SimulatedAgent::boot(machine_, *this, setup_, type_->gpus_in_outside_use);
     if (!booted) return fail(booted.error());
     agent_.emplace(std::move(*booted));
   }

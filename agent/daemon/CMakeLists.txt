@@ -2,9 +2,11 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 wattle_library(agent_daemon
-  SOURCES allow_list.cpp cluster_link.cpp daemon.cpp footprint.cpp host.cpp joiner.cpp labelled.cpp metering.cpp reload.cpp
+  SOURCES allow_list.cpp cluster_link.cpp daemon.cpp footprint.cpp gpu_watch.cpp host.cpp joiner.cpp labelled.cpp
+          metering.cpp path_rights.cpp reload.cpp
           service_watch.cpp settings.cpp start_up.cpp state_store.cpp supervisor.cpp systemd.cpp
           cgroups/limit_files.cpp cgroups/limit_keeper.cpp cgroups/limits.cpp cgroups/resize_log.cpp
+          engine/exec_output.cpp engine/health_checks.cpp engine/peer_names.cpp engine/remote_commands.cpp
           engine/runner.cpp engine/survey.cpp engine/task_containers.cpp
           logs/log_shipper.cpp logs/log_trimmer.cpp
           moves/archive.cpp moves/cgroup_image.cpp moves/criu_log.cpp moves/move_files.cpp moves/offers.cpp

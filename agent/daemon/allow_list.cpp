@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "agent/daemon/path_rights.hpp"
+#include "core/text.hpp"
+
 namespace wattle::agent {
 namespace {
 
@@ -29,7 +32,14 @@ bool is_under(const fs::path& path, const fs::path& allowed) {
   return !missing && std::mismatch(root.begin(), root.end(), path.begin(), path.end()).first == root.end();
 }
 
-Result<> resolve(std::string& path, const std::vector<fs::path>& allowed, std::string_view key) {
+bool is_in_reach(const fs::path& real, const TaskSpec& task) {
+  if (!task.submitter) return true;
+  const auto uid = parse_whole_number(split(task.user, ':').front(), 0, UINT32_MAX);
+  return uid && can_reach(real, *uid, task.submitter->groups);
+}
+
+Result<> resolve(std::string& path, const TaskSpec& task, const std::vector<fs::path>& allowed,
+                 std::string_view key) {
   if (auto spelled = check_spelling(path); !spelled) return spelled;
   // The allow-list comes first, so that a refusal says nothing about what exists outside it.
   std::error_code error;
@@ -37,7 +47,11 @@ Result<> resolve(std::string& path, const std::vector<fs::path>& allowed, std::s
   if (error || std::none_of(allowed.begin(), allowed.end(),
                             [&](const fs::path& root) { return is_under(real, root); }))
     return refuse(path, key);
-  if (fs::canonical(path, error) != real) return fail(path + " does not exist on this host");
+  if (!is_in_reach(real, task))
+    return fail(fmt::format("{} is in a folder that is closed to {}", path, task.submitter->name));
+  if (fs::canonical(path, error) != real)
+    return fail(path + " does not exist on this host", "",
+                "make it there first, or keep to hosts that have it with host_labels");
   path = real;
   return check_spelling(path);
 }
@@ -73,10 +87,10 @@ Result<TaskSpec> admit(TaskSpec task, const Allow& allow) {
   if (!is_image_name(task.image)) return fail(fmt::format("\"{}\" is not the name of an image", task.image));
   for (Mount& mount : task.mounts) {
     if (auto spelled = check_spelling(mount.target); !spelled) return fail(spelled.error());
-    if (auto found = resolve(mount.source, allow.mounts, "mounts"); !found) return fail(found.error());
+    if (auto found = resolve(mount.source, task, allow.mounts, "mounts"); !found) return fail(found.error());
   }
   for (std::string& device : task.devices)
-    if (auto found = resolve(device, allow.devices, "devices"); !found) return fail(found.error());
+    if (auto found = resolve(device, task, allow.devices, "devices"); !found) return fail(found.error());
   if (const std::string thing = first_forbidden(spelled_out(allow), task); !thing.empty())
     return fail("this host does not allow " + thing, "", "add it to [allow] there");
   return task;

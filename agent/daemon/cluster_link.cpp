@@ -73,6 +73,12 @@ void Daemon::talk_to_coordinator() {
     for (const Assignment& assignment : orders.run) ordered_to_run_.push_back(assignment.attempt);
     joiner_.on_orders();
   }
+  for (platform::ExecRequest& request : uplink_->take_exec_requests()) {
+    const AttemptRecord* record = agent_.find(request.attempt);
+    remote_commands_.start(std::move(request),
+                           record != nullptr && record->status.phase == AttemptPhase::running,
+                           uplink_->log_channel());
+  }
   const std::optional<Error>& error = uplink_->trouble();
   const std::string trouble = error ? describe(*error) : "";
   if (std::exchange(uplink_trouble_, trouble) == trouble || !error) return;

@@ -98,6 +98,7 @@ void Daemon::tick(Time now) {
   follow_advice_setting();
   metering_.tick(now);
   supervisor_.tick(now);
+  gpus_.tick(now);
   service_.show(status_line(now));
   const std::lock_guard lock(snapshot_mutex_);
   if (snapshot_state_ == Snapshot::current) snapshot_state_ = Snapshot::old;

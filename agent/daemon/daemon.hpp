@@ -6,6 +6,9 @@
 #include <mutex>
 #include <optional>
 
+#include "agent/daemon/engine/health_checks.hpp"
+#include "agent/daemon/engine/remote_commands.hpp"
+#include "agent/daemon/gpu_watch.hpp"
 #include "agent/daemon/history/keeper.hpp"
 #include "agent/daemon/joiner.hpp"
 #include "agent/daemon/logs/log_shipper.hpp"
@@ -77,6 +80,7 @@ class Daemon {
   void perform(const Resize& resize);
   void perform(FollowLogs follow);
   void perform(CollectLogs collect);
+  void perform(CheckHealth check) { health_checks_.check(check.attempt); }
   void perform(const SendReport& send);
   void perform(const CheckShutdown& check) { last_word_.check(check); }
   void perform(ShutDown shut_down);
@@ -109,6 +113,9 @@ class Daemon {
   LastWord last_word_;
   Readiness readiness_;
   WakeRelay relay_;
+  GpuWatch gpus_{config_, host_.roots.procfs, agent_, mailbox_};
+  HealthChecks health_checks_{agent_, engine_, *mailbox_};
+  RemoteCommands remote_commands_{engine_};
 
   Time next_tick_;
   bool said_to_advise_ = false;

@@ -1,5 +1,6 @@
 #include "agent/daemon/host.hpp"
 
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -43,6 +44,24 @@ std::string host_name() {
 
 }  // namespace
 
+std::string_view own_architecture() {
+  static const std::string name = [] {
+    const Labels spellings{
+        {"x86_64", "amd64"}, {"aarch64", "arm64"}, {"i686", "386"}, {"armv7l", "arm"}, {"armv6l", "arm"}};
+    utsname system{};
+    ::uname(&system);
+    const auto found = spellings.find(system.machine);
+    return found != spellings.end() ? found->second : system.machine;
+  }();
+  return name;
+}
+
+bool runs_architecture(std::string_view architecture) {
+  if (own_architecture() == "amd64") return is_among(architecture, {"", "amd64", "x86_64", "386"});
+  if (own_architecture() == "arm64") return is_among(architecture, {"", "arm64", "aarch64", "arm"});
+  return architecture.empty() || architecture == own_architecture();
+}
+
 std::string hardware_id(const fs::path& sysfs) {
   for (const char* file : {"class/dmi/id/product_uuid", "firmware/devicetree/base/serial-number"})
     if (std::string id = lower_case_line(sysfs / file); is_unique(id)) return id;
@@ -77,7 +96,8 @@ Result<Host> describe_host(const platform::AgentConfig& config, const KernelRoot
                 .can_shut_down = config.power.shutdown != platform::AgentConfig::Power::Shutdown::none,
                 .can_sleep = config.power.suspend != platform::AgentConfig::Power::Shutdown::none,
                 .can_hand_over = true,
-                .allowed = spelled_out(config.allow)};
+                .allowed = spelled_out(config.allow),
+                .architecture = std::string(own_architecture())};
   if (host.facts.capacity.cores < core_step || host.facts.capacity.memory <= Bytes{})
     return fail("the reserve leaves nothing for tasks",
                 "this host has " + to_text(offered.cores) + " cores and " + rounded(offered.memory),

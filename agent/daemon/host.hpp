@@ -18,6 +18,11 @@ struct Host : Machine {
 
 Result<Host> describe_host(const platform::AgentConfig& config, const KernelRoots& roots);
 
+/// As images spell it: "amd64".
+std::string_view own_architecture();
+/// Whether this machine runs such an image natively. One that names none passes.
+bool runs_architecture(std::string_view architecture);
+
 /// From firmware or a network card, never from the disk: a cloned image must not share it.
 std::string hardware_id(const std::filesystem::path& sysfs);
 

@@ -93,9 +93,11 @@ void Metering::save_curve() {
 void Metering::sample() {
   const Tally tally = sampler_.sample(Moment::now());
   if (const auto energy = sampler_.meter().energy()) agent_.on_host_energy(*energy);
-  for (const SampledContainer& container : sampler_.containers())
-    if (container.who->attempt)
-      agent_.on_usage(*container.who->attempt, container.usage, container.energy, tally.end);
+  for (const SampledContainer& container : sampler_.containers()) {
+    if (!container.who->attempt) continue;
+    if (container.gpu_energy) agent_.on_gpu_energy(*container.who->attempt, *container.gpu_energy);
+    agent_.on_usage(*container.who->attempt, container.usage, container.energy, tally.end);
+  }
   if (on_sample) on_sample(tally);
 }
 

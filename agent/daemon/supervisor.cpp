@@ -19,6 +19,8 @@ constexpr int longest_retry_seconds = 5;
 // Time for the sampler to learn a new container's name.
 constexpr Duration naming_delay = 2s;
 constexpr Duration event_reconnect_delay = 5s;
+// For changes whose events were missed.
+constexpr Duration image_list_period = 10min;
 // The first miss is usually a container that has just ended.
 constexpr int misses_before_a_warning = 3;
 
@@ -74,7 +76,8 @@ Supervisor::Supervisor(Parts parts, Host host, LimitKeeper keeper)
       events_([this](const std::stop_token& stop) {
         do {
           (void)parts_.engine.events(
-              [this](const std::string& name) { parts_.mailbox.post([this, name] { on_event(name); }); });
+              [this](const std::string& name) { parts_.mailbox.post([this, name] { on_event(name); }); },
+              [this] { parts_.mailbox.post([this] { images_due_ = {}; }); });
           parts_.mailbox.post([this] { survey_due_ = {}; });
         } while (pause(stop, event_reconnect_delay));
       }) {
@@ -90,6 +93,7 @@ void Supervisor::tick(Time now) {
   offers_.refresh();
   explain_events(now);
   if (now >= survey_due_ && !surveying_) begin_survey(now);
+  if (now >= images_due_ && !listing_images_ && engine_trouble_.empty()) list_images(now);
   // The engine learns of an exit a little after we do.
   for (const auto& [attempt, tracked] : tracked_) {
     const SampledContainer* found = sampled(attempt);
@@ -131,6 +135,8 @@ ContainerSighting Supervisor::book_usage(AttemptId attempt, const TaskContainer&
   // Also if it is over already: the sampler has followed it from its start.
   const SampledContainer* counted =
       record == nullptr ? nullptr : sampler_.claim(found.id, attempt, record->status.consumed.energy);
+  if (running && counted != nullptr && !record->status.gpus.empty())
+    sampler_.lend_gpus(found.id, record->status.gpus, record->status.consumed.gpu_energy);
   ContainerSighting sighting = found.sighting;
   if (!running && counted != nullptr) {
     parts_.metering.sample();
@@ -244,6 +250,20 @@ void Supervisor::on_survey(const EngineResult<Survey>& survey) {
   review_foreign(*survey);
   // The report that first calls the host ready must not offer cores that labels have claimed.
   labelled_.review(platform::now());
+}
+
+void Supervisor::list_images(Time now) {
+  listing_images_ = true;
+  images_due_ = now + image_list_period;
+  surveyor_.run([this] { return parts_.engine.images(); },
+                [this](const EngineResult<std::vector<std::string>>& names) {
+                  listing_images_ = false;
+                  if (!names) return;
+                  std::set<ImageKey> keys;
+                  for (const std::string& name : *names)
+                    if (keys.size() < most_images_reported) keys.insert(image_key(name));
+                  parts_.agent.on_images({keys.begin(), keys.end()});
+                });
 }
 
 void Supervisor::review_own(const Survey& survey) {

@@ -72,6 +72,7 @@ class Supervisor {
   void on_survey(const EngineResult<Survey>& survey);
   void review_own(const Survey& survey);
   void review_foreign(const Survey& survey);
+  void list_images(Time now);
 
   Parts parts_;
   Host host_;
@@ -91,6 +92,8 @@ class Supervisor {
   bool surveying_ = false;
   Time surveyed_;
   Time survey_due_;
+  Time images_due_;
+  bool listing_images_ = false;
   std::map<std::string, Time> unexplained_;  ///< The names in events about others' containers.
   bool knows_of_checkpoints_ = false;
   std::set<AttemptId> hand_overs_;  ///< Those that wait for that.

@@ -1,6 +1,8 @@
 wattle_library(agent_logic
   SOURCES
     agent.cpp
+    gpus.cpp
+    health.cpp
     labelled.cpp
     labels.cpp
     moves.cpp orders.cpp

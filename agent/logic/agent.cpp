@@ -1,5 +1,5 @@
-// The life of attempts on one host. The rest of the class is in orders.cpp, labelled.cpp, moves.cpp and
-// shutdown.cpp.
+// The life of attempts on one host. The rest of the class is in orders.cpp, gpus.cpp, health.cpp,
+// labelled.cpp, moves.cpp and shutdown.cpp.
 
 #include "agent/logic/agent.hpp"
 
@@ -15,6 +15,7 @@ namespace {
 constexpr Duration engine_retry = 20s;
 // A crash forgets at most this much of a running attempt's energy.
 constexpr Duration consumption_save_period = 30s;
+constexpr Duration first_check_after = 5s;
 
 bool has_ended(const AttemptStatus& status) { return status.phase >= AttemptPhase::finishing; }
 
@@ -144,6 +145,8 @@ void Agent::mark_running(Attempt& attempt, Time started, Time now) {
   record.status.limit_reason.clear();
   attempt.start_sent = true;
   set_phase(attempt, AttemptPhase::running);
+  if (const auto& health = record.assignment.spec->health)
+    attempt.health_due = now + std::min(health->interval, first_check_after);
   scaler_.add(record.status.attempt, terms_of(record.assignment, setup_.facts.capacity.cores, started), now);
 }
 
@@ -160,6 +163,7 @@ void Agent::mark_ended(Attempt& attempt, Outcome outcome, Time ended, Time now) 
   if (ran && !status.started) status.started = ended;
   status.ended = ended;
   status.outcome = std::move(outcome);
+  release_gpus(status, now);
   attempt.recovering = false;
   set_phase(attempt, ran ? AttemptPhase::finishing : AttemptPhase::ended);
   if (ran) effects_.emplace_back(CollectLogs{status.attempt});
@@ -287,8 +291,9 @@ bool Agent::drive(Attempt& attempt, Time now) {
     attempt.start_sent = true;
     effects_.emplace_back(Start{id});
   } else {
-    attempts_due_ = std::min(attempts_due_, time_is_up(record));
-    return !saved || time_is_up(record) != never;
+    const Time due = std::min(time_is_up(record), check_health(attempt, now));
+    attempts_due_ = std::min(attempts_due_, due);
+    return !saved || due != never;
   }
   return true;
 }

@@ -43,6 +43,11 @@ struct ContainerSighting {
   Outcome outcome;            ///< If it has exited.
 };
 
+struct GpuSighting {
+  std::string id;
+  bool busy = false;  ///< Some program computes on it, or it cannot be asked.
+};
+
 /// One host's state machine. It does no I/O: call the `on_…` functions as things happen, then `advance`,
 /// and carry out the effects that it returns, in order. The daemon and the simulator both drive this class.
 class Agent {
@@ -67,10 +72,13 @@ class Agent {
   /// `refusal` is empty if the task can come.
   void on_expected(AttemptId from, std::string refusal);
   void on_hand_over_failed(AttemptId attempt, std::string why);
+  /// `unknown` if the engine could not be asked, which says nothing of the task.
+  void on_health(AttemptId attempt, Health health, Time now);
 
   /// Counters since the container started. Give fresh ones when `next_decision` is due, and the last
   /// before `on_ended`. `energy` goes on from the saved figure after a restart.
   void on_usage(AttemptId attempt, const Usage& usage, std::optional<Joules> energy, Time now);
+  void on_gpu_energy(AttemptId attempt, Joules energy);
   /// It goes out with the next report.
   void on_footprint(AttemptId attempt, const Footprint& footprint);
   void on_host_energy(const HostEnergy& energy) { energy_ = energy; }
@@ -80,6 +88,9 @@ class Agent {
   // Each goes out at once if it is news.
   void on_checkpoint_facts(const std::optional<CheckpointFacts>& facts);
   void on_segments(const std::vector<Segment>& segments);
+  void on_images(const std::vector<ImageKey>& images);
+  /// All that the host offers.
+  void on_gpus(const std::vector<GpuSighting>& gpus, Time now);
   /// `trouble` is empty if the packet left.
   void on_relayed(const std::string& trouble);
   void on_owner_limit(AttemptId attempt, Cores limit, Time now);
@@ -123,6 +134,13 @@ class Agent {
     bool forgotten = false;
     bool stop_after_move = false;  ///< It was told to stop while it was being handed over.
     Time ask_again;                ///< When its Stop or Remove is due next.
+    Time health_due = never;       ///< `never` while a check runs.
+    std::uint32_t failed_checks = 0;
+  };
+
+  struct Gpu {
+    GpuSighting seen;
+    Time released;  ///< By the last attempt that had it.
   };
 
   struct Guarantee {
@@ -150,6 +168,13 @@ class Agent {
   void drive_due(Time now);
   [[nodiscard]] bool drive(Attempt& attempt, Time now);
   void rescale(Time now);
+  /// Returns when the next check is due.
+  Time check_health(Attempt& attempt, Time now);
+  /// The first that no attempt holds and no stranger uses; fewer if there are not that many.
+  [[nodiscard]] std::vector<std::string> free_gpus(std::int32_t count) const;
+  void release_gpus(const AttemptStatus& status, Time now);
+  [[nodiscard]] bool is_held(const Gpu& gpu) const;
+  [[nodiscard]] std::int32_t gpus_in_outside_use() const;
   void on_labelled_owner_limit(AttemptId id, Cores limit, Time now);
   [[nodiscard]] Cores cores_for_tasks() const;
   void follow_moves(const HostOrders& orders, Time now);
@@ -170,6 +195,7 @@ class Agent {
   AttemptId next_labelled_ = first_labelled;
   std::optional<HostEnergy> energy_;
   std::vector<Flow> flows_;
+  std::vector<Gpu> gpus_;
   std::string not_ready_;
   std::string relay_trouble_;
   bool hands_off_ = false;

@@ -73,6 +73,10 @@ struct CollectLogs {
 struct Remove {
   AttemptId attempt{};
 };
+/// Run its health check: `on_health`.
+struct CheckHealth {
+  AttemptId attempt{};
+};
 struct SendReport {
   HostReport report;
 };
@@ -88,6 +92,6 @@ struct ShutDown {
 };
 
 using Effect = std::variant<Save, Prepare, Start, Stop, Resize, FollowLogs, CollectLogs, Remove, SendReport,
-                            CheckShutdown, ShutDown, Expect, Offers, Relay, HandsOff>;
+                            CheckShutdown, ShutDown, Expect, Offers, Relay, HandsOff, CheckHealth>;
 
 }  // namespace wattle::agent

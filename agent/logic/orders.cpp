@@ -115,16 +115,27 @@ void Agent::admit(const Assignment& assignment, bool also_stopped, Time now) {
                              .submitted = assignment.submitted,
                              .request = assignment.spec->cores,
                              .memory = assignment.spec->memory,
-                             .limit = assignment.spec->cores};
-  set_phase(hold({.record = {.assignment = assignment, .status = status}, .saved_at = now}),
-            AttemptPhase::preparing);
-  if (!also_stopped) effects_.emplace_back(Prepare{assignment});
+                             .limit = assignment.spec->cores,
+                             .gpus = free_gpus(assignment.spec->gpus)};
+  Attempt& attempt = hold({.record = {.assignment = assignment, .status = status}, .saved_at = now});
+  attempt.record.assignment.gpus = status.gpus;
+  set_phase(attempt, AttemptPhase::preparing);
+  if (std::ssize(status.gpus) < assignment.spec->gpus) {
+    mark_ended(attempt,
+               {.ending = Ending::not_started,
+                .detail = "its host's GPUs are in use",
+                .obstacle = Obstacle::gpus_taken},
+               now, now);
+  } else if (!also_stopped) {
+    effects_.emplace_back(Prepare{attempt.record.assignment});
+  }
 }
 
 void Agent::on_advising(bool advises) { learn(setup_.advises, advises); }
 void Agent::on_readiness(const std::string& not_ready) { learn(not_ready_, not_ready); }
 void Agent::on_relayed(const std::string& trouble) { learn(relay_trouble_, trouble); }
 void Agent::on_segments(const std::vector<Segment>& segments) { learn(setup_.facts.segments, segments); }
+void Agent::on_images(const std::vector<ImageKey>& images) { learn(setup_.facts.images, images); }
 void Agent::on_checkpoint_facts(const std::optional<CheckpointFacts>& facts) {
   learn(setup_.facts.checkpoints, facts);
 }
@@ -140,7 +151,8 @@ HostReport Agent::report(Time now) {
       .shutdown = answer_,
       .rehearsal = rehearsal_answer_,
       .flows = flows_,
-      .relay_trouble = relay_trouble_};
+      .relay_trouble = relay_trouble_,
+      .gpus_in_outside_use = gpus_in_outside_use()};
   for (const auto& [attempt, answer] : move_answers_) {
     if (answer) report.moves.push_back({attempt, *answer});
   }

@@ -103,7 +103,7 @@ Offer inputs(std::string_view typed) {
 /// `place` is like "report --by".
 Candidates fixed_choices(std::string_view place) {
   if (place == "run --migrate") return plain({"never", "restart", "checkpoint"});
-  if (place == "check --as") return plain({"job", "agent", "coordinator", "inventory"});
+  if (place == "check --as") return plain({"job", "agent", "coordinator", "inventory", "ci"});
   if (place == "audit --by") return plain({"container", "image", "project", "label"});
   if (place == "report --by") return plain(report::grouping_names);
   if (place == "report --carbon-method") return plain({"location", "market"});
@@ -117,8 +117,11 @@ Candidates words_for(const Blank& blank, std::string_view place) {
   const std::string& name = blank.option.names.back();
   if (place == "policy set VALUE") return setting_values(blank.arguments.front());
   if (name == "JOB-or-HOST") return jobs(blank.globals, false) + hosts(blank.globals);
-  if (name == "JOB" || name == "--job") return jobs(blank.globals, blank.command.name == "cancel");
-  if (name == "--host" || (name == "NAME" && place != "host add NAME")) return hosts(blank.globals);
+  if (name.starts_with("--after")) return jobs(blank.globals, true);
+  if (name == "JOB" || name == "--job")
+    return jobs(blank.globals, is_among(blank.command.name, {"cancel", "exec"}));
+  if (name == "--host" || name == "HOST-or-LABEL" || (name == "NAME" && place != "host add NAME"))
+    return hosts(blank.globals);
   return fixed_choices(place);
 }
 

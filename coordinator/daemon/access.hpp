@@ -15,11 +15,16 @@ enum class AccessRole { view, submit, operate };
 struct User {
   Owner owner;
   AccessRole role = AccessRole::view;
+  std::uint32_t gid = 0;
+  bool runs_as_anyone = false;  ///< Their tasks run as their images' users, unless they name another.
 
   [[nodiscard]] bool controls(const JobRecord& job) const {
     return role == AccessRole::operate || job.owner.uid == owner.uid;
   }
 };
+
+/// Has the job run with its submitter's uid and groups, and refuses what only an operator may ask for.
+Result<> confine_to_submitter(JobSpec& job, const User& user);
 
 /// Gives a local caller its role: root and the coordinator's own user operate, and groups add others.
 class Access {
@@ -27,10 +32,14 @@ class Access {
   static Result<Access> from(const platform::CoordinatorConfig& config);
 
   User identify(const platform::Caller& caller);
+  /// With their names looked up. A user's own has what it leaves out from the one over each user.
+  [[nodiscard]] const std::vector<Cap>& caps() const { return caps_; }
 
  private:
   std::optional<std::uint32_t> operator_group_;
   std::optional<std::uint32_t> submit_group_;
+  std::optional<std::uint32_t> any_user_group_;
+  std::vector<Cap> caps_;
   std::map<std::uint32_t, std::string> names_;  ///< A look-up may cross the network, so each is made once.
 };
 

@@ -93,7 +93,8 @@ class Loop {
       return write_records(database, changes);
     });
   }
-  void perform(const SendOrders& orders) { links_.send(orders); }
+  // Orders that are lost are sent again in answer to the host's next report.
+  void perform(SendOrders& orders) { links_.send(orders.host, std::move(orders.orders)); }
   void perform(const SwitchOn& call) {
     services_.switches->run(call, name_of_host(call.host), [this, host = call.host](const Result<>& result) {
       services_.logic.on_switched_on(host, result, platform::now());
@@ -215,6 +216,7 @@ Result<> serve(const platform::CoordinatorConfig& config, const ConfigReader& re
   if (!models) return fail(models.error());
   services.models.emplace(config.state_dir, services.logic, services.mailbox).use(std::move(*models));
   HostLinks links(services);
+  services.send_to_host = std::bind_front(&HostLinks::send, &links);
   const auto port = links.listen(config.listen);
   if (!port) return fail(port.error());
   services.advertised = advertised_address(config, *port);

@@ -16,6 +16,8 @@ Commands all_commands() {
   add_cluster_commands(commands);
   add_energy_commands(commands);
   add_history_commands(commands);
+  add_exec_commands(commands);
+  add_user_commands(commands);
   return commands;
 }
 

@@ -10,11 +10,16 @@ namespace wattle::coordinator {
 class FrontDesk {
  public:
   FrontDesk(Services& services, platform::ControlServer server, Access access)
-      : services_(services), server_(std::move(server)), access_(std::move(access)) {}
+      : services_(services), server_(std::move(server)) {
+    set_access(std::move(access));
+  }
 
   [[nodiscard]] std::vector<platform::Watch> watches() const { return server_.watches(); }
   void serve(Time now);
-  void set_access(Access access) { access_ = std::move(access); }
+  void set_access(Access access) {
+    access_ = std::move(access);
+    services_.logic.set_caps(access_.caps());
+  }
 
  private:
   Services& services_;

@@ -75,6 +75,8 @@ void HostLinks::take(const platform::Received& received, Time now) {
     take_log(speaker->host, received.route, *chunk);
   } else if (const auto* slices = std::get_if<platform::HistoryChunk>(&received.message)) {
     take_history(speaker->host, received.route, *slices);
+  } else if (const auto* output = std::get_if<platform::ExecOutput>(&received.message)) {
+    server_->send(received.route, services_.exec_sessions.on_host(speaker->host, *output, now));
   } else if (const auto& report = std::get<HostReport>(received.message);
              services_.logic.on_report(speaker->host, report, now)) {
     // Only an accepted report moves the route, so a clone cannot draw a host's orders to itself.
@@ -110,10 +112,8 @@ void HostLinks::take_history(HostId host, const platform::Route& route, const pl
   });
 }
 
-void HostLinks::send(const SendOrders& orders) {
-  // Orders that are lost here are sent again in answer to the host's next report.
-  if (const auto route = routes_.find(orders.host); route != routes_.end())
-    server_->send(route->second, orders.orders);
+void HostLinks::send(HostId host, const platform::ToAgent& message) {
+  if (const auto route = routes_.find(host); route != routes_.end()) server_->send(route->second, message);
 }
 
 void HostLinks::note_refusals(Time now) {

@@ -24,7 +24,7 @@ class HostLinks {
 
   /// Call it for each record that may hold a new key.
   void learn_keys(const HostRecord& host);
-  void send(const SendOrders& orders);
+  void send(HostId host, const platform::ToAgent& message);
 
  private:
   struct Speaker {

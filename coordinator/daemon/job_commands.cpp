@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "coordinator/daemon/request.hpp"
+#include "coordinator/logic/dependencies.hpp"
 #include "platform/config/job_file.hpp"
 
 namespace wattle::coordinator {
@@ -27,12 +28,16 @@ void with_job(const Request& request, const std::function<void(const Job&)>& use
   use(*finished);
 }
 
-void with_own_job(const Request& request, const std::function<void(const Job&)>& use) {
-  with_job(request, [&](const Job& job) {
-    if (request.user.controls(job.record)) return use(job);
-    request.refuse({fmt::format("job {} belongs to {}", number(job.record.id), job.record.owner.name), "",
-                    "only its owner and operators may do that"});
-  });
+// The state machine judges by the jobs that it still holds.
+Result<> check_stored_dependencies(Services& services, const JobSpec& spec) {
+  for (const JobId id : spec.after) {
+    if (services.logic.cluster().find_job(id) != nullptr) continue;
+    const auto stored = read_jobs(services.history, id, 1);
+    if (!stored) return fail(stored.error());
+    if (stored->empty() || stored->front().record.id != id) continue;
+    if (auto checked = check_can_await(stored->front(), true); !checked) return checked;
+  }
+  return {};
 }
 
 Result<std::optional<JobId>> earlier_submission(Services& services, const std::string& key) {
@@ -55,6 +60,9 @@ void submit(const Request& request) {
     auto spec =
         platform::parse_job(request.body.at("text").get<std::string>(), request.body.value("file", "job"));
     if (!spec) return request.reject(spec.error());
+    if (const auto own = confine_to_submitter(*spec, request.user); !own) return request.refuse(own.error());
+    if (const auto sound = check_stored_dependencies(services, *spec); !sound)
+      return request.reject(sound.error());
     const auto submitted = services.logic.submit(std::move(*spec), request.user.owner, key, request.now);
     if (!submitted) return request.reject(submitted.error());
     id = services.unstored_requests[key] = *submitted;
@@ -93,6 +101,15 @@ void show(const Request& request) {
     const Coordinator& logic = request.services.logic;
     request.answer(request.body.value("tasks", true) ? job_details(logic, job, request.user, request.now)
                                                      : job_summary(logic, job, request.now));
+  });
+}
+
+void environment(const Request& request) {
+  with_own_job(request, [&](const Job& job) {
+    Json tasks = Json::array();
+    for (const TaskSpec& task : job.record.spec->tasks)
+      tasks.push_back({{"name", task.name}, {"env", task.env}});
+    request.answer(std::move(tasks));
   });
 }
 
@@ -144,11 +161,20 @@ void logs(const Request& request) {
 
 }  // namespace
 
+void with_own_job(const Request& request, const std::function<void(const Job&)>& use) {
+  with_job(request, [&](const Job& job) {
+    if (request.user.controls(job.record)) return use(job);
+    request.refuse({fmt::format("job {} belongs to {}", number(job.record.id), job.record.owner.name), "",
+                    "only its owner and operators may do that"});
+  });
+}
+
 void add_job_commands(Commands& commands) {
   commands["job.submit"] = {AccessRole::submit, true, submit};
   commands["job.list"] = {AccessRole::view, false, list};
   commands["job.show"] = {AccessRole::view, false, show};
-  // These two go by who owns the job.
+  // These go by who owns the job.
+  commands["job.env"] = {AccessRole::view, false, environment};
   commands["job.cancel"] = {AccessRole::view, true, cancel};
   commands["job.logs"] = {AccessRole::view, false, logs};
 }

@@ -44,6 +44,10 @@ struct Request {
   }
 };
 
+/// Calls `use` with the job that the request names, if the caller owns it or is an operator, and else
+/// answers.
+void with_own_job(const Request& request, const std::function<void(const Job&)>& use);
+
 struct Command {
   AccessRole least_role = AccessRole::operate;
   bool changes_state = true;
@@ -57,5 +61,7 @@ void add_host_commands(Commands& commands);
 void add_cluster_commands(Commands& commands);
 void add_energy_commands(Commands& commands);
 void add_history_commands(Commands& commands);
+void add_exec_commands(Commands& commands);
+void add_user_commands(Commands& commands);
 
 }  // namespace wattle::coordinator

@@ -88,12 +88,30 @@ CREATE TABLE measured_moves (
 ) STRICT;
 )sql";
 
+constexpr std::string_view version_3 = R"sql(
+ALTER TABLE jobs ADD COLUMN owner_groups TEXT NOT NULL DEFAULT '';
+
+ALTER TABLE tasks ADD COLUMN gpu_joules REAL;
+ALTER TABLE tasks ADD COLUMN gpu_joules_before REAL;
+ALTER TABLE tasks ADD COLUMN restart_wanted INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE accounts (
+  uid INTEGER PRIMARY KEY, name TEXT NOT NULL, recent_share REAL NOT NULL, at INTEGER NOT NULL,
+  gpu_joules REAL NOT NULL
+) STRICT;
+
+CREATE TABLE host_leases (
+  host INTEGER NOT NULL, position INTEGER NOT NULL, uid INTEGER NOT NULL, holder TEXT NOT NULL,
+  until INTEGER NOT NULL, PRIMARY KEY (host, position)
+) STRICT;
+)sql";
+
 }  // namespace
 
 const platform::Schema& store_schema() {
   static const platform::Schema schema{.name = "a coordinator's store",
                                        .application_id = 0x77617443 /* "watC" */,
-                                       .migrations = {version_1, version_2}};
+                                       .migrations = {version_1, version_2, version_3}};
   return schema;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "coordinator/daemon/energy_history.hpp"
+#include "coordinator/daemon/exec_sessions.hpp"
 #include "coordinator/daemon/log_store.hpp"
 #include "coordinator/daemon/model_keeper.hpp"
 #include "coordinator/daemon/switches.hpp"
@@ -29,6 +30,8 @@ struct Services {
   std::optional<Switches> switches;     ///< Likewise.
   std::optional<ModelKeeper> models;    ///< Likewise.
 
+  ExecSessions exec_sessions;
+  std::function<void(HostId, const platform::ToAgent&)> send_to_host;  ///< It may be lost.
   platform::Address advertised;
   std::optional<Error> store_trouble;
   std::map<std::string, JobId> unstored_requests;  ///< Submissions that `history` cannot show yet.

@@ -43,6 +43,8 @@ class Columns {
   void one(Consumption& field) { read(field.cpu, field.energy, field.resizes); }
   void one(Closure& field) { read(field.until, field.why); }
   void one(WakeProof& field) { read(field.hardware_id, field.boot_time, field.at, field.relayed); }
+  void one(Lease& field) { read(field.uid, field.holder, field.until); }
+  void one(double& field) { field = row_.real(next_++); }
   void one(Bytes& field) { field.value = row_.integer(next_++); }
   template <class Item>
   void one(std::vector<Item>& field) {
@@ -103,7 +105,7 @@ JobRecord job_from(Columns& row) {
   JobRecord job;
   JobSpec spec;
   row.read(job.id, spec, job.owner.uid, job.owner.name, job.request_key, job.submitted, job.deadline,
-           job.cancelled, job.ended);
+           job.cancelled, job.ended, job.owner.groups);
   job.spec = std::make_shared<const JobSpec>(std::move(spec));
   return job;
 }
@@ -118,7 +120,8 @@ TaskRecord task_from(Columns& row) {
   TaskRecord task;
   row.read(task.id.job, task.id.index, task.state, task.tries, task.stop_wanted, task.not_before,
            task.attempt, task.host, task.started, task.ended, task.outcome, task.consumed,
-           task.consumed_before, task.energy_source, task.energy_scope);
+           task.consumed_before, task.energy_source, task.energy_scope, task.consumed.gpu_energy,
+           task.consumed_before.gpu_energy, task.restart_wanted);
   std::optional<JobId> has_moved;
   row.read(has_moved);
   if (!has_moved) return task;
@@ -166,6 +169,8 @@ void read_hosts(Queries& sql, std::vector<HostRecord>& hosts) {
             [](Columns& row, HostRecord& host) { row.read(host.power.sleep_proof); });
   for_hosts("SELECT host, at FROM host_recent_offs ORDER BY host, at",
             [](Columns& row, HostRecord& host) { row.read(host.power.recent_offs.emplace_back()); });
+  for_hosts("SELECT host, uid, holder, until FROM host_leases ORDER BY host, position",
+            [](Columns& row, HostRecord& host) { row.read(host.leases.emplace_back()); });
   for_hosts("SELECT host, energy FROM host_energy_before ORDER BY host, position",
             [](Columns& row, HostRecord& host) { row.read(host.energy_before.emplace_back()); });
 }
@@ -198,6 +203,10 @@ Result<Records> read_records(Database& database) {
   sql.each("SELECT way, memory, pause FROM measured_moves ORDER BY position", {}, [&](Columns& row) {
     MeasuredMove& move = records.moves.emplace_back();
     row.read(move.way, move.memory, move.pause);
+  });
+  sql.each("SELECT * FROM accounts ORDER BY uid", {}, [&](Columns& row) {
+    AccountRecord& account = records.accounts.emplace_back();
+    row.read(account.uid, account.name, account.recent_share, account.at, account.gpu_energy);
   });
   return sql.yield(std::move(records));
 }

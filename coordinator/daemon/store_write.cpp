@@ -14,7 +14,9 @@ constexpr std::int64_t events_kept = 1'000'000;
 
 std::int64_t micros(Time time) { return time.time_since_epoch().count(); }
 SqlValue micros(const std::optional<Time>& time) { return time ? SqlValue(micros(*time)) : std::nullopt; }
-SqlValue joules(const Consumption& used) { return used.energy ? SqlValue(used.energy->value) : std::nullopt; }
+SqlValue joules(const std::optional<Joules>& energy) {
+  return energy ? SqlValue(energy->value) : std::nullopt;
+}
 
 // Owns the bytes that a statement borrows.
 class MaybeBlob {
@@ -43,17 +45,18 @@ class Statements {
   Result<> result_;
 };
 
-void write_job(Statements& sql, const JobRecord& job) {
-  sql.run("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-          {job.id, Blob{to_blob(*job.spec)}, job.owner.uid, job.owner.name, job.request_key,
-           micros(job.submitted), micros(job.deadline), job.cancelled, micros(job.ended)});
-}
-
 template <class Item>
 std::string listed(const std::vector<Item>& items, auto to_number) {
   std::string text;
   for (const Item& item : items) text += (text.empty() ? "" : " ") + std::to_string(to_number(item));
   return text;
+}
+
+void write_job(Statements& sql, const JobRecord& job) {
+  sql.run("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+          {job.id, Blob{to_blob(*job.spec)}, job.owner.uid, job.owner.name, job.request_key,
+           micros(job.submitted), micros(job.deadline), job.cancelled, micros(job.ended),
+           listed(job.owner.groups, std::identity{})});
 }
 
 void write_moves(Statements& sql, TaskId task, const TaskMoves& moves) {
@@ -70,11 +73,31 @@ void write_moves(Statements& sql, TaskId task, const TaskMoves& moves) {
 void write_task(Statements& sql, const TaskRecord& task) {
   const Consumption& now = task.consumed;
   const Consumption& before = task.consumed_before;
-  sql.run("INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-          {task.id.job, task.id.index, task.state, task.tries, task.stop_wanted, micros(task.not_before),
-           task.attempt, task.host, micros(task.started), micros(task.ended), MaybeBlob(task.outcome).sql(),
-           now.cpu.value, joules(now), now.resizes, before.cpu.value, joules(before), before.resizes,
-           task.energy_source, task.energy_scope});
+  sql.run(
+      "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+      "?)",
+      {task.id.job,
+       task.id.index,
+       task.state,
+       task.tries,
+       task.stop_wanted,
+       micros(task.not_before),
+       task.attempt,
+       task.host,
+       micros(task.started),
+       micros(task.ended),
+       MaybeBlob(task.outcome).sql(),
+       now.cpu.value,
+       joules(now.energy),
+       now.resizes,
+       before.cpu.value,
+       joules(before.energy),
+       before.resizes,
+       task.energy_source,
+       task.energy_scope,
+       joules(now.gpu_energy),
+       joules(before.gpu_energy),
+       task.restart_wanted});
   if (!task.moves.begun.empty()) write_moves(sql, task.id, task.moves);
 }
 
@@ -126,6 +149,12 @@ void write_host(Statements& sql, const HostRecord& host) {
     sql.run("INSERT OR REPLACE INTO host_energy_before VALUES (?, ?, ?)",
             {host.id, position, Blob{to_blob(host.energy_before[position])}});
   }
+  sql.run("DELETE FROM host_leases WHERE host = ?", {host.id});
+  for (std::size_t position = 0; position < host.leases.size(); ++position) {
+    const Lease& lease = host.leases[position];
+    sql.run("INSERT INTO host_leases VALUES (?, ?, ?, ?, ?)",
+            {host.id, position, lease.uid, lease.holder, micros(lease.until)});
+  }
   write_power(sql, host.id, host.power);
 }
 
@@ -145,6 +174,10 @@ Result<> write_records(Database& database, const Records& changes) {
     const MeasuredMove& move = changes.moves[position];
     sql.run("INSERT OR REPLACE INTO measured_moves VALUES (?, ?, ?, ?)",
             {position, move.way, move.memory.value, move.pause.count()});
+  }
+  for (const AccountRecord& account : changes.accounts) {
+    sql.run("INSERT OR REPLACE INTO accounts VALUES (?, ?, ?, ?, ?)",
+            {account.uid, account.name, account.recent_share, micros(account.at), account.gpu_energy.value});
   }
   for (const Event& event : changes.events) {
     sql.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)",

@@ -21,7 +21,7 @@ Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(t
 
 std::string_view name_of(Ending ending) {
   constexpr std::array names{"exited",      "out_of_memory", "timed_out", "stopped",
-                             "not_started", "lost",          "moved"};
+                             "not_started", "lost",          "moved",     "unhealthy"};
   return names.at(static_cast<std::size_t>(ending));
 }
 
@@ -34,6 +34,7 @@ void add_consumption(Json& json, std::span<const Task> tasks) {
     const Consumption used = task.consumed();
     sum.cpu += used.cpu;
     sum.resizes += used.resizes;
+    if (used.gpu_energy) sum.gpu_energy = sum.gpu_energy.value_or(Joules{}) + *used.gpu_energy;
     if (!used.energy) continue;
     sum.energy = sum.energy.value_or(Joules{}) + *used.energy;
     if (metered == nullptr) metered = &task.record;
@@ -46,6 +47,7 @@ void add_consumption(Json& json, std::span<const Task> tasks) {
   json["energy_joules"] = known ? Json(sum.energy->value) : Json();
   json["energy_source"] = known ? Json(name_of(metered->energy_source)) : text_or_null(mixed ? "mixed" : "");
   json["energy_scope"] = known ? Json(name_of(metered->energy_scope)) : Json();
+  json["gpu_joules"] = sum.gpu_energy ? Json(sum.gpu_energy->value) : Json();
 }
 
 std::string_view host_name(const Cluster& cluster, const Task& task) {
@@ -64,6 +66,26 @@ Json move_details(const Cluster& cluster, const std::optional<MoveUnderWay>& mov
   return {{"step", name_of(move->step)},
           {"from", cluster.host(move->source).name()},
           {"to", cluster.host(move->target).name()}};
+}
+
+Json health_details(const Task& task) {
+  constexpr std::array names{"starting", "healthy", "failing"};
+  return task.spec->health && task.record.state == TaskState::running
+             ? Json(names.at(static_cast<std::size_t>(task.health)))
+             : Json();
+}
+
+Json job_numbers(const std::vector<JobId>& ids) {
+  Json list = Json::array();
+  for (const JobId id : ids) list.push_back(number(id));
+  return list;
+}
+
+Json lease_details(const HostRecord& host) {
+  Json list = Json::array();
+  for (const Lease& lease : host.leases)
+    list.push_back({{"user", lease.holder}, {"until", stamp(lease.until)}});
+  return list;
 }
 
 Json task_details(const Coordinator& logic, const Job& job, const Task& task, bool is_owner, Time now) {
@@ -85,6 +107,10 @@ Json task_details(const Coordinator& logic, const Job& job, const Task& task, bo
       {"command", is_owner ? Json(task.spec->command) : Json()},
       {"cores", core_count(task.spec->cores)},
       {"memory_bytes", task.spec->memory.value},
+      {"gpus", task.spec->gpus},
+      {"gpu_ids", task.gpus},
+      {"user", text_or_null(task.spec->user)},
+      {"health", health_details(task)},
       {"limit_cores", running ? Json(core_count(task.limit)) : Json()},
       {"limit_reason", text_or_null(running ? task.limit_reason : "")},
       {"started", stamp(start_of(record))},
@@ -193,6 +219,9 @@ Json job_summary(const Coordinator& logic, const Job& job, Time now) {
             {"name", record.spec->name},
             {"kind", record.spec->kind == JobKind::service ? "service" : "batch"},
             {"owner", record.owner.name},
+            {"priority", record.spec->priority},
+            {"after", job_numbers(record.spec->after)},
+            {"after_any", job_numbers(record.spec->after_any)},
             {"state", name_of(shown_state(logic.cluster(), job))},
             {"finished", record.ended.has_value()},
             {"reason", explain(logic, job, now)},
@@ -235,9 +264,14 @@ Json host_details(const Coordinator& logic, const Host& host, const User& reader
       {"address", text_or_null(facts.address)},
       {"labels", facts.labels},
       {"cores", core_count(facts.capacity.cores)},
-      {"cores_claimed", core_count(host.load().cores)},
+      {"cores_claimed", core_count(host.in_use().cores)},
       {"memory_bytes", facts.capacity.memory.value},
-      {"memory_claimed_bytes", host.load().memory.value},
+      {"memory_claimed_bytes", host.in_use().memory.value},
+      {"gpus", facts.capacity.gpus},
+      {"gpus_claimed", host.in_use().gpus},
+      {"gpus_in_outside_use", host.stray_load.gpus},
+      {"architecture", text_or_null(facts.architecture)},
+      {"reservations", lease_details(host.record)},
       {"tasks", host.tasks.size()},
       {"unknown_tasks", host.strays},
       {"idle_watts", joined ? Json(idle_power_of(facts).value) : Json()},

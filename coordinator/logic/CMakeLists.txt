@@ -1,5 +1,6 @@
 wattle_library(coordinator_logic
-  SOURCES admission.cpp cluster.cpp coordinator.cpp explain.cpp failures.cpp flows.cpp image_book.cpp job.cpp
+  SOURCES admission.cpp cluster.cpp coordinator.cpp dependencies.cpp explain.cpp failures.cpp flows.cpp
+          image_bars.cpp image_book.cpp job.cpp
           membership.cpp network_links.cpp orders.cpp queue.cpp reports.cpp scheduler.cpp settings.cpp tasks.cpp
           traffic.cpp learning/rhythm.cpp learning/run_book.cpp learning/signature_book.cpp migration/by_load.cpp
           migration/cost.cpp migration/handover.cpp migration/mad.cpp migration/magnetic.cpp
@@ -10,5 +11,6 @@ wattle_library(coordinator_logic
           placement/scored.cpp placement/unit.cpp placement/unreal.cpp planner/berthing.cpp planner/calendar.cpp
           planner/migration.cpp planner/placement.cpp planner/survey.cpp planner/ticket.cpp power/advice.cpp
           power/break_even.cpp power/cap.cpp power/cycle.cpp power/hours.cpp power/manager.cpp power/policy.cpp
-          power/rails.cpp power/relays.cpp power/switching.cpp
+          power/leases.cpp power/rails.cpp power/relays.cpp power/switching.cpp
+          users/accounts.cpp users/caps.cpp users/earmarks.cpp users/lanes.cpp
   PUBLIC wattle_core wattle_models)

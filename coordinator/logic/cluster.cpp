@@ -5,10 +5,17 @@
 #include <algorithm>
 #include <utility>
 
+#include "coordinator/logic/dependencies.hpp"
+#include "coordinator/logic/image_bars.hpp"
+
 namespace wattle::coordinator {
 
 Cluster::Cluster(const Records& stored, Settings defaults, Time now)
-    : settings(std::move(defaults)), counters(stored.counters), measured_moves(stored.moves), started(now) {
+    : settings(std::move(defaults)),
+      counters(stored.counters),
+      accounts(stored.accounts),
+      measured_moves(stored.moves),
+      started(now) {
   // The clock keeps a new or restored store from repeating the numbers that an earlier one handed out.
   const auto clock = static_cast<std::uint64_t>(now.time_since_epoch().count());
   counters.epoch = std::max(counters.epoch + 1, clock);
@@ -17,13 +24,14 @@ Cluster::Cluster(const Records& stored, Settings defaults, Time now)
   for (const HostRecord& record : stored.hosts) {
     hosts.push_back({.record = record, .idle_since = now, .heard = now, .saved_at = now});
     has_seen_fits |= record.facts && record.facts->fitted;
+    if (!record.removed) whole += hosts.back().capacity();
   }
   std::map<JobId, std::vector<TaskRecord>> tasks_of;
   for (const TaskRecord& record : stored.tasks) tasks_of[record.id.job].push_back(record);
   for (const JobRecord& record : stored.jobs) {
     for (Task& loaded : add(Job(record, tasks_of[record.id])).tasks) {
-      if (loaded.record.state == TaskState::queued) newly_queued.push_back(loaded.record.id);
-      if (is_on_host(loaded.record.state)) claim_where_recorded(loaded);
+      // Its owner's account has counted it ever since that was last stored.
+      if (is_on_host(loaded.record.state)) claim_where_recorded(loaded, at_once);
     }
     for (Task& loaded : job(record.id).tasks) {
       const std::optional<MoveUnderWay>& move = loaded.record.moves.present;
@@ -33,6 +41,7 @@ Cluster::Cluster(const Records& stored, Settings defaults, Time now)
         claim_second(loaded, loaded.destination().value_or(move->source));
     }
   }
+  for (auto& entry : jobs) queue_job(*this, entry.second);
   review_all_hosts();
 }
 
@@ -73,6 +82,10 @@ const std::vector<HostId>& Cluster::hosts_at(const std::string& address) {
 
 void Cluster::set_facts(Host& host, const HostFacts& facts) {
   if (!host.record.facts || host.record.facts->address != facts.address) address_index_.clear();
+  whole += facts.capacity - host.capacity();
+  std::erase_if(host.barred_images, [&](ImageKey image) {
+    return holds_image(facts, image) && !holds_image(*host.record.facts, image);
+  });
   host.record.facts = facts;
   host.overcommit = settings.overcommit_of(facts.capacity.cores);
 }
@@ -84,8 +97,9 @@ Expectation Cluster::expect(const TaskSpec& spec) const {
   return expected;
 }
 
-void Cluster::claim(Task& task, HostId host_id, const Resources& resources) {
+void Cluster::claim(Task& task, HostId host_id, const Resources& resources, Time now) {
   Host& target = host(host_id);
+  accounts.book(job(task.record.id.job).record.owner, {task.spec->needs(), 1}, measure(now));
   if (target.tasks.empty()) power_changed.insert(host_id);
   if (task.may_move()) ++movable_tasks;
   task.claimed_on = host_id;
@@ -101,6 +115,8 @@ void Cluster::release(Task& task, Time now) {
   if (!task.claimed_on) return;
   Host& source = host(*std::exchange(task.claimed_on, std::nullopt));
   source.claimed -= task.claim;
+  accounts.book(job(task.record.id.job).record.owner, Holding{} - Holding{task.spec->needs(), 1},
+                measure(now));
   source.tasks.erase(task.record.id);
   source.on_orders.erase(task.record.id);
   for (const Port& port : task.spec->ports) source.ports.erase(source.ports.find(port_key(port)));
@@ -116,19 +132,19 @@ void Cluster::note_if_empty(Host& host, Time now) {
   power_changed.insert(host.id());
 }
 
-void Cluster::claim_where_recorded(Task& task) {
-  Resources resources{.cores = task.spec->cores, .memory = task.spec->memory};
+void Cluster::claim_where_recorded(Task& task, Time now) {
+  Resources resources = task.spec->needs();
   for (const Peer& peer : task.peers) {
     const TaskRecord& other = job(task.record.id.job).tasks[peer.task].record;
     if (is_on_host(other.state) && other.host != task.record.host) resources.bandwidth += peer.traffic;
   }
-  claim(task, *task.record.host, resources);
+  claim(task, *task.record.host, resources, now);
   host(*task.record.host).attempts.set(*task.record.attempt, {&task});
   changed_orders(task);
 }
 
 void Cluster::claim_second(Task& task, HostId other) {
-  task.second_claim = {.host = other, .claim = {.cores = task.spec->cores, .memory = task.spec->memory}};
+  task.second_claim = {.host = other, .claim = task.spec->needs()};
   host(other).claimed += task.second_claim->claim;
   if (host(other).empty()) power_changed.insert(other);
   ++host(other).arriving;
@@ -256,6 +272,7 @@ std::optional<Records> Cluster::take_changes() {
   }
   Records changes = std::exchange(pending_, {});
   changes.counters = counters;
+  changes.accounts = accounts.take_changed();
   for (const JobId id : std::exchange(changed_jobs_, {})) changes.jobs.push_back(job(id).record);
   for (const TaskId id : std::exchange(changed_tasks_, {})) changes.tasks.push_back(task(id).record);
   for (const HostId id : std::exchange(changed_hosts_, {})) changes.hosts.push_back(host(id).record);

@@ -15,6 +15,8 @@
 #include "coordinator/logic/learning/signature_book.hpp"
 #include "coordinator/logic/settings.hpp"
 #include "coordinator/logic/traffic.hpp"
+#include "coordinator/logic/users/accounts.hpp"
+#include "core/cap.hpp"
 #include "core/random.hpp"
 #include "core/tariff.hpp"
 #include "models/library.hpp"
@@ -42,6 +44,10 @@ class Cluster {
   std::vector<Host> hosts;  ///< Indexed by HostId.
   /// Unfinished, or finished but not yet stored as such. `add` and `erase` change it.
   std::map<JobId, Job> jobs;
+  std::multimap<JobId, JobId> dependents;  ///< The jobs that wait for each.
+  Accounts accounts;
+  std::vector<Cap> caps;
+  Resources whole;  ///< Of all hosts together.
 
   std::size_t movable_tasks = 0;  ///< That hold room on a host, and may move.
   std::set<TaskId> moving;
@@ -50,6 +56,7 @@ class Cluster {
   std::optional<double> modelled_move_cost;
   Time started;
   ImageBook images;
+  std::map<ImageKey, Time> barred_images;  ///< Those that some hosts are barred from, and until when.
   RunBook runs;
   Rhythm rhythm;
   SignatureBook signatures;
@@ -86,6 +93,7 @@ class Cluster {
   /// Those that give this as their address. Several agents may share a machine.
   const std::vector<HostId>& hosts_at(const std::string& address);
   void set_facts(Host& host, const HostFacts& facts);
+  [[nodiscard]] Accounts::Measure measure(Time now) const { return {whole, settings.half_life, now}; }
 
   /// Goes by the estimate alone while `learning` is off.
   [[nodiscard]] Expectation expect(const TaskSpec& spec) const;
@@ -93,10 +101,10 @@ class Cluster {
   Job& add(Job job);
   void erase(JobId id);
 
-  void claim(Task& task, HostId host_id, const Resources& resources);
+  void claim(Task& task, HostId host_id, const Resources& resources, Time now);
   void release(Task& task, Time now);
   /// For a task whose own and whose peers' hosts are already in their records.
-  void claim_where_recorded(Task& task);
+  void claim_where_recorded(Task& task, Time now);
   /// Holds room on another host too, until `release_second`.
   void claim_second(Task& task, HostId other);
   void release_second(Task& task, Time now);

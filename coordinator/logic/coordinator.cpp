@@ -6,11 +6,14 @@
 #include <utility>
 
 #include "coordinator/logic/admission.hpp"
+#include "coordinator/logic/dependencies.hpp"
+#include "coordinator/logic/image_bars.hpp"
 #include "coordinator/logic/orders.hpp"
 #include "coordinator/logic/power/cap.hpp"
 #include "coordinator/logic/power/cycle.hpp"
 #include "coordinator/logic/reports.hpp"
 #include "coordinator/logic/tasks.hpp"
+#include "coordinator/logic/users/caps.hpp"
 #include "core/text.hpp"
 
 namespace wattle::coordinator {
@@ -25,6 +28,22 @@ void note_arrival(Rhythm& rhythm, const Job& job) {
   Cores request;
   for (const Task& task : job.tasks) request += task.spec->cores;
   rhythm.note_job(request, job.record.submitted, job.record.deadline);
+}
+
+Result<> check_acceptable(const Cluster& cluster, const Job& job) {
+  const JobSpec& spec = *job.record.spec;
+  for (const auto* ids : {&spec.after, &spec.after_any}) {
+    for (const JobId id : *ids) {
+      if (id >= job.record.id)
+        return fail(fmt::format("there is no job {} to wait for", number(id)), "",
+                    "`wattle jobs` lists them");
+      if (const Job* earlier = cluster.find_job(id))
+        if (auto checked = check_can_await(*earlier, ids == &spec.after); !checked) return checked;
+    }
+  }
+  return check_could_ever_fit(cluster.hosts, job).and_then([&] {
+    return check_within_caps(cluster.caps, job);
+  });
 }
 
 }  // namespace
@@ -72,12 +91,13 @@ Result<JobId> Coordinator::submit(JobSpec spec, Owner owner, std::string request
            .request_key = std::move(request_key),
            .submitted = now,
            .deadline = deadline});
-  if (auto fits = check_could_ever_fit(cluster_.hosts, job); !fits) return fail(fits.error());
+  lift_bars(cluster_, *job.record.spec);
+  if (auto checked = check_acceptable(cluster_, job); !checked) return fail(checked.error());
+  bar_local_images(cluster_, *job.record.spec, now);
 
   cluster_.counters.next_job = after(id);
   cluster_.changed(job);
   note_arrival(cluster_.rhythm, job);
-  for (const Task& task : job.tasks) cluster_.newly_queued.push_back(task.record.id);
   if (cluster_.keeps_records)
     cluster_.log(
         {.at = now,
@@ -85,7 +105,7 @@ Result<JobId> Coordinator::submit(JobSpec spec, Owner owner, std::string request
          .actor = job.record.owner.name,
          .job = id,
          .text = fmt::format("{}: submitted with {} task(s)", job.record.spec->name, job.tasks.size())});
-  cluster_.add(std::move(job));
+  queue_job(cluster_, cluster_.add(std::move(job)));
   return id;
 }
 
@@ -189,6 +209,12 @@ void Coordinator::set_tariffs(Tariffs tariffs) {
   scheduler_.reconsider();
 }
 
+void Coordinator::set_caps(std::vector<Cap> caps) {
+  if (caps == cluster_.caps) return;
+  cluster_.caps = std::move(caps);
+  scheduler_.reconsider();
+}
+
 void Coordinator::want_logs(TaskId task, Time now) {
   const Job* job = cluster_.find_job(task.job);
   if (job == nullptr || task.index >= job->tasks.size()) return;
@@ -234,11 +260,13 @@ void Coordinator::on_switched_on(HostId host, const Result<>& result, Time now) 
 std::vector<Effect> Coordinator::advance(Time now) {
   // Placement goes first, so that a host is never closed while there is work for it.
   do {
+    lift_old_bars(cluster_, now);
     if (cluster_.settings.power_cap && !cluster_.power_changed.empty()) apply_power_cap(cluster_);
     scheduler_.advance(cluster_, now);
     if (!scheduler_.holds_queue()) migrator_.advance(cluster_, now);
     if (cluster_.settings.power_cap && !cluster_.power_changed.empty()) apply_power_cap(cluster_);
     power_.advance(cluster_, scheduler_.holds_queue(), now, effects_);
+    settle_dependents(cluster_, now);
   } while (Scheduler::has_news(cluster_) || !cluster_.power_changed.empty() || next_wakeup() <= now);
   store_changes();
   send_orders(now);
@@ -283,7 +311,9 @@ void Coordinator::send_orders(Time now) {
 }
 
 Time Coordinator::next_wakeup() const {
-  return std::min({scheduler_.next_wakeup(), migrator_.next_wakeup(), power_.next_wakeup()});
+  Time due = std::min({scheduler_.next_wakeup(), migrator_.next_wakeup(), power_.next_wakeup()});
+  for (const auto& barred : cluster_.barred_images) due = std::min(due, barred.second);
+  return due;
 }
 
 std::optional<StaysOn> Coordinator::why_on(const Host& host, Time now) const {

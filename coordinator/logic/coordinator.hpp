@@ -9,6 +9,7 @@
 #include "coordinator/logic/effects.hpp"
 #include "coordinator/logic/membership.hpp"
 #include "coordinator/logic/migration/migrator.hpp"
+#include "coordinator/logic/power/leases.hpp"
 #include "coordinator/logic/power/manager.hpp"
 #include "coordinator/logic/scheduler.hpp"
 
@@ -31,12 +32,21 @@ class Coordinator {
   static Result<Coordinator> create(CoordinatorSetup setup, const Records& stored, Time now);
 
   // Nobody may be told that one of these took effect before `all_stored_by` is confirmed.
+  /// A job that it is to wait for, and that is no longer in memory, counts as having succeeded.
   Result<JobId> submit(JobSpec spec, Owner owner, std::string request_key, Time now);
   /// Does nothing to a job that has ended.
   void cancel(JobId id, std::string_view actor, Time now);
   Result<std::string> set(std::string_view name, std::string_view value, std::string_view actor, Time now);
   [[nodiscard]] HostCommands hosts(std::string actor, Time now, std::string_view reason = {});
   Result<> enrol(HostId host, const std::string& key, const std::string& hardware_id, Time now);
+  Result<std::vector<HostId>> reserve(const Owner& user, const LeaseWish& wish, Time now) {
+    return take_leases(cluster_, user, wish, now);
+  }
+  Result<std::vector<HostId>> release(const Owner& user, std::string_view target, bool everyones, Time now) {
+    return end_leases(cluster_, user, target, everyones, now);
+  }
+  /// For what the daemon does by itself.
+  void log(Event event) { cluster_.log(std::move(event)); }
 
   /// Stops all moves and shutdowns, has every limit put back, and wakes all hosts. None of that waits for the
   /// store.
@@ -49,6 +59,8 @@ class Coordinator {
   /// Before the first `advance`: the jobs in the store, oldest first, so that a restart forgets nothing.
   void learn_from(std::span<const Job> jobs);
   void set_tariffs(Tariffs tariffs);
+  /// What runs already runs on.
+  void set_caps(std::vector<Cap> caps);
   void set_models(models::Library models) { cluster_.models = std::move(models); }
   /// What `odts` has decided since the last call, and what came of it.
   [[nodiscard]] models::OdtsLessons take_lessons() { return std::exchange(cluster_.lessons, {}); }
@@ -73,8 +85,8 @@ class Coordinator {
   [[nodiscard]] WriteId all_stored_by() const { return last_write_; }
 
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
-  [[nodiscard]] std::optional<PlacementReason> why_waiting(const Job& job, const Task& task) const {
-    return scheduler_.why_waiting(cluster_, job, task);
+  [[nodiscard]] std::optional<PlacementReason> why_waiting(const Job& job, const Task& task, Time now) const {
+    return scheduler_.why_waiting(cluster_, job, task, now);
   }
   /// For a host that is on; nothing if it is about to go off.
   [[nodiscard]] std::optional<StaysOn> why_on(const Host& host, Time now) const;

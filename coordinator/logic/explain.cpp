@@ -70,6 +70,7 @@ std::string explain_running(const Cluster& cluster, const Task& task, Time now) 
                          ? fmt::format("it runs on {} at its request", host.name())
                          : fmt::format("it runs on {} with a CPU limit of {} ({})", host.name(),
                                        to_text(task.limit), task.limit_reason);
+  if (task.health == Health::failing) line += ", and fails its health check";
   if (const std::string why = why_it_stays(cluster, task, now); !why.empty())
     line += ", and stays there: " + why;
   return line;
@@ -79,7 +80,7 @@ std::string explain_on_host(const Cluster& cluster, const Job& job, const Task& 
   const Host& host = cluster.host(*task.record.host);
   if (host.silence_noted)
     return fmt::format("{} is silent, so what became of it is unknown until it reports", host.name());
-  if (task.record.stop_wanted) return fmt::format("{} is stopping it", host.name());
+  if (task.is_to_stop()) return fmt::format("{} is stopping it", host.name());
   if (task.record.moves.present) return describe_move(cluster, task);
   if (task.move_in_doubt_until != never)
     return fmt::format("{} has stopped it for a move, and it goes on once the other hosts have reported",
@@ -109,6 +110,15 @@ std::string name_a_task(const Cluster& cluster, const Host& host, Time now) {
                      job_of(*host.tasks.begin()));
 }
 
+std::string why_deferred(const Job& job) {
+  if (job.awaited.empty())
+    return fmt::format("its job runs at most {} task(s) at once (max_parallel)",
+                       job.record.spec->max_parallel.value_or(0));
+  const std::size_t others = job.awaited.size() - 1;
+  return fmt::format("it waits for job {}{} to end", number(*job.awaited.begin()),
+                     others == 0 ? "" : fmt::format(" and {} more", others));
+}
+
 std::string warn_if_late(const Cluster& cluster, const Job& job, const Task& task, Time now) {
   if (job.record.deadline && now > *job.record.deadline)
     return fmt::format("; its deadline passed {} ago", rounded(now - *job.record.deadline));
@@ -136,11 +146,12 @@ std::string explain_off(const Settings& settings, const Host& host, Time now) {
   const PowerRecord& power = host.record.power;
   if (power.hold == Hold::off && !settings.panic)
     return fmt::format("an operator holds it off; `wattle host resume {}` ends that", host.name());
-  if (host.tasks.empty() && power.hold == Hold::none && !settings.panic) return "there is no work for it";
+  if (host.tasks.empty() && host.record.leases.empty() && power.hold == Hold::none && !settings.panic)
+    return "there is no work for it";
   if (const Time rested = power.since + settings.min_off;
       now < rested && power.hold == Hold::none && !settings.panic) {
-    return fmt::format("work waits for it, but it stays off for {} more (power.min_off)",
-                       rounded(rested - now));
+    return fmt::format("{}, but it stays off for {} more (power.min_off)",
+                       host.tasks.empty() ? "it is reserved" : "work waits for it", rounded(rested - now));
   }
   return "it is wanted, but other hosts are booting (power.max_booting)";
 }
@@ -192,8 +203,9 @@ std::string explain(const Coordinator& logic, const Job& job, const Task& task, 
   if (is_on_host(record.state)) return explain_on_host(logic.cluster(), job, task, now);
   if (is_over(record.state)) return explain_ending(logic.cluster(), record);
   std::string line = "it has just been queued";
-  if (const auto reason = logic.why_waiting(job, task)) line = describe(*reason);
-  if (task.claimed_on) {
+  if (task.deferred) line = why_deferred(job);
+  if (const auto reason = logic.why_waiting(job, task, now)) line = describe(*reason);
+  if (task.claimed_on && logic.cluster().host(*task.claimed_on).availability() != Availability::awake) {
     const Host& host = logic.cluster().host(*task.claimed_on);
     line += fmt::format(" ({}: {})", host.name(), explain(logic, host, now));
   }

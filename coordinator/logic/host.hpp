@@ -30,6 +30,7 @@ struct Host {
 
   Resources claimed;                   ///< By `tasks`.
   Cores overcommit;                    ///< By `Settings::overcommit_of`.
+  Resources earmarked;                 ///< Free, but kept for a unit that has waited too long.
   FlatSet<TaskId> tasks;               ///< Reserved, assigned or running here.
   std::uint32_t arriving = 0;          ///< Tasks that may come or return here, which `claimed` includes.
   FlatSet<TaskId> moves;               ///< Those under way from or to here.
@@ -50,7 +51,7 @@ struct Host {
   std::string relay_trouble;
   std::size_t attempts_reported = 0;
   std::size_t strays = 0;  ///< Live attempts that the store knows nothing of. They are left to run.
-  Resources stray_load;
+  Resources stray_load;    ///< With the GPUs that are in outside use.
   std::vector<AttemptId> to_forget;
   std::vector<AttemptId> strays_to_stop;
 
@@ -60,6 +61,7 @@ struct Host {
   Time saved_at;
   std::uint32_t failures = 0;  ///< Of tasks, in a row.
   bool over_cap = false;
+  std::set<ImageKey> barred_images;  ///< It is taken to be unable to get or run these.
 
   bool switch_busy = false;   ///< One call to a BMC at a time: some crash under more.
   bool nudge_wanted = false;  ///< An operator wants a silent host switched on, once.
@@ -83,7 +85,9 @@ struct Host {
   [[nodiscard]] Resources capacity() const { return record.facts ? record.facts->capacity : Resources{}; }
   /// What may be promised to tasks in all.
   [[nodiscard]] Resources allowance() const { return capacity() + Resources{.cores = overcommit}; }
-  [[nodiscard]] Resources load() const { return claimed + stray_load; }
+  [[nodiscard]] Resources in_use() const { return claimed + stray_load; }
+  /// What new work cannot have.
+  [[nodiscard]] Resources load() const { return in_use() + earmarked; }
   [[nodiscard]] bool empty() const { return tasks.empty() && arriving == 0 && strays == 0; }
 
   /// Whether its switch has been shown to wake this very hardware.

@@ -34,7 +34,7 @@ std::vector<std::vector<std::uint32_t>> group_tasks(std::vector<Task>& tasks) {
 }  // namespace
 
 std::string Task::name() const {
-  return spec->count == 1 ? spec->name : fmt::format("{}[{}]", spec->name, copy);
+  return spec->count == 1 ? spec->name : fmt::format("{}[{}]", spec->name, shown_index());
 }
 
 Consumption Task::consumed() const {
@@ -42,6 +42,8 @@ Consumption Task::consumed() const {
   sum.cpu += record.consumed.cpu;
   sum.resizes += record.consumed.resizes;
   if (record.consumed.energy) sum.energy = sum.energy.value_or(Joules{}) + *record.consumed.energy;
+  if (record.consumed.gpu_energy)
+    sum.gpu_energy = sum.gpu_energy.value_or(Joules{}) + *record.consumed.gpu_energy;
   return sum;
 }
 
@@ -107,12 +109,13 @@ std::string describe(const Outcome& outcome) {
     switch (outcome.ending) {
       case Ending::exited:
         return outcome.exit_code ? fmt::format("exited with code {}", *outcome.exit_code) : "exited";
-      case Ending::out_of_memory: return "was killed for passing its memory limit";
+      case Ending::out_of_memory: return "ran out of memory, and was killed at its limit";
       case Ending::timed_out: return "was stopped at its time limit";
       case Ending::stopped: return "was stopped";
       case Ending::not_started: return "did not start";
       case Ending::lost: return "has an unknown outcome";
       case Ending::moved: return "was handed over";
+      case Ending::unhealthy: return "was stopped for failing its health check";
     }
     return {};
   }();

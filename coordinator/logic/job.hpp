@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -49,12 +50,21 @@ struct Task {
   std::string limit_reason;
   Time logs_wanted_until;
   std::optional<Time> assigned_at;  ///< Absent if an earlier coordinator did that, or no records are kept.
+  Health health = Health::unknown;
+  std::vector<std::string> gpus;
+  std::uint32_t quick_ends = 0;  ///< Of its attempts, in a row.
+  bool deferred = false;         ///< Kept from the queue by its job's `after` or `max_parallel`.
 
   [[nodiscard]] std::string name() const;
   /// Over all its attempts.
   [[nodiscard]] Consumption consumed() const;
   /// Whether its owner lets it move. One that publishes a port stays where its users find it.
-  [[nodiscard]] bool may_move() const { return spec->migrate != Migrate::stay && spec->ports.empty(); }
+  [[nodiscard]] bool may_move() const {
+    return spec->migrate != Migrate::stay && spec->ports.empty() && spec->gpus == 0;
+  }
+  [[nodiscard]] bool is_to_stop() const { return record.stop_wanted || record.restart_wanted; }
+  /// Its WATTLE_INDEX.
+  [[nodiscard]] std::uint32_t shown_index() const { return spec->first_index + copy; }
   /// The host that it has yet to leave for, if any.
   [[nodiscard]] std::optional<HostId> destination() const {
     const std::optional<MoveUnderWay>& move = record.moves.present;
@@ -71,6 +81,9 @@ struct Job {
   /// The connected components of its graph: each is placed as one unit, and starts together.
   std::vector<std::vector<std::uint32_t>> groups;
   std::size_t unfinished = 0;
+  std::set<JobId> awaited;        ///< Those that it must come after, and that have not ended.
+  std::size_t deferred = 0;       ///< How many of its tasks are.
+  std::size_t next_deferred = 0;  ///< None before this one is.
 
   /// One word for the whole job.
   [[nodiscard]] TaskState state() const;

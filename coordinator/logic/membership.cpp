@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "coordinator/logic/power/cycle.hpp"
+#include "coordinator/logic/power/leases.hpp"
 #include "coordinator/logic/power/rails.hpp"
 #include "coordinator/logic/power/relays.hpp"
 #include "coordinator/logic/tasks.hpp"
@@ -103,6 +104,8 @@ Result<> HostCommands::remove(HostId id, bool force) {
                   "run `wattle host wake` first, or pass --force");
   }
   host.record.removed = true;
+  host.record.leases.clear();
+  cluster_.whole -= host.capacity();
   for (const TaskId task_id : std::vector(host.tasks.begin(), host.tasks.end())) {
     Task& task = cluster_.task(task_id);
     if (!is_on_host(task.record.state)) continue;
@@ -206,6 +209,9 @@ Result<> HostCommands::test_power(HostId id, bool to_sleep) {
   if (const Host* stranded = stranded_without(cluster_, host))
     return refuse("test", host, describe({Why::last_relay, never, stranded}, host, now_),
                   "wake another host on that subnet first");
+  if (const Lease* lease = longest_lease(host))
+    return refuse("test", host, describe({Why::reserved, lease->until}, host, now_),
+                  "wait, or run `wattle reserve --release --all`");
   if (const auto work = busy(host); work && work->why != StaysOn::Why::handing_over_results) {
     return refuse("test", host, describe(*work, host, now_),
                   "the test switches it off, so it must be up and empty");

@@ -1,5 +1,7 @@
 #include "coordinator/logic/orders.hpp"
 
+#include <fmt/core.h>
+
 #include <cctype>
 
 #include "coordinator/logic/migration/handover.hpp"
@@ -15,10 +17,15 @@ Bytes size_of(const Assignment& assignment) {
   constexpr std::size_t overhead = 8;
   const TaskSpec& spec = *assignment.spec;
   std::size_t size = 1024 + spec.ports.size() * 2 * overhead;
+  if (spec.submitter) size += spec.submitter->groups.size() * overhead;
+  if (spec.health)
+    for (const std::string& word : spec.health->command) size += word.size() + overhead;
+  size += spec.workdir.size();
   for (const auto* texts : {&spec.command, &spec.devices}) {
     for (const std::string& text : *texts) size += text.size() + overhead;
   }
-  for (const Labels* labels : {&spec.env, &spec.host_labels, &spec.labels, &assignment.env}) {
+  for (const Labels* labels :
+       {&spec.env, &spec.host_labels, &spec.labels, &assignment.env, &assignment.addresses}) {
     for (const auto& [name, value] : *labels) size += name.size() + value.size() + overhead;
   }
   for (const Mount& mount : spec.mounts) size += mount.source.size() + mount.target.size() + overhead;
@@ -44,11 +51,11 @@ std::string hosts_variable(std::string_view task_name) {
   return name;
 }
 
-Labels environment_of(const Cluster& cluster, const Job& job, const Task& task) {
-  Labels env{{"WATTLE_JOB", std::to_string(number(job.record.id))},
-             {"WATTLE_TASK", task.spec->name},
-             {"WATTLE_INDEX", std::to_string(task.copy)},
-             {"WATTLE_TRY", std::to_string(task.record.tries)}};
+void add_surroundings(const Cluster& cluster, const Job& job, const Task& task, Assignment& assignment) {
+  Labels& env = assignment.env = {{"WATTLE_JOB", std::to_string(number(job.record.id))},
+                                  {"WATTLE_TASK", task.spec->name},
+                                  {"WATTLE_INDEX", std::to_string(task.shown_index())},
+                                  {"WATTLE_TRY", std::to_string(task.record.tries)}};
   // Every copy of a linked task is listed, this one too, so that WATTLE_INDEX indexes the list.
   std::set<const TaskSpec*> linked;
   for (const Peer& peer : task.peers) linked.insert(job.tasks[peer.task].spec);
@@ -57,9 +64,13 @@ Labels environment_of(const Cluster& cluster, const Job& job, const Task& task) 
     if (!linked.contains(other.spec)) continue;
     std::string& addresses = env[hosts_variable(other.spec->name)];
     if (other.copy > 0) addresses += ',';
-    if (other.record.host) addresses += cluster.host(*other.record.host).record.facts->address;
+    if (!other.record.host) continue;
+    const std::string& address = cluster.host(*other.record.host).record.facts->address;
+    addresses += address;
+    // A task's own name outranks a copy's that is spelled the same.
+    assignment.addresses.emplace(fmt::format("{}-{}", other.spec->name, other.copy), address);
+    if (other.copy == 0) assignment.addresses[other.spec->name] = address;
   }
-  return env;
 }
 
 Assignment assignment_of(const Cluster& cluster, const Host& host, const Job& job, const Task& task) {
@@ -69,11 +80,11 @@ Assignment assignment_of(const Cluster& cluster, const Host& host, const Job& jo
                         .job_name = job.record.spec->name,
                         .kind = job.record.spec->kind,
                         .spec = {job.record.spec, task.spec},
-                        .env = cluster.keeps_records ? environment_of(cluster, job, task) : Labels{},
-                        .may_start = !task.record.stop_wanted && may_start(job, task),
+                        .may_start = !task.is_to_stop() && may_start(job, task),
                         .resumes = resumption_of(cluster, task),
                         .owner = job.record.owner.name,
                         .precedent = task.expected.precedent};
+  if (cluster.keeps_records) add_surroundings(cluster, job, task, assignment);
   if (job.record.deadline) assignment.deadline = *job.record.deadline + host.clock_ahead;
   return assignment;
 }
@@ -112,7 +123,7 @@ HostOrders orders_for(const Cluster& cluster, const Host& host, std::uint64_t ge
     if (assigned < most_assignment_bytes && needs_telling(job, task)) {
       assigned += size_of(orders.run.emplace_back(assignment_of(cluster, host, job, task)));
     }
-    if (task.record.stop_wanted) orders.stop.push_back(*task.record.attempt);
+    if (task.is_to_stop()) orders.stop.push_back(*task.record.attempt);
     if (now < task.logs_wanted_until) orders.follow_logs.push_back(*task.record.attempt);
   }
   add_move_orders(cluster, host, orders);

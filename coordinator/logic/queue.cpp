@@ -15,7 +15,9 @@ std::optional<Queue::Shape> Queue::shape_of(const Waiting& waiting) {
   Shape shape{.timed = waiting.offer_again != never};
   for (const UnitTask& task : waiting.unit.tasks) {
     const auto talks = [](const Peer& peer) { return peer.traffic > BitsPerSecond{}; };
-    if (!task.spec->user.empty() || std::any_of(task.peers.begin(), task.peers.end(), talks))
+    // A lane's submitter is always the same.
+    if ((!task.spec->user.empty() && !task.spec->submitter) ||
+        std::any_of(task.peers.begin(), task.peers.end(), talks))
       return std::nullopt;
     shape.tasks.emplace_back(task.spec->cores, task.spec->memory);
   }
@@ -119,34 +121,30 @@ void Queue::catch_up(const std::optional<Shape>& line, TaskId last, const Offer&
   }
 }
 
-void Queue::offer(Time now, const FreedRoom& freed, const Offer& offer) {
-  std::set<TaskId> due;
-  for (auto timer = timers_.begin(); timer != timers_.end() && timer->first <= now; ++timer)
-    due.insert(timer->second);
-  std::vector<Shape> refused;
-  const auto is_refused = [&](const std::optional<Shape>& shape) {
-    return shape && std::any_of(refused.begin(), refused.end(),
-                                [&](const Shape& one) { return one.speaks_for(*shape); });
-  };
+Queue::Round::Round(Queue& queue, Time now) : queue_(&queue) {
+  for (auto timer = queue.timers_.begin(); timer != queue.timers_.end() && timer->first <= now; ++timer)
+    due_.insert(timer->second);
+}
 
-  Resources room = freed();
-  for (std::optional<TaskId> last;;) {
+bool Queue::Round::is_refused(const std::optional<Shape>& shape) const {
+  return shape && std::ranges::any_of(refused_, [&](const Shape& one) { return one.speaks_for(*shape); });
+}
+
+bool Queue::Round::advance(const Resources& room, const Offer& offer) {
+  for (;;) {
     const std::optional<TaskId> by_room =
-        first_to_fit(room, last, due.empty() ? std::nullopt : std::optional(*due.begin()));
-    if (!by_room && due.empty()) return;
-    const TaskId first = by_room ? *by_room : due.extract(due.begin()).value();
-    last = first;
+        queue_->first_to_fit(room, last_, due_.empty() ? std::nullopt : std::optional(*due_.begin()));
+    if (!by_room && due_.empty()) return false;
+    const TaskId first = by_room ? *by_room : due_.extract(due_.begin()).value();
+    last_ = first;
 
-    Waiting& waiting = units_.at(first);
+    const Waiting& waiting = queue_->units_.at(first);
     const std::optional<Shape> line = by_room ? shape_of(waiting) : std::nullopt;
     if (is_refused(line)) continue;
-    const bool left = offer_one(first, offer);
-    catch_up(line, first, offer);
-    if (left) {
-      room = freed();
-    } else if (auto shape = shape_of(waiting); shape && !is_refused(shape)) {
-      refused.push_back(std::move(*shape));
-    }
+    const bool left = queue_->offer_one(first, offer);
+    queue_->catch_up(line, first, offer);
+    if (left) return true;
+    if (auto shape = shape_of(waiting); shape && !is_refused(shape)) refused_.push_back(std::move(*shape));
   }
 }
 

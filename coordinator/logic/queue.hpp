@@ -31,8 +31,8 @@ class Queue {
 
   void add(TaskId first, Waiting waiting);
   void remove(TaskId first);
-  /// Offers, oldest first, the units whose time has come and those with a task that fits the freed room.
-  void offer(Time now, const FreedRoom& freed, const Offer& offer);
+
+  class Round;
 
   /// Offers one unit out of its turn. False if it stays, or is not there.
   bool offer_one(TaskId first, const Offer& offer);
@@ -40,6 +40,8 @@ class Queue {
 
   [[nodiscard]] Time next_due() const { return timers_.empty() ? never : timers_.begin()->first; }
   [[nodiscard]] const std::map<TaskId, Waiting>& units() const { return units_; }
+  /// The first of each size that waits for room, oldest first.
+  [[nodiscard]] const FlatMap<TaskId, Resources>& blocked() const { return front_; }
 
  private:
   /// What the units of a line have in common.
@@ -67,6 +69,23 @@ class Queue {
   /// The heads of lines and the units in none, each with the least room that could help it.
   FlatMap<TaskId, Resources> front_;
   std::set<std::pair<Time, TaskId>> timers_;
+};
+
+/// Offers, oldest first, the units whose time has come and those with a task that fits the freed room.
+class Queue::Round {
+ public:
+  Round(Queue& queue, Time now);
+
+  /// Goes on until a unit has left the queue. False if none is left to offer.
+  bool advance(const Resources& room, const Offer& offer);
+
+ private:
+  [[nodiscard]] bool is_refused(const std::optional<Shape>& shape) const;
+
+  Queue* queue_;
+  std::set<TaskId> due_;
+  std::vector<Shape> refused_;
+  std::optional<TaskId> last_;
 };
 
 }  // namespace wattle::coordinator

@@ -85,6 +85,7 @@ struct TaskRecord {
   EnergySource energy_source = EnergySource::model;
   EnergyScope energy_scope = EnergyScope::host;
   TaskMoves moves;
+  bool restart_wanted = false;  ///< A linked service has a new address.
 
   bool operator==(const TaskRecord&) const = default;
 };
@@ -92,8 +93,20 @@ struct TaskRecord {
 struct Owner {
   std::uint32_t uid = 0;
   std::string name;
+  std::vector<std::uint32_t> groups;  ///< As of the submission.
 
   bool operator==(const Owner&) const = default;
+};
+
+/// What a user has had of the cluster.
+struct AccountRecord {
+  std::uint32_t uid = 0;
+  std::string name;
+  double recent_share = 0;  ///< The share that they held, averaged with `queue.half_life`, up to `at`.
+  Time at;
+  Joules gpu_energy;  ///< Of their attempts that have ended.
+
+  bool operator==(const AccountRecord&) const = default;
 };
 
 struct JobRecord {
@@ -155,6 +168,15 @@ struct Closure {
   bool operator==(const Closure&) const = default;
 };
 
+/// A user's wish that a host be on.
+struct Lease {
+  std::uint32_t uid = 0;
+  std::string holder;
+  Time until;
+
+  bool operator==(const Lease&) const = default;
+};
+
 struct HostRecord {
   HostId id{};
   std::string name;
@@ -173,6 +195,7 @@ struct HostRecord {
   std::vector<HostEnergy> energy_before;  ///< Of earlier boots, one sum for each source and scope.
   PowerRecord power;
   std::optional<Closure> closure;
+  std::vector<Lease> leases;  ///< At most one for each user.
 
   [[nodiscard]] std::vector<HostEnergy> energy_in_all() const {
     std::vector<HostEnergy> sums = energy_before;
@@ -213,6 +236,7 @@ struct Records {
   std::vector<MeasuredMove>
       moves;  ///< The latest, oldest first. If there are any, they replace those stored.
   std::vector<Event> events;
+  std::vector<AccountRecord> accounts;
 };
 
 }  // namespace wattle::coordinator

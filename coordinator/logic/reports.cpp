@@ -92,8 +92,10 @@ void note_progress(Cluster& cluster, Host& host, Task& task, const AttemptStatus
   TaskRecord& record = task.record;
   // An agent that restarts goes on from what it last saved.
   const std::optional<Joules> energy = std::max(record.consumed.energy, status.consumed.energy);
+  const std::optional<Joules> gpu_energy = std::max(record.consumed.gpu_energy, status.consumed.gpu_energy);
   record.consumed = status.consumed;
   record.consumed.energy = energy;
+  record.consumed.gpu_energy = gpu_energy;
   if (const auto& meter = host.record.energy) {
     if (meter->source != record.energy_source) record.consumed_before.energy.reset();
     record.energy_source = meter->source;
@@ -101,6 +103,9 @@ void note_progress(Cluster& cluster, Host& host, Task& task, const AttemptStatus
   }
   task.limit = status.limit;
   task.limit_reason = status.limit_reason;
+  task.gpus = status.gpus;
+  if (std::exchange(task.health, status.health) != status.health && status.health == Health::failing)
+    cluster.log(task, now, "task.unhealthy", "fails its health check");
 
   const bool was_preparing = std::exchange(task.phase, status.phase) == AttemptPhase::preparing;
   if (was_preparing && status.phase != AttemptPhase::preparing) {
@@ -111,7 +116,7 @@ void note_progress(Cluster& cluster, Host& host, Task& task, const AttemptStatus
   if (record.state == TaskState::assigned && status.started) {
     record.state = TaskState::running;
     record.started = *status.started - host.clock_ahead;
-    if (!record.stop_wanted && task.logs_wanted_until <= now) host.on_orders.erase(record.id);
+    if (!task.is_to_stop() && task.logs_wanted_until <= now) host.on_orders.erase(record.id);
     cluster.load_changed = true;
     cluster.changed(task);
     cluster.log(task, now, "task.started", "started");
@@ -151,7 +156,9 @@ bool apply_attempt(Cluster& cluster, Host& host, const AttemptStatus& status, Ti
   LiveAttempt* live = host.attempts.find(status.attempt);
   if (live != nullptr && status.phase == AttemptPhase::running) {
     const std::pair progress(status.limit, status.consumed);
-    if (std::exchange(live->progress, progress) == progress) return true;
+    if (std::exchange(live->progress, progress) == progress &&
+        (status.health == Health::unknown || live->task->health == status.health))
+      return true;
   }
   Task* task = live != nullptr ? live->task : adopt_if_known(cluster, host, status, now);
   if (task != nullptr) note_progress(cluster, host, *task, status, now);
@@ -171,7 +178,7 @@ void end_unreported(Cluster& cluster, const Host& host, const HostReport& report
 
 void apply_attempts(Cluster& cluster, Host& host, const HostReport& report, Time now) {
   std::size_t strays = 0;
-  Resources stray_load;
+  Resources stray_load{.gpus = report.gpus_in_outside_use};
   // Counts each of its tasks once, however often a report names it.
   std::size_t accounted_for = 0;
   AttemptId highest{};
@@ -185,7 +192,9 @@ void apply_attempts(Cluster& cluster, Host& host, const HostReport& report, Time
       host.superseded.erase(status.attempt);
     } else if (!known) {
       ++strays;
-      stray_load += {.cores = status.request, .memory = status.memory};
+      stray_load += {.cores = status.request,
+                     .memory = status.memory,
+                     .gpus = static_cast<std::int32_t>(status.gpus.size())};
       // One that is `ready` waits for a go-ahead that no one will give, and has run nothing.
       if (status.phase == AttemptPhase::ready || host.superseded.contains(status.attempt)) {
         host.strays_to_stop.push_back(status.attempt);

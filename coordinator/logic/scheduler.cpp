@@ -11,6 +11,8 @@
 #include "coordinator/logic/placement/haste.hpp"
 #include "coordinator/logic/power/cap.hpp"
 #include "coordinator/logic/tasks.hpp"
+#include "coordinator/logic/users/caps.hpp"
+#include "core/text.hpp"
 
 namespace wattle::coordinator {
 namespace {
@@ -22,16 +24,42 @@ bool is_unheard(const Host& host) {
          !host.reporting && !host.silence_noted;
 }
 
-// The unit that the task waits in.
-auto find_unit(const std::map<TaskId, Waiting>& units, const Job& job, const Task& task) {
+// The unit that the task waits in, with its first task. `find` gives the unit that a task is the first of, or
+// null.
+std::pair<TaskId, const Waiting*> find_unit(const Job& job, const Task& task, const auto& find) {
   const auto is_it = [&](const UnitTask& member) { return member.index == task.record.id.index; };
-  for (const std::uint32_t first : job.groups[task.group]) {
-    const auto found = units.find({job.record.id, first});
-    if (found == units.end()) continue;
-    const std::vector<UnitTask>& members = found->second.unit.tasks;
-    if (std::any_of(members.begin(), members.end(), is_it)) return found;
+  for (const std::uint32_t index : job.groups[task.group]) {
+    const TaskId first{job.record.id, index};
+    const Waiting* waiting = find(first);
+    if (waiting != nullptr && std::ranges::any_of(waiting->unit.tasks, is_it)) return {first, waiting};
   }
-  return units.end();
+  return {};
+}
+
+auto find_unit_in(const Lanes& lanes, const Job& job, const Task& task) {
+  return find_unit(job, task, [&](TaskId first) { return lanes.find(job, first); });
+}
+
+auto find_unit_in(const std::map<TaskId, Waiting>& units, const Job& job, const Task& task) {
+  return find_unit(job, task, [&](TaskId first) {
+    const auto found = units.find(first);
+    return found == units.end() ? nullptr : &found->second;
+  });
+}
+
+bool has_barred_image(const Cluster& cluster, const Unit& unit) {
+  return !cluster.barred_images.empty() && std::ranges::any_of(unit.tasks, [&](const UnitTask& task) {
+    return cluster.barred_images.contains(image_key(task.spec->image));
+  });
+}
+
+std::string why_capped(const Cluster& cluster, const Owner& owner, const Unit& unit) {
+  if (const auto excess = excess_of(cluster, owner, holding_of(unit)))
+    return describe(cluster, *excess, owner, holding_of(unit));
+  const std::vector<const Cap*> caps = caps_over(cluster.caps, owner);
+  const bool of_group = !caps.empty() && caps.back()->over == Cap::Over::group;
+  return fmt::format("the cap on the user {}{}, behind work whose turn comes first", owner.name,
+                     of_group ? " or the group " + printable(caps.back()->name) : "");
 }
 
 void requeue(Cluster& cluster, JobId job, const Unit& unit, Time now) {
@@ -97,7 +125,8 @@ Time start_by(const Cluster& cluster, const Unit& unit, Time now) {
   return now <= latest ? latest : never;
 }
 
-Proposal ask(PlacementPolicy& policy, Cluster& cluster, TaskId first, const Waiting& waiting, Time now) {
+Proposal ask(PlacementPolicy& policy, Cluster& cluster, TaskId first, const Waiting& waiting, bool contested,
+             Time now) {
   PlacementView view{cluster.hosts, cluster.settings, now, *waiting.first_offered, cluster.random};
   if (cluster.has_seen_fits) view.curves = comparable_scope(cluster.hosts);
   if (!cluster.traffic.empty()) view.pull = Pull(cluster, cluster.job(first.job), waiting.unit, now);
@@ -105,6 +134,7 @@ Proposal ask(PlacementPolicy& policy, Cluster& cluster, TaskId first, const Wait
   view.cluster = &cluster;
   view.first = first;
   view.lessons = &cluster.lessons;
+  view.contested = contested;
   return policy.place(view, waiting.unit);
 }
 
@@ -141,25 +171,41 @@ void Scheduler::advance(Cluster& cluster, Time now) {
     const std::set<HostId> changed = std::exchange(cluster.room_changed, {});
 
     review_reservations(cluster, changed, now);
-    enqueue(cluster);
+    enqueue(cluster, now);
     if (holds_queue_) continue;
-
-    hurry(cluster, changed, now);
-
-    queue_.offer(
-        now, [&] { return most_room(cluster, changed); },
-        [&](TaskId first, Waiting& waiting) { return offer(cluster, first, waiting, now); });
-    call_up(cluster, now);
+    end_rests(cluster, now);
+    take_turns(cluster, changed, now);
   }
 }
 
+void Scheduler::take_turns(Cluster& cluster, const std::set<HostId>& changed, Time now) {
+  const Earmarks::Start start = [&](TaskId first, const Proposal& proposal) {
+    policy_->on_withdrawn(first);
+    revise(cluster, first, proposal, now);
+  };
+  const Earmarks::Turn turn{cluster, lanes_, now, start};
+  earmarks_.serve(turn);
+  hurry(cluster, changed, now);
+  const bool admitted = lanes_.admit(cluster, now);
+  lanes_.offer(
+      cluster, now, [&] { return most_room(cluster, changed); },
+      [&](TaskId first, Waiting& waiting) { return offer(cluster, first, waiting, now); });
+  call_up(cluster, now);
+  earmarks_.review(turn);
+  lanes_.prune();
+  // Those that have not started leave their caps' room to the next.
+  if (admitted) round_due_ = at_once;
+}
+
+bool Scheduler::revise(Cluster& cluster, TaskId first, const Proposal& proposal, Time now) {
+  return lanes_.offer_one(cluster.job(first.job), first, [&](TaskId, Waiting& waiting) {
+    return settle(cluster, first, waiting, proposal, now);
+  });
+}
+
 void Scheduler::call_up(Cluster& cluster, Time now) {
-  const PlacementPolicy::Round round =
-      policy_->call_up(cluster, now, [&](TaskId id, const Proposal& proposal) {
-        return queue_.offer_one(id, [&](TaskId first, Waiting& waiting) {
-          return settle(cluster, first, waiting, proposal, now);
-        });
-      });
+  const PlacementPolicy::Round round = policy_->call_up(
+      cluster, now, [&](TaskId id, const Proposal& proposal) { return revise(cluster, id, proposal, now); });
   round_due_ = std::max(round.again, now + Duration{1});
   cluster.held_back = round.held_back;
 }
@@ -168,19 +214,19 @@ void Scheduler::call_up(Cluster& cluster, Time now) {
 void Scheduler::withdraw(Cluster& cluster, Time now) {
   for (const TaskId id : std::exchange(cluster.withdrawn, {})) {
     const Job& job = cluster.job(id.job);
-    if (const auto unit = find_unit(queue_.units(), job, job.tasks[id.index]); unit != queue_.units().end()) {
-      requeue(cluster, id.job, unit->second.unit, now);
-      policy_->on_withdrawn(unit->first);
-      queue_.remove(unit->first);
+    if (const auto [first, waiting] = find_unit_in(lanes_, job, job.tasks[id.index]); waiting != nullptr) {
+      requeue(cluster, id.job, waiting->unit, now);
+      policy_->on_withdrawn(first);
+      lanes_.remove(job, first);
     }
-    if (const auto unit = find_unit(reserved_, job, job.tasks[id.index]); unit != reserved_.end()) {
-      requeue(cluster, id.job, unit->second.unit, now);
-      reserved_.erase(unit);
+    if (const auto [first, waiting] = find_unit_in(reserved_, job, job.tasks[id.index]); waiting != nullptr) {
+      requeue(cluster, id.job, waiting->unit, now);
+      reserved_.erase(first);
     }
   }
 }
 
-void Scheduler::enqueue(Cluster& cluster) {
+void Scheduler::enqueue(Cluster& cluster, Time now) {
   std::vector<std::tuple<JobId, std::uint32_t, std::uint32_t>> by_group;
   for (const TaskId id : cluster.newly_queued) {
     const Job* job = cluster.find_job(id.job);
@@ -200,7 +246,46 @@ void Scheduler::enqueue(Cluster& cluster) {
       members.push_back(get<2>(*next));
       not_before = std::max(not_before, job.tasks[members.back()].record.not_before);
     }
-    queue_.add({id, first}, {.unit = Unit(job, members), .not_before = not_before});
+    Waiting waiting{.unit = Unit(job, members), .not_before = not_before};
+    if (!rest_in_place(cluster, {id, first}, waiting, now))
+      lanes_.add(cluster, {id, first}, std::move(waiting));
+  }
+}
+
+// A service or a linked task comes back where its users know to find it, and no other work takes its room
+// meanwhile.
+bool Scheduler::rest_in_place(Cluster& cluster, TaskId first, Waiting& waiting, Time now) {
+  const Job& job = cluster.job(first.job);
+  std::vector<HostId> hosts;
+  for (const UnitTask& member : waiting.unit.tasks) {
+    const Task& task = job.tasks[member.index];
+    if (holds_queue_ || !task.record.started ||
+        (job.record.spec->kind != JobKind::service && task.peers.empty()) ||
+        cluster.host(*task.record.host).availability() != Availability::awake)
+      return false;
+    hosts.push_back(*task.record.host);
+  }
+  if (check_proposal(cluster.hosts, waiting.unit, hosts)) return false;
+  for (std::size_t position = 0; position < hosts.size(); ++position)
+    cluster.claim(cluster.task({first.job, waiting.unit.tasks[position].index}), hosts[position],
+                  claim_of(waiting.unit, hosts, position), now);
+  waiting.reason = {.kind = Kind::retry_pause};
+  resting_.emplace(waiting.not_before, first);
+  reserved_.emplace(first, std::move(waiting));
+  return true;
+}
+
+void Scheduler::end_rests(Cluster& cluster, Time now) {
+  while (!resting_.empty() && resting_.begin()->first <= now) {
+    const TaskId first = resting_.extract(resting_.begin()).value().second;
+    const auto entry = reserved_.find(first);
+    if (entry == reserved_.end()) continue;
+    if (review(cluster, first.job, entry->second.unit, now)) {
+      reserved_.erase(entry);
+      continue;
+    }
+    for (const UnitTask& member : entry->second.unit.tasks)
+      reserved_on_[*cluster.task({first.job, member.index}).claimed_on].insert(first);
   }
 }
 
@@ -211,6 +296,7 @@ void Scheduler::review_reservations(Cluster& cluster, const std::set<HostId>& ch
     std::erase_if(units->second, [&](TaskId first) {
       const auto entry = reserved_.find(first);
       if (entry == reserved_.end()) return true;
+      if (now < entry->second.not_before) return true;
       if (!review(cluster, first.job, entry->second.unit, now)) return false;
       reserved_.erase(entry);
       return true;
@@ -262,15 +348,27 @@ bool Scheduler::offer(Cluster& cluster, TaskId first, Waiting& waiting, Time now
     waiting.room_matters = false;
     return false;
   }
+  if (hold_if_capped(cluster, first, waiting)) return true;
   if (!waiting.first_offered) waiting.first_offered = now;
-  return settle(cluster, first, waiting, ask(*policy_, cluster, first, waiting, now), now);
+  waiting.unit.constrained |= has_barred_image(cluster, waiting.unit);
+  return settle(cluster, first, waiting, ask(*policy_, cluster, first, waiting, lanes_.is_contested(), now),
+                now);
+}
+
+bool Scheduler::hold_if_capped(const Cluster& cluster, TaskId first, Waiting& waiting) {
+  if (cluster.caps.empty()) return false;
+  const Job& job = *cluster.find_job(first.job);
+  if (!excess_of(cluster, job.record.owner, holding_of(waiting.unit))) return false;
+  policy_->on_withdrawn(first);
+  lanes_.add_capped(job, first, std::move(waiting));
+  return true;
 }
 
 bool Scheduler::settle(Cluster& cluster, TaskId first, Waiting& waiting, const Proposal& wish, Time now) {
   const std::optional<Proposal> other = overrule(wish, cluster, waiting.unit, now);
   const Proposal& proposal = other ? *other : wish;
   if (!proposal.hosts.empty()) {
-    carry_out(cluster, first, waiting, proposal, now);
+    if (!hold_if_capped(cluster, first, waiting)) carry_out(cluster, first, waiting, proposal, now);
     return true;
   }
   waiting.reason = proposal.reason;
@@ -291,6 +389,7 @@ bool Scheduler::settle(Cluster& cluster, TaskId first, Waiting& waiting, const P
 void Scheduler::carry_out(Cluster& cluster, TaskId first, Waiting& waiting, const Proposal& proposal,
                           Time now) {
   const Unit& unit = waiting.unit;
+  earmarks_.note_start(cluster.job(first.job), first, unit);
   for (std::size_t position = 0; position < unit.tasks.size(); ++position) {
     const HostId host = proposal.hosts[position];
     if (cluster.host(host).availability() == Availability::asleep) {
@@ -298,7 +397,7 @@ void Scheduler::carry_out(Cluster& cluster, TaskId first, Waiting& waiting, cons
       cluster.room_changed.insert(host);
     }
     Task& task = cluster.task({first.job, unit.tasks[position].index});
-    cluster.claim(task, host, claim_of(unit, proposal.hosts, position));
+    cluster.claim(task, host, claim_of(unit, proposal.hosts, position), now);
     if (cluster.keeps_records)
       cluster.log(task, now, "task.placed", fmt::format("goes here: {}", describe(proposal.reason)));
   }
@@ -318,13 +417,28 @@ void Scheduler::carry_out(Cluster& cluster, TaskId first, Waiting& waiting, cons
   }
 }
 
+std::string Scheduler::outlook_for(const Cluster& cluster, const Job& job, TaskId first, Time now) const {
+  if (const Earmarks::Earmark* earmark = earmarks_.find(job, first)) {
+    return fmt::format("; room is being kept for it on {}, which should be free {}",
+                       cluster.host(earmark->hosts.front()).name(),
+                       now < earmark->due ? "in " + rounded(earmark->due - now) : "soon");
+  }
+  const std::size_t ahead = lanes_.users_ahead(cluster, job, now);
+  return ahead == 0
+             ? ""
+             : fmt::format("; {} other user(s) go first, by priority or for having had less of late", ahead);
+}
+
 std::optional<PlacementReason> Scheduler::why_waiting(const Cluster& cluster, const Job& job,
-                                                      const Task& task) const {
+                                                      const Task& task, Time now) const {
   if (task.record.state != TaskState::queued) return std::nullopt;
-  const std::map<TaskId, Waiting>& units = task.claimed_on ? reserved_ : queue_.units();
-  const auto found = find_unit(units, job, task);
-  if (found == units.end()) return std::nullopt;
-  return with_misfits(found->second.reason, cluster, found->second.unit);
+  const auto [first, waiting] =
+      task.claimed_on ? find_unit_in(reserved_, job, task) : find_unit_in(lanes_, job, task);
+  if (waiting == nullptr) return std::nullopt;
+  PlacementReason reason = with_misfits(waiting->reason, cluster, waiting->unit);
+  if (reason.kind == Kind::capped) reason.detail = why_capped(cluster, job.record.owner, waiting->unit);
+  if (reason.kind == Kind::no_room) reason.detail = outlook_for(cluster, job, first, now);
+  return reason;
 }
 
 }  // namespace wattle::coordinator

@@ -4,53 +4,68 @@
 #include <memory>
 
 #include "coordinator/logic/cluster.hpp"
-#include "coordinator/logic/queue.hpp"
+#include "coordinator/logic/users/earmarks.hpp"
 
 namespace wattle::coordinator {
 
-/// Offers waiting units to the placement policy, oldest first, and carries out the proposals that pass.
+/// Offers waiting units to the placement policy in their turn, and carries out the proposals that pass.
 class Scheduler {
  public:
   explicit Scheduler(std::unique_ptr<PlacementPolicy> policy) : policy_(std::move(policy)) {}
 
   void set_policy(Cluster& cluster, std::unique_ptr<PlacementPolicy> policy);
   /// Puts every waiting unit to the policy again.
-  void reconsider() { queue_.make_all_due(); }
+  void reconsider() {
+    lanes_.make_all_due();
+    round_due_ = at_once;
+  }
 
   void advance(Cluster& cluster, Time now);
   [[nodiscard]] static bool has_news(const Cluster& cluster) {
     return !cluster.room_changed.empty() || !cluster.newly_queued.empty() || !cluster.withdrawn.empty();
   }
   [[nodiscard]] Time next_wakeup() const {
-    return holds_queue_ ? never : std::min(queue_.next_due(), round_due_);
+    return holds_queue_ ? never
+                        : std::min({lanes_.next_due(), round_due_,
+                                    resting_.empty() ? never : resting_.begin()->first});
   }
 
   /// Until every host that should be on has said what it runs, a queued task may be running already.
   [[nodiscard]] bool holds_queue() const { return holds_queue_; }
   /// Nothing if the task is not waiting.
   [[nodiscard]] std::optional<PlacementReason> why_waiting(const Cluster& cluster, const Job& job,
-                                                           const Task& task) const;
+                                                           const Task& task, Time now) const;
 
  private:
-  void enqueue(Cluster& cluster);
+  void enqueue(Cluster& cluster, Time now);
+  /// Whether the unit has got its room back on the host where it last ran.
+  bool rest_in_place(Cluster& cluster, TaskId first, Waiting& waiting, Time now);
+  void end_rests(Cluster& cluster, Time now);
   void withdraw(Cluster& cluster, Time now);
   void review_reservations(Cluster& cluster, const std::set<HostId>& changed, Time now);
   void hurry(Cluster& cluster, const std::set<HostId>& changed, Time now);
   /// Whether the reservation is over.
   static bool review(Cluster& cluster, JobId job, const Unit& unit, Time now);
 
+  void take_turns(Cluster& cluster, const std::set<HostId>& changed, Time now);
   void call_up(Cluster& cluster, Time now);
+  bool revise(Cluster& cluster, TaskId first, const Proposal& proposal, Time now);
+  /// What `explain` adds for a unit that finds no room.
+  [[nodiscard]] std::string outlook_for(const Cluster& cluster, const Job& job, TaskId first, Time now) const;
 
   // These say whether the unit has left the queue.
   bool offer(Cluster& cluster, TaskId first, Waiting& waiting, Time now);
+  bool hold_if_capped(const Cluster& cluster, TaskId first, Waiting& waiting);
   bool settle(Cluster& cluster, TaskId first, Waiting& waiting, const Proposal& wish, Time now);
   void carry_out(Cluster& cluster, TaskId first, Waiting& waiting, const Proposal& proposal, Time now);
 
   std::unique_ptr<PlacementPolicy> policy_;
-  Queue queue_;
+  Lanes lanes_;
+  Earmarks earmarks_;
   std::map<TaskId, Waiting> reserved_;              ///< Placed, on hosts that are not all up yet.
   std::map<HostId, std::set<TaskId>> reserved_on_;  ///< It may name units that are no longer reserved.
-  std::map<TaskId, Time> hurried_;  ///< Likewise. Each with the time at which haste stops helping.
+  std::map<TaskId, Time> hurried_;             ///< Likewise. Each with the time at which haste stops helping.
+  std::set<std::pair<Time, TaskId>> resting_;  ///< Likewise. Each with the end of its pause before a retry.
   Time round_due_ = never;
   bool holds_queue_ = true;
 };

@@ -185,6 +185,10 @@ constexpr std::array keys{
         "placement.overcommit",
         "the percent of requested cores that a host may lack; the planner ignores it"),
     links,
+    duration<&Settings::half_life, 1000, 365 * 24>(
+        "queue.half_life", "how soon a user's past use counts half in the order of the queue"),
+    duration<&Settings::patience, 0, 365 * 24>(
+        "queue.patience", "how long a job waits while smaller ones pass it, before room is kept for it"),
     count<&Settings::overload_percent, 1, 101>(
         "migration.overload", "the percent of a host's cores from which tasks leave it; 101 is never"),
     count<&Settings::underload_percent, 0, 100>("migration.underload",
@@ -214,6 +218,8 @@ constexpr std::array keys{
     count<&Settings::spare_hosts, 0, 100'000>("power.spare_hosts", "how many empty hosts are kept on"),
     off_hours,
     power_cap,
+    duration<&Settings::max_reservation, 0, 365 * 24>(
+        "power.max_reservation", "the longest for which one who is no operator may reserve a host"),
     duration<&Settings::boot_timeout, 1000, 24>("power.boot_timeout",
                                                 "when a host that does not wake is a fault"),
     duration<&Settings::shutdown_timeout, 1000, 24>("power.shutdown_timeout",

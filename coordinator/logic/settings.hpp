@@ -36,6 +36,9 @@ struct Settings {
   std::uint32_t overcommit_percent = 0;
   std::vector<NetworkLink> links;
 
+  Duration half_life = 24h;
+  Duration patience = 30min;
+
   /// How far `elastic` fills cores past θ, for a unit that has waited its slot and finds no host to wake.
   std::uint32_t last_resort_percent = 100;
   bool hurries = true;  ///< For deadlines, as in placement/haste.hpp. Only a reproduction turns it off.
@@ -62,6 +65,7 @@ struct Settings {
   std::uint32_t spare_hosts = 0;
   Hours off_hours;
   std::optional<Watts> power_cap;
+  Duration max_reservation = 12h;
 
   /// A fixed few would take hours to wake a large cluster.
   [[nodiscard]] std::size_t most_booting(std::size_t hosts) const {

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "coordinator/logic/dependencies.hpp"
 #include "coordinator/logic/failures.hpp"
+#include "coordinator/logic/image_bars.hpp"
 #include "coordinator/logic/migration/handover.hpp"
 #include "core/text.hpp"
 
@@ -14,10 +16,14 @@ namespace {
 
 constexpr Duration longest_pause = 5min;
 
-// Doubles with each try, so that a program that fails at once does not spin.
-Duration pause_before_retry(const TaskRecord& record) {
-  if (record.started && *record.ended - *record.started >= longest_pause) return Duration::zero();
-  return std::min<Duration>(longest_pause, 1s * (1 << std::min(record.tries - 1, 10U)));
+// Doubles with each quick end, so that a program that fails at once does not spin.
+Duration pause_before_retry(Task& task) {
+  const TaskRecord& record = task.record;
+  if (record.restart_wanted || (record.started && *record.ended - *record.started >= longest_pause)) {
+    task.quick_ends = 0;
+    return Duration::zero();
+  }
+  return std::min<Duration>(longest_pause, 1s * (1 << std::min(task.quick_ends++, 10U)));
 }
 
 void begin_attempt(Task& task, HostId host, AttemptId attempt) {
@@ -36,6 +42,9 @@ void begin_attempt(Task& task, HostId host, AttemptId attempt) {
   record.host = host;
   record.started = record.ended = std::nullopt;
   record.outcome.reset();
+  record.restart_wanted = false;
+  task.health = Health::unknown;
+  task.gpus.clear();
   task.phase = AttemptPhase::preparing;
   task.limit = task.spec->cores;
   task.limit_reason.clear();
@@ -50,7 +59,9 @@ void finish(Cluster& cluster, Task& task, TaskState state, Time now) {
   cluster.changed(task);
 
   Job& job = cluster.job(task.record.id.job);
-  if (--job.unfinished > 0) return;
+  --job.unfinished;
+  make_way(cluster, task);
+  if (job.unfinished > 0) return;
   job.record.ended = now;
   cluster.changed(job);
   cluster.newly_ended.push_back(job.record.id);
@@ -71,9 +82,54 @@ TaskState state_after(const Job& job, const Outcome& outcome) {
   return outcome.ending == Ending::lost ? TaskState::unknown : TaskState::failed;
 }
 
+// A container learns its peers' addresses when it is made.
+void restart_peers_if_readdressed(Cluster& cluster, const Task& task, Time now) {
+  Job& job = cluster.job(task.record.id.job);
+  const auto address = [&](HostId host) { return cluster.host(host).record.facts->address; };
+  if (job.record.spec->kind != JobKind::service || !task.record.host || task.record.moves.present ||
+      address(*task.record.host) == address(*task.claimed_on))
+    return;
+  for (const Peer& peer : task.peers) {
+    Task& other = job.tasks[peer.task];
+    if (!is_on_host(other.record.state) || other.record.moves.present ||
+        std::exchange(other.record.restart_wanted, true))
+      continue;
+    cluster.log(other, now, "task.restarting",
+                fmt::format("is restarted, since {} has a new address", task.name()));
+    cluster.changed(other);
+    cluster.changed_orders(other);
+  }
+}
+
+// Nothing of it ran, and through no fault of its own, so it costs no try.
+bool bounces(Cluster& cluster, const Task& task, const Outcome& outcome, Time now) {
+  if (outcome.obstacle == Obstacle::none || task.record.stop_wanted) return false;
+  return outcome.obstacle == Obstacle::gpus_taken || bar_after_failure(cluster, task, outcome.obstacle, now);
+}
+
+void explain_stop(const Job& job, const Task& task, Outcome& outcome) {
+  // One that was told to stop as it was handed over goes nowhere.
+  if (outcome.ending == Ending::moved) outcome.ending = Ending::stopped;
+  if (outcome.ending == Ending::stopped && !job.record.cancelled)
+    outcome.detail = task.record.stop_wanted || !task.record.restart_wanted
+                         ? "a linked task did not start"
+                         : "a linked task has a new address";
+}
+
+void queue_again(Cluster& cluster, Task& task, bool bounced, Time now) {
+  TaskRecord& record = task.record;
+  cluster.release(task, now);
+  record.state = TaskState::queued;
+  record.not_before = now + pause_before_retry(task);
+  if (bounced) --record.tries;
+  cluster.newly_queued.push_back(record.id);
+  cluster.changed(task);
+}
+
 }  // namespace
 
 void assign_task(Cluster& cluster, Task& task, Time now) {
+  if (!task.peers.empty()) restart_peers_if_readdressed(cluster, task, now);
   if (cluster.keeps_records) task.assigned_at = now;
   const AttemptId attempt =
       std::exchange(cluster.counters.next_attempt, after(cluster.counters.next_attempt));
@@ -88,7 +144,8 @@ void adopt_attempt(Cluster& cluster, Task& task, HostId host, AttemptId attempt,
   Handover(cluster, task, now).drop();
   cluster.release(task, now);
   begin_attempt(task, host, attempt);
-  cluster.claim_where_recorded(task);
+  cluster.claim_where_recorded(task, now);
+  make_way(cluster, task);
   cluster.withdrawn.push_back(task.record.id);
   cluster.changed(task);
   cluster.log(task, now, "task.adopted", "was found on this host, so it is not started again");
@@ -100,28 +157,26 @@ void end_attempt(Cluster& cluster, Task& task, Outcome outcome, Time ended, Time
   cluster.signatures.note_end(task, is_service || (outcome.succeeded() && task.record.moves.earlier.empty()));
   if (Handover(cluster, task, now).on_attempt_ended(outcome, ended)) return;
   TaskRecord& record = task.record;
-  // One that was told to stop as it was handed over goes nowhere.
-  if (outcome.ending == Ending::moved) outcome.ending = Ending::stopped;
-  if (outcome.ending == Ending::stopped && !job.record.cancelled)
-    outcome.detail = "a linked task did not start";
-  const bool breaks_group = outcome.ending == Ending::not_started && !task.peers.empty();
+  explain_stop(job, task, outcome);
+  // A service that has run is not given up for one start that fails.
+  const bool breaks_group =
+      outcome.ending == Ending::not_started && !task.peers.empty() && (!is_service || record.tries == 1);
   const TaskState state = state_after(job, outcome);
+  const bool bounced = !breaks_group && bounces(cluster, task, outcome, now);
   const bool again = state != TaskState::done && !breaks_group &&
-                     (may_run_again(job, task) || is_hosts_fault(cluster, task, outcome));
+                     (bounced || may_run_again(job, task) || is_hosts_fault(cluster, task, outcome));
+  if (record.consumed.gpu_energy)
+    cluster.accounts.book_gpu_energy(job.record.owner, *record.consumed.gpu_energy);
 
   if (cluster.keeps_records)
     cluster.log(task, now, "task.ended", describe(outcome) + (again ? "; it will run again" : ""));
   cluster.host(*record.host).attempts.erase(*record.attempt);
   record.ended = ended;
   record.outcome = std::move(outcome);
-  if (cluster.keeps_records) judge_host_by(cluster, task, now);
+  if (cluster.keeps_records && !bounced) judge_host_by(cluster, task, now);
   if (state == TaskState::done) cluster.runs.note(job.record, task);
   if (again) {
-    cluster.release(task, now);
-    record.state = TaskState::queued;
-    record.not_before = now + pause_before_retry(record);
-    cluster.newly_queued.push_back(record.id);
-    cluster.changed(task);
+    queue_again(cluster, task, bounced, now);
   } else {
     finish(cluster, task, state, now);
   }
@@ -150,6 +205,11 @@ void reject_task(Cluster& cluster, Task& task, std::string why, Time now) {
   cluster.log(task, now, "task.rejected", fmt::format("is rejected, as its job asks: {}", why));
   task.record.outcome = Outcome{.ending = Ending::not_started, .detail = std::move(why)};
   finish(cluster, task, TaskState::rejected, now);
+}
+
+void fail_unstarted(Cluster& cluster, Task& task, std::string why, Time now) {
+  task.record.outcome = Outcome{.ending = Ending::not_started, .detail = std::move(why)};
+  stop_task(cluster, task, now);
 }
 
 bool may_run_again(const Job& job, const Task& task) {

@@ -20,6 +20,8 @@ void end_attempt(Cluster& cluster, Task& task, Outcome outcome, Time ended, Time
 void stop_task(Cluster& cluster, Task& task, Time now);
 
 void reject_task(Cluster& cluster, Task& task, std::string why, Time now);
+/// For a queued task that can never start.
+void fail_unstarted(Cluster& cluster, Task& task, std::string why, Time now);
 
 /// Whether its owner lets it run once more.
 bool may_run_again(const Job& job, const Task& task);

@@ -42,6 +42,7 @@ AgentConfig::Host read_host(const TomlTable& table) {
   host.reserve_memory = table.bytes("reserve_memory");
   host.bandwidth = table.bit_rate("bandwidth").value_or(host.bandwidth);
   host.labels = table.text_map("labels").value_or(Labels{});
+  host.gpus = table.list("gpus");
   if (const auto address = table.text("address")) {
     if (is_host(*address))
       host.address = *address;
@@ -92,6 +93,9 @@ AgentConfig::Power read_power(const TomlTable& table, bool confined) {
   power.suspend = read_method(table, "suspend", confined);
   power.suspend_timeout = read_span(table, "suspend_timeout", power.suspend_timeout);
   power.veto_command = read_command(table, "veto_command");
+  power.pause_command = read_command(table, "pause_command");
+  power.resume_command = read_command(table, "resume_command");
+  if (!power.pause_command.empty()) table.require("resume_command", R"(["wattle", "ci", "resume"])");
   power.ignore_containers = table.list("ignore_containers").value_or(Strings{});
   power.ignore_processes = table.list("ignore_processes").value_or(Strings{});
   power.wake_interface = table.text("wake_interface").value_or("");
@@ -157,7 +161,8 @@ Result<AgentConfig> parse_agent_config(const TomlFile& file, const fs::path& fol
   config.host = read_host(root.table("host"));
 
   const TomlTable engine = root.table("engine");
-  config.engine = {read_path(engine, "socket", folder), engine.text("network").value_or("")};
+  config.engine = {read_path(engine, "socket", folder), engine.text("network").value_or(""),
+                   read_path(engine, "auth_file", folder), engine.list("emulates").value_or(Strings{})};
   if (config.engine.socket && config.engine.socket->string().find("://") != std::string::npos)
     engine.fault("socket", "this is a URL", "write the socket's path, like \"/run/docker.sock\"");
 

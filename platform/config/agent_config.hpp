@@ -31,12 +31,16 @@ struct AgentConfig {
     std::string address;
     Labels labels;
     std::string cgroup_parent;  ///< "/a/group" or "name.slice". It confines the agent.
+    /// Those that it offers, by UUID or by number. Absent is all, or none if the agent is confined.
+    std::optional<std::vector<std::string>> gpus;
 
     bool operator==(const Host&) const = default;
   };
   struct Engine {
     std::optional<std::filesystem::path> socket;
-    std::string network;  ///< Empty is the engine's default.
+    std::string network;                             ///< Empty is the engine's default.
+    std::optional<std::filesystem::path> auth_file;  ///< As `docker login` writes it.
+    std::vector<std::string> emulates;               ///< Architectures beside the host's own.
 
     bool operator==(const Engine&) const = default;
   };
@@ -58,6 +62,8 @@ struct AgentConfig {
     Shutdown suspend = Shutdown::none;
     std::vector<std::string> suspend_command;
     Duration suspend_timeout = 2min;
+    std::vector<std::string> pause_command;
+    std::vector<std::string> resume_command;
 
     bool operator==(const Power&) const = default;
   };

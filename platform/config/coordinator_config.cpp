@@ -1,6 +1,9 @@
 #include "platform/config/coordinator_config.hpp"
 
+#include <set>
+
 #include "core/policy_names.hpp"
+#include "core/text.hpp"
 #include "platform/grid/rate_source.hpp"
 
 namespace wattle::platform {
@@ -26,6 +29,37 @@ Result<std::string> parse_series(std::string_view text) {
   return std::string(text);
 }
 
+Cap read_cap(const TomlTable& table) {
+  constexpr std::int64_t most = 1'000'000'000;
+  const auto user = table.text("user");
+  const auto group = table.text("group");
+  if (table.has("user") == table.has("group"))
+    table.fault("user", "a cap is over either a user or a group", R"(give one: user = "*" is each user)");
+  if (group && table.has("reservations"))
+    table.fault("reservations", "they are counted for each user", "move it to a cap over a user");
+  return {.over = group         ? Cap::Over::group
+                  : user == "*" ? Cap::Over::each_user
+                                : Cap::Over::user,
+          .name = group.value_or(user.value_or("")),
+          .cores = table.cores("cores"),
+          .memory = table.bytes("memory"),
+          .gpus = table.integer("gpus", 0, most),
+          .tasks = table.integer("tasks", 0, most),
+          .reservations = table.integer("reservations", 0, most)};
+}
+
+std::vector<Cap> read_caps(const TomlTable& root) {
+  std::vector<Cap> caps;
+  std::set<std::pair<Cap::Over, std::string>> named;
+  for (const TomlTable& table : root.tables("cap")) {
+    const Cap& cap = caps.emplace_back(read_cap(table));
+    if (!cap.name.empty() && !named.emplace(cap.over, cap.name).second)
+      table.fault(cap.over == Cap::Over::group ? "group" : "user", in_quotes(cap.name) + " has a cap already",
+                  "make one of the two");
+  }
+  return caps;
+}
+
 }  // namespace
 
 Result<CoordinatorConfig> read_coordinator_config(const TomlFile& file) {
@@ -45,6 +79,8 @@ Result<CoordinatorConfig> read_coordinator_config(const TomlFile& file) {
   const TomlTable access = root.table("access");
   config.operator_group = access.text("operator_group").value_or("");
   config.submit_group = access.text("submit_group").value_or("");
+  config.any_user_group = access.text("any_user_group").value_or("");
+  config.caps = read_caps(root);
 
   const TomlTable logs = root.table("logs");
   config.log_quota = logs.bytes("quota").value_or(config.log_quota);

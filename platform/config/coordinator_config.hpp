@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "core/cap.hpp"
 #include "platform/config/toml_reader.hpp"
 #include "platform/control.hpp"
 #include "platform/switches/site_commands.hpp"
@@ -22,6 +23,8 @@ struct CoordinatorConfig {
   std::optional<Address> advertise;  ///< What tokens tell agents; by default this machine's name.
   std::string operator_group;
   std::string submit_group;
+  std::string any_user_group;
+  std::vector<Cap> caps;
   Bytes log_quota = 1_GiB;
   std::optional<Address> metrics;  ///< Where to serve /metrics; by default nowhere.
   std::string price;               ///< Like the next, a series as `read_rate` takes it, or empty.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <set>
 
 #include "core/text.hpp"
@@ -21,6 +22,8 @@ constexpr std::array on_full_names{"wait"sv, "reject"sv};
 constexpr std::array migrate_names{"never"sv, "restart"sv, "checkpoint"sv};
 
 constexpr std::int64_t most_retries = 1000;
+constexpr std::int64_t highest_first_index = 1'000'000'000;
+constexpr std::size_t most_awaited_jobs = 1000;
 constexpr std::size_t longest_job_name = 200;
 constexpr std::size_t longest_word = 512;
 
@@ -96,6 +99,11 @@ void read_needs(const TomlTable& table, JobKind kind, TaskSpec& task) {
   task.retries = static_cast<std::uint32_t>(table.integer("retries", 0, most_retries).value_or(0));
   task.migrate = static_cast<Migrate>(table.choice("migrate", migrate_names).value_or(0));
   task.host_labels = table.text_map("host_labels").value_or(Labels{});
+  task.gpus = static_cast<std::int32_t>(table.integer("gpus", 0, most_gpus).value_or(0));
+  if (task.gpus > 0 && task.migrate != Migrate::stay)
+    table.fault("migrate", "a task with GPUs cannot move", "remove it");
+  task.shm_size = table.bytes("shm_size");
+  if (task.shm_size == Bytes{}) table.fault("shm_size", "it is zero", "give a size, or leave the key out");
 }
 
 void read_access(const TomlTable& table, TaskSpec& task) {
@@ -124,10 +132,30 @@ void read_program(const TomlTable& table, TaskSpec& task) {
                 "write it like \"registry.example/debian:12\"");
   task.image = image.value_or("");
   task.command = table.list("command").value_or(task.command);
+  task.workdir = table.text("workdir").value_or("");
+  if (table.has("workdir") && (!task.workdir.starts_with('/') || printable(task.workdir) != task.workdir))
+    table.fault("workdir", in_quotes(task.workdir) + " is not an absolute path", "start it with /");
   task.env = table.text_map("env").value_or(Labels{});
   for (const auto& [name, value] : task.env)
     if (!is_word(name) || name.find('=') != std::string::npos)
       table.fault("env", in_quotes(name) + " cannot name a variable", "use letters, digits and '_'");
+}
+
+std::optional<HealthCheck> read_health(const TomlTable& table) {
+  const HealthCheck usual;
+  const HealthCheck health{
+      .command = table.list("health_command").value_or(usual.command),
+      .interval = table.duration("health_interval").value_or(usual.interval),
+      .timeout = table.parsed("health_timeout", parse_positive_duration).value_or(usual.timeout),
+      .start_period = table.duration("health_start_period").value_or(usual.start_period),
+      .retries = static_cast<std::uint32_t>(
+          table.integer("health_retries", 1, most_retries).value_or(usual.retries))};
+  if (health.interval < 1s) table.fault("health_interval", "it is under a second", "give a longer one");
+  if (!health.command.empty()) return health;
+  if (health != usual)
+    table.fault("health_command", "the health check has no command",
+                "give one, or leave out its other settings");
+  return std::nullopt;
 }
 
 void read_labels(const TomlTable& table, TaskSpec& task) {
@@ -150,6 +178,9 @@ TaskSpec read_task(const TomlTable& table, JobKind kind, bool alone) {
     table.fault("name", in_quotes(task.name) + " cannot name a task",
                 "use up to 63 letters, digits, '.', '_' and '-', starting with a letter or digit");
   task.count = static_cast<std::uint32_t>(table.integer("count", 1, max_tasks_per_job).value_or(1));
+  task.first_index =
+      static_cast<std::uint32_t>(table.integer("first_index", 0, highest_first_index).value_or(0));
+  task.health = read_health(table);
   read_program(table, task);
   read_needs(table, kind, task);
   read_access(table, task);
@@ -207,6 +238,8 @@ void read_links(const TomlTable& root, const TaskIndex& index, JobSpec& job) {
     const auto link = read_link(table, index);
     if (!link) continue;
     job.links.push_back(*link);
+    if (job.tasks[link->first].first_index > 0 || job.tasks[link->second].first_index > 0)
+      table.fault("between", "linked copies are numbered from 0", "remove first_index");
     if (!joined.insert(std::minmax(link->first, link->second)).second)
       table.fault("between", "these tasks are linked already", "keep one link, with the sum of the traffic");
     const std::uint64_t first = job.tasks[link->first].count;
@@ -222,6 +255,28 @@ void read_links(const TomlTable& root, const TaskIndex& index, JobSpec& job) {
   }
 }
 
+std::vector<JobId> read_awaited(const TomlTable& root, std::string_view key) {
+  std::vector<JobId> jobs;
+  for (const std::int64_t id : root.integers(key, 1, INT64_MAX).value_or(std::vector<std::int64_t>{}))
+    jobs.push_back(static_cast<JobId>(id));
+  if (jobs.size() > most_awaited_jobs)
+    root.fault(key, fmt::format("it names more than {} jobs", most_awaited_jobs),
+               "make one job of them, with count");
+  return jobs;
+}
+
+void read_turn(const TomlTable& root, JobSpec& job) {
+  job.priority =
+      static_cast<std::int32_t>(root.integer("priority", -highest_priority, highest_priority).value_or(0));
+  job.after = read_awaited(root, "after");
+  job.after_any = read_awaited(root, "after_any");
+  job.max_parallel = root.integer("max_parallel", 1, max_tasks_per_job);
+  if (job.max_parallel && job.kind == JobKind::service)
+    root.fault("max_parallel", "a service's tasks never end, so the rest would never start", "lower count");
+  if (job.max_parallel && !job.links.empty())
+    root.fault("max_parallel", "linked tasks start together", "remove it, or the links");
+}
+
 Result<JobSpec> read_job(const TomlFile& file) {
   const TomlTable root = file.root();
   JobSpec job;
@@ -235,6 +290,7 @@ Result<JobSpec> read_job(const TomlFile& file) {
   if (job.kind == JobKind::service && (job.due_in || job.due_at))
     root.fault("deadline", "a service has no end", "remove it, or make the kind \"batch\"");
   read_links(root, read_tasks(root, job), job);
+  read_turn(root, job);
   if (auto checked = file.finish(); !checked) return fail(checked.error());
   job.name = name.value_or(job.tasks.front().name);
   return job;
@@ -257,6 +313,10 @@ class TomlWriter {
         parts.push_back(toml_string(to_text(item)));
     }
     if (!parts.empty()) bare(key, fmt::format("[{}]", fmt::join(parts, ", ")));
+  }
+  void jobs(std::string_view key, const std::vector<JobId>& ids) {
+    if (!ids.empty())
+      bare(key, fmt::format("[{}]", fmt::join(ids | std::views::transform(number<JobId>), ", ")));
   }
   void map(std::string_view key, const Labels& entries) {
     std::vector<std::string> parts;
@@ -289,6 +349,16 @@ void write_task(TomlWriter& out, const TaskSpec& task) {
   out.text("user", task.user);
   out.map("host_labels", task.host_labels);
   out.map("labels", task.labels);
+  if (task.first_index != 0) out.bare("first_index", task.first_index);
+  if (task.gpus != 0) out.bare("gpus", task.gpus);
+  out.text("workdir", task.workdir);
+  if (task.shm_size) out.text("shm_size", to_text(*task.shm_size));
+  if (!task.health) return;
+  out.list("health_command", task.health->command);
+  out.text("health_interval", to_text(task.health->interval));
+  out.text("health_timeout", to_text(task.health->timeout));
+  out.text("health_start_period", to_text(task.health->start_period));
+  out.bare("health_retries", task.health->retries);
 }
 
 }  // namespace
@@ -308,6 +378,10 @@ std::string to_toml(const JobSpec& job) {
   if (job.due_in) out.text("deadline", to_text(*job.due_in));
   if (job.due_at) out.text("deadline", to_text(*job.due_at));
   if (job.on_full != OnFull::wait) out.text("on_full", on_full_names.at(static_cast<int>(job.on_full)));
+  if (job.priority != 0) out.bare("priority", job.priority);
+  if (job.max_parallel) out.bare("max_parallel", *job.max_parallel);
+  out.jobs("after", job.after);
+  out.jobs("after_any", job.after_any);
   for (const TaskSpec& task : job.tasks) write_task(out, task);
   for (const Link& link : job.links) {
     out.line("\n[[link]]");

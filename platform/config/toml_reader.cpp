@@ -241,6 +241,26 @@ std::optional<std::vector<std::string>> TomlTable::list(std::string_view key) co
   return items;
 }
 
+std::optional<std::vector<std::int64_t>> TomlTable::integers(std::string_view key, std::int64_t least,
+                                                             std::int64_t most) const {
+  const toml::node* node = document_->find(index_, key);
+  if (node == nullptr) return std::nullopt;
+  if (!node->is_array()) {
+    const auto one = integer(key, least, most);
+    return one ? std::optional(std::vector{*one}) : std::nullopt;
+  }
+  const std::string cure = fmt::format("write whole numbers from {} on, like {} = [12, 13]", least, key);
+  std::vector<std::int64_t> items;
+  for (const toml::node& item : *node->as_array()) {
+    if (!item.is_integer()) return mismatch(*this, key, item, "a whole number in the list", cure);
+    items.push_back(item.as_integer()->get());
+    if (items.back() >= least && items.back() <= most) continue;
+    fault(key, fmt::format("{} is out of range", items.back()), cure);
+    return std::nullopt;
+  }
+  return items;
+}
+
 std::optional<std::map<std::string, std::string>> TomlTable::text_map(std::string_view key) const {
   const toml::node* node = document_->find(index_, key);
   if (node == nullptr) return std::nullopt;

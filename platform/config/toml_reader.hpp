@@ -57,6 +57,9 @@ class TomlTable {
 
   /// A list of strings.
   [[nodiscard]] std::optional<std::vector<std::string>> list(std::string_view key) const;
+  /// A list of whole numbers. One alone will do.
+  [[nodiscard]] std::optional<std::vector<std::int64_t>> integers(std::string_view key, std::int64_t least,
+                                                                  std::int64_t most) const;
   /// A table of strings. Whole numbers and booleans in it are read as text.
   [[nodiscard]] std::optional<std::map<std::string, std::string>> text_map(std::string_view key) const;
   /// An absent table reads as an empty one.

@@ -1,5 +1,8 @@
 #include "platform/transport/proto_values.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace wattle::platform {
 namespace {
 
@@ -14,7 +17,8 @@ constexpr bool same(Plain plain, Proto proto) {
   return static_cast<int>(plain) == static_cast<int>(proto);
 }
 static_assert(same(Migrate::checkpoint, pb::Migrate_MAX) && same(JobKind::service, pb::JobKind_MAX) &&
-                  same(OnFull::reject, pb::OnFull_MAX) && same(Ending::moved, pb::Ending_MAX) &&
+                  same(OnFull::reject, pb::OnFull_MAX) && same(Ending::unhealthy, pb::Ending_MAX) &&
+                  same(Obstacle::gpus_taken, pb::Obstacle_MAX) && same(Health::failing, pb::Health_MAX) &&
                   same(AttemptPhase::ended, pb::AttemptPhase_MAX) &&
                   same(EnergySource::url, pb::EnergySource_MAX) &&
                   same(EnergyScope::cpu, pb::EnergyScope_MAX),
@@ -32,6 +36,27 @@ Labels get(const ProtoLabels& in, Inspector& check) {
   Labels labels;
   for (const pb::Label& label : in) labels[check.verbatim(label.name())] = check.verbatim(label.value());
   return labels;
+}
+
+void put(const HealthCheck& health, pb::HealthCheck& out) {
+  out.mutable_command()->Add(health.command.begin(), health.command.end());
+  out.set_interval_us(health.interval.count());
+  out.set_timeout_us(health.timeout.count());
+  out.set_start_period_us(health.start_period.count());
+  out.set_retries(health.retries);
+}
+
+HealthCheck get(const pb::HealthCheck& in, Inspector& check) {
+  check.require(!in.command().empty() && in.interval_us() > 0, "health check");
+  return {check.verbatim(in.command()), check.span(in.interval_us()), check.span(in.timeout_us()),
+          check.span(in.start_period_us()), in.retries()};
+}
+
+std::vector<std::string> gpus_of(const auto& in, Inspector& check) {
+  std::vector<std::string> gpus;
+  check.gpus(in.gpus_size());
+  for (const std::string& id : in.gpus()) gpus.push_back(check.word(id, "GPU"));
+  return gpus;
 }
 
 void put(const TaskSpec& task, pb::TaskSpec& out) {
@@ -63,6 +88,15 @@ void put(const TaskSpec& task, pb::TaskSpec& out) {
   out.set_user(task.user);
   put(task.host_labels, *out.mutable_host_labels());
   put(task.labels, *out.mutable_labels());
+  out.set_first_index(task.first_index);
+  out.set_gpus(task.gpus);
+  out.set_workdir(task.workdir);
+  if (task.shm_size) out.set_shm_bytes(task.shm_size->value);
+  if (task.health) put(*task.health, *out.mutable_health());
+  if (!task.submitter) return;
+  out.mutable_submitter()->set_name(task.submitter->name);
+  out.mutable_submitter()->mutable_groups()->Add(task.submitter->groups.begin(),
+                                                 task.submitter->groups.end());
 }
 
 TaskSpec get(const pb::TaskSpec& in, Inspector& check) {
@@ -76,16 +110,23 @@ TaskSpec get(const pb::TaskSpec& in, Inspector& check) {
                 .env = get(in.env(), check),
                 .user = check.word(in.user(), "user"),
                 .host_labels = get(in.host_labels(), check),
-                .labels = get(in.labels(), check)};
+                .labels = get(in.labels(), check),
+                .first_index = in.first_index(),
+                .gpus = check.gpus(in.gpus()),
+                .workdir = check.verbatim(in.workdir())};
+  if (in.has_shm_bytes()) task.shm_size = check.memory(in.shm_bytes());
+  if (in.has_health()) task.health = get(in.health(), check);
+  if (const pb::Submitter& who = in.submitter(); in.has_submitter())
+    task.submitter = {check.word(who.name(), "user"), {who.groups().begin(), who.groups().end()}};
   check.require(task.cores > Cores{}, "number of cores");
   if (in.has_max_millicores()) task.max_cores = check.cores(in.max_millicores());
   if (in.has_runtime_us()) task.runtime = check.span(in.runtime_us());
   if (in.has_time_limit_us()) task.time_limit = check.span(in.time_limit_us());
-  for (const std::string& word : in.command()) task.command.push_back(check.verbatim(word));
+  task.command = check.verbatim(in.command());
   for (const pb::Mount& mount : in.mounts())
     task.mounts.push_back(
         {check.verbatim(mount.source()), check.verbatim(mount.target()), mount.read_only()});
-  for (const std::string& device : in.devices()) task.devices.push_back(check.verbatim(device));
+  task.devices = check.verbatim(in.devices());
   for (const pb::Port& port : in.ports())
     task.ports.push_back({check.port(port.host()), check.port(port.container()), port.udp()});
   return task;
@@ -180,6 +221,12 @@ std::string Inspector::verbatim(const std::string& text) {
   return text;
 }
 
+std::vector<std::string> Inspector::verbatim(const google::protobuf::RepeatedPtrField<std::string>& texts) {
+  std::vector<std::string> checked;
+  for (const std::string& text : texts) checked.push_back(verbatim(text));
+  return checked;
+}
+
 std::string Inspector::word(const std::string& text, const char* field) {
   require(text.size() <= longest_word && printable(text) == text, field);
   return text;
@@ -193,6 +240,10 @@ void put(const JobSpec& job, pb::JobSpec& out) {
   if (job.due_in) out.set_due_in_us(job.due_in->count());
   if (job.due_at) out.set_due_at(ticks(*job.due_at));
   out.set_on_full(static_cast<pb::OnFull>(job.on_full));
+  out.set_priority(job.priority);
+  if (job.max_parallel) out.set_max_parallel(*job.max_parallel);
+  for (const JobId id : job.after) out.add_after(number(id));
+  for (const JobId id : job.after_any) out.add_after_any(number(id));
   for (const TaskSpec& task : job.tasks) put(task, *out.add_tasks());
   for (const Link& link : job.links) {
     pb::Link& added = *out.add_links();
@@ -205,7 +256,12 @@ void put(const JobSpec& job, pb::JobSpec& out) {
 JobSpec get(const pb::JobSpec& in, Inspector& check) {
   JobSpec job{.name = check.word(in.name(), "job name"),
               .kind = check.up_to(JobKind::service, in.kind(), "kind of job"),
-              .on_full = check.up_to(OnFull::reject, in.on_full(), "on_full")};
+              .on_full = check.up_to(OnFull::reject, in.on_full(), "on_full"),
+              .priority = check.within(in.priority(), -highest_priority, highest_priority, "priority")};
+  if (in.has_max_parallel())
+    job.max_parallel = check.within(in.max_parallel(), 1U, max_tasks_per_job, "max_parallel");
+  for (const std::uint64_t id : in.after()) job.after.push_back(JobId{id});
+  for (const std::uint64_t id : in.after_any()) job.after_any.push_back(JobId{id});
   if (in.has_due_in_us()) job.due_in = check.span(in.due_in_us());
   if (in.has_due_at()) job.due_at = check.time(in.due_at());
   for (const pb::TaskSpec& task : in.tasks()) job.tasks.push_back(get(task, check));
@@ -228,6 +284,8 @@ void put(const Assignment& assignment, pb::Assignment& out) {
   if (assignment.deadline) out.set_deadline(ticks(*assignment.deadline));
   out.set_may_start(assignment.may_start);
   out.set_owner(assignment.owner);
+  put(assignment.addresses, *out.mutable_addresses());
+  out.mutable_gpus()->Add(assignment.gpus.begin(), assignment.gpus.end());
   if (const auto& runtime = assignment.precedent.runtime) out.set_usual_runtime_us(runtime->count());
   if (const auto& share = assignment.precedent.serial_share) out.set_serial_share(*share);
   if (assignment.resumes) put(*assignment.resumes, *out.mutable_resumes());
@@ -242,7 +300,9 @@ Assignment get(const pb::Assignment& in, Inspector& check) {
                         .spec = std::make_shared<const TaskSpec>(get(in.spec(), check)),
                         .env = get(in.env(), check),
                         .may_start = in.may_start(),
-                        .owner = remark(in.owner())};
+                        .owner = remark(in.owner()),
+                        .addresses = get(in.addresses(), check),
+                        .gpus = gpus_of(in, check)};
   if (in.has_deadline()) assignment.deadline = check.deadline(in.deadline());
   if (in.has_resumes()) assignment.resumes = get(in.resumes(), check);
   if (in.has_usual_runtime_us()) assignment.precedent.runtime = check.span(in.usual_runtime_us());
@@ -268,12 +328,14 @@ void put(const Outcome& outcome, pb::Outcome& out) {
   out.set_ending(static_cast<pb::Ending>(outcome.ending));
   if (outcome.exit_code) out.set_exit_code(*outcome.exit_code);
   out.set_detail(remark(outcome.detail));
+  out.set_obstacle(static_cast<pb::Obstacle>(outcome.obstacle));
 }
 
 Outcome get(const pb::Outcome& in, Inspector& check) {
-  return {.ending = check.up_to(Ending::moved, in.ending(), "ending"),
+  return {.ending = check.up_to(Ending::unhealthy, in.ending(), "ending"),
           .exit_code = in.has_exit_code() ? std::optional(in.exit_code()) : std::nullopt,
-          .detail = remark(in.detail())};
+          .detail = remark(in.detail()),
+          .obstacle = check.up_to(Obstacle::gpus_taken, in.obstacle(), "obstacle")};
 }
 
 void put(const AttemptStatus& status, pb::AttemptStatus& out) {
@@ -292,6 +354,9 @@ void put(const AttemptStatus& status, pb::AttemptStatus& out) {
   if (status.started) out.set_started(ticks(*status.started));
   if (status.ended) out.set_ended(ticks(*status.ended));
   if (status.outcome) put(*status.outcome, *out.mutable_outcome());
+  out.set_health(static_cast<pb::Health>(status.health));
+  out.mutable_gpus()->Add(status.gpus.begin(), status.gpus.end());
+  if (status.consumed.gpu_energy) out.set_gpu_joules(status.consumed.gpu_energy->value);
   if (!status.footprint) return;
   pb::Footprint& footprint = *out.mutable_footprint();
   footprint.set_memory_bytes(status.footprint->memory.value);
@@ -308,7 +373,10 @@ AttemptStatus get(const pb::AttemptStatus& in, Inspector& check) {
                        .memory = check.memory(in.memory_bytes()),
                        .limit = check.cores(in.limit_millicores()),
                        .limit_reason = remark(in.limit_reason()),
-                       .consumed = {.cpu = {check.counter(in.core_seconds())}, .resizes = in.resizes()}};
+                       .consumed = {.cpu = {check.counter(in.core_seconds())}, .resizes = in.resizes()},
+                       .health = check.up_to(Health::failing, in.health(), "health"),
+                       .gpus = gpus_of(in, check)};
+  if (in.has_gpu_joules()) status.consumed.gpu_energy = Joules{check.counter(in.gpu_joules())};
   if (in.has_joules()) status.consumed.energy = Joules{check.counter(in.joules())};
   if (in.has_started()) status.started = check.time(in.started());
   if (in.has_ended()) status.ended = check.time(in.ended());
@@ -353,6 +421,10 @@ void put(const HostFacts& facts, pb::HostFacts& out) {
     added.set_mask(segment.mask);
   }
   put(facts.allowed, *out.mutable_allowed());
+  out.set_gpus(facts.capacity.gpus);
+  out.set_task_format(facts.task_format);
+  out.set_architecture(facts.architecture);
+  for (const ImageKey image : facts.images) out.add_images(number(image));
 }
 
 HostFacts get(const pb::HostFacts& in, Inspector& check) {
@@ -360,14 +432,20 @@ HostFacts get(const pb::HostFacts& in, Inspector& check) {
                   .kernel_boot = check.word(in.kernel_boot(), "boot id"),
                   .address = check.word(in.address(), "address"),
                   .capacity = {check.cores(in.millicores()), check.memory(in.memory_bytes()),
-                               check.rate(in.bits_per_second())},
+                               check.rate(in.bits_per_second()), check.gpus(in.gpus())},
                   .labels = get(in.labels(), check),
                   .curve = get(in.curve(), check),
                   .fitted = in.has_fitted() ? std::optional(get(in.fitted(), check)) : std::nullopt,
                   .can_shut_down = in.can_shut_down(),
                   .can_sleep = in.can_sleep(),
                   .can_hand_over = in.can_hand_over(),
-                  .allowed = get(in.allowed(), check)};
+                  .allowed = get(in.allowed(), check),
+                  .task_format = in.task_format(),
+                  .architecture = check.word(in.architecture(), "architecture")};
+  check.require(
+      std::cmp_less_equal(in.images_size(), most_images_reported) && std::ranges::is_sorted(in.images()),
+      "list of images");
+  for (const std::uint64_t image : in.images()) facts.images.push_back(ImageKey{image});
   if (in.has_checkpoints()) {
     const pb::CheckpointFacts& checkpoints = in.checkpoints();
     check.require(checkpoints.cpu_flags().size() <= longest_cpu_flags, "list of CPU flags");

@@ -38,6 +38,7 @@ class Inspector {
   BitsPerSecond rate(std::int64_t value) {
     return within(BitsPerSecond{value}, {}, most_bandwidth, "bit rate");
   }
+  std::int32_t gpus(std::int32_t value) { return within(value, 0, most_gpus, "number of GPUs"); }
   Duration span(std::int64_t value) { return within(Duration{value}, {}, longest_duration, "duration"); }
   Time time(std::int64_t value);
   /// A time, or `never`.
@@ -48,6 +49,7 @@ class Inspector {
   }
   /// Text that is passed on as it is, and so must not end early as a C string.
   std::string verbatim(const std::string& text);
+  std::vector<std::string> verbatim(const google::protobuf::RepeatedPtrField<std::string>& texts);
   /// A short line that is shown and compared as it is.
   std::string word(const std::string& text, const char* field);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "platform/base64.hpp"
 #include "platform/files.hpp"
 
 // After the prefix comes URL-safe base 64 of: the coordinator's public key, the one-time secret key,
@@ -19,7 +20,6 @@ constexpr std::string_view prefix_2 = "wattle2-";
 constexpr std::size_t most_addresses = 16;
 constexpr std::size_t key_size = sizeof(KeyBytes);
 constexpr std::size_t checksum_size = 4;
-constexpr int alphabet = sodium_base64_VARIANT_URLSAFE_NO_PADDING;
 
 const unsigned char* raw(std::string_view bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());
@@ -31,14 +31,11 @@ std::string checksum(std::string_view bytes) {
   return {hash.begin(), hash.begin() + checksum_size};
 }
 
-/// Empty if the text is damaged. Mail and terminals break long lines, so white space is skipped.
+/// Empty if the text is damaged.
 std::string checked_payload(std::string_view text) {
-  std::string bytes(text.size(), '\0');
-  std::size_t size = 0;
-  if (sodium_base642bin(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size(), text.data(),
-                        text.size(), " \t\r\n", &size, nullptr, alphabet) != 0 ||
-      size < 2 * key_size + checksum_size)
-    return {};
+  std::string bytes = from_base64(text, Base64::url_unpadded).value_or("");
+  const std::size_t size = bytes.size();
+  if (size < 2 * key_size + checksum_size) return {};
   const std::string sum = bytes.substr(size - checksum_size, checksum_size);
   bytes.resize(size - checksum_size);
   return checksum(bytes) == sum ? bytes : std::string();
@@ -89,9 +86,7 @@ std::string to_text(const JoinToken& token) {
   payload += token.host_name + ' ' + to_text(token.coordinator);
   for (const Address& address : token.fallbacks) payload += ' ' + to_text(address);
   payload += checksum(payload);
-  std::string text(sodium_base64_encoded_len(payload.size(), alphabet), '\0');
-  return std::string(has_kind ? prefix_2 : prefix_1) +
-         sodium_bin2base64(text.data(), text.size(), raw(payload), payload.size(), alphabet);
+  return std::string(has_kind ? prefix_2 : prefix_1) + to_base64(payload, Base64::url_unpadded);
 }
 
 Result<JoinToken> parse_token(std::string_view text) {

@@ -126,6 +126,11 @@ Result<HistoryAck> LogChannel::send_history(HistoryChunk chunk, Duration patienc
                                 [&](const HistoryAck& ack) { return ack.stream == stream; });
 }
 
+Result<ExecInput> LogChannel::send_output(const ExecOutput& output, Duration patience) {
+  return impl_->ask<ExecInput>(output, patience,
+                               [&](const ExecInput& input) { return input.session == output.session; });
+}
+
 bool LogChannel::was_refused() const { return impl_->refused; }
 
 LogChannel LogChannel::another() const {
@@ -145,6 +150,7 @@ struct Uplink::Impl {
   bool was_connected = false;   ///< This socket, before now.
   bool cause_is_known = false;  ///< This socket has shown why no answer comes.
   std::optional<Error> trouble;
+  std::vector<ExecRequest> exec_requests;
 
   [[nodiscard]] bool has_message() const { return !newest_report.empty(); }
 
@@ -195,6 +201,7 @@ struct Uplink::Impl {
     if (!message) return blame(describe(message.error()), {});
     if (const auto* refusal = std::get_if<Refusal>(&*message))
       return blame("it says: " + refusal->reason, {});
+    if (auto* request = std::get_if<ExecRequest>(&*message)) exec_requests.push_back(std::move(*request));
     auto* given = std::get_if<HostOrders>(&*message);
     if (given == nullptr) return;
     orders.push_back(std::move(*given));
@@ -266,6 +273,8 @@ std::vector<HostOrders> Uplink::receive(Time now) {
   impl_->flush();
   return orders;
 }
+
+std::vector<ExecRequest> Uplink::take_exec_requests() { return std::exchange(impl_->exec_requests, {}); }
 
 LogChannel Uplink::log_channel() const {
   return LogChannel(std::make_unique<LogChannel::Impl>(LogChannel::Impl{impl_->context, impl_->options}));

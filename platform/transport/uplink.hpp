@@ -19,8 +19,8 @@ struct UplinkOptions {
   Duration patience = 5s;  ///< After this long without an answer, it connects afresh.
 };
 
-/// A connection for logs or history, so that they never delay a report. One thread uses it at a time. It
-/// speaks as whoever the host is at each call, so it outlasts a change of key or of cluster.
+/// A connection for logs, history or `exec`, so that they never delay a report. One thread uses it at a time.
+/// It speaks as whoever the host is at each call, so it outlasts a change of key or of cluster.
 class LogChannel {
  public:
   LogChannel(LogChannel&& other) noexcept;
@@ -29,6 +29,7 @@ class LogChannel {
   /// Waits for the answer. After an error, the next call connects afresh.
   Result<LogAck> send(const LogChunk& chunk, Duration patience = 5s);
   Result<HistoryAck> send_history(HistoryChunk chunk, Duration patience = 5s);
+  Result<ExecInput> send_output(const ExecOutput& output, Duration patience = 5s);
   /// Whether the last error was the coordinator's refusal, as from one that is too old to know the message.
   [[nodiscard]] bool was_refused() const;
 
@@ -62,6 +63,8 @@ class Uplink {
   [[nodiscard]] Time next_wake() const;
   /// Reconnects as needed, and returns the orders that have come.
   std::vector<HostOrders> receive(Time now);
+  /// Those that `receive` has met since the last call.
+  std::vector<ExecRequest> take_exec_requests();
 
   /// Why the coordinator is not answering; nothing while it is. Its text changes only when the cause does.
   [[nodiscard]] const std::optional<Error>& trouble() const;

@@ -81,6 +81,7 @@ void enclose(const HostReport& report, pb::Envelope& envelope) {
   if (report.shutdown) put(*report.shutdown, *out.mutable_shutdown());
   if (report.rehearsal) put(*report.rehearsal, *out.mutable_rehearsal());
   out.set_relay_trouble(remark(report.relay_trouble));
+  out.set_gpus_in_outside_use(report.gpus_in_outside_use);
 }
 
 HostReport open(const pb::HostReport& in, Inspector& check) {
@@ -88,7 +89,8 @@ HostReport open(const pb::HostReport& in, Inspector& check) {
                     .sent = check.time(in.sent()),
                     .facts = platform::get(in.facts(), check),
                     .not_ready = remark(in.not_ready()),
-                    .relay_trouble = remark(in.relay_trouble())};
+                    .relay_trouble = remark(in.relay_trouble()),
+                    .gpus_in_outside_use = check.gpus(in.gpus_in_outside_use())};
   for (const pb::AttemptStatus& status : in.attempts())
     report.attempts.push_back(platform::get(status, check));
   if (in.has_energy()) report.energy = platform::get(in.energy(), check);
@@ -213,6 +215,61 @@ HistoryAck open(const pb::HistoryAck& in, Inspector& check) {
   return {StreamId{in.stream()}, check.time(in.through())};
 }
 
+void enclose(const ExecRequest& request, pb::Envelope& envelope) {
+  pb::ExecRequest& out = *envelope.mutable_exec_request();
+  out.set_session(number(request.session));
+  out.set_attempt(number(request.attempt));
+  out.mutable_command()->Add(request.command.begin(), request.command.end());
+  out.set_input(request.input);
+  out.set_terminal(request.terminal);
+}
+
+ExecRequest open(const pb::ExecRequest& in, Inspector& check) {
+  check.require(!in.command().empty(), "command");
+  return {SessionId{in.session()}, AttemptId{in.attempt()}, check.verbatim(in.command()), in.input(),
+          in.terminal()};
+}
+
+void enclose(const ExecOutput& output, pb::Envelope& envelope) {
+  pb::ExecOutput& out = *envelope.mutable_exec_output();
+  out.set_session(number(output.session));
+  out.set_offset(output.offset);
+  out.set_content(output.bytes);
+  out.set_input_taken(output.input_taken);
+  if (output.exit_code) out.set_exit_code(*output.exit_code);
+  out.set_failure(remark(output.failure));
+}
+
+ExecOutput open(const pb::ExecOutput& in, Inspector& check) {
+  check.require(in.offset() <= most_log_bytes && std::ssize(in.content()) <= most_log_chunk_bytes.value,
+                "size of an output");
+  return {SessionId{in.session()},
+          in.offset(),
+          in.content(),
+          in.input_taken(),
+          in.has_exit_code() ? std::optional(in.exit_code()) : std::nullopt,
+          remark(in.failure())};
+}
+
+void enclose(const ExecInput& input, pb::Envelope& envelope) {
+  pb::ExecInput& out = *envelope.mutable_exec_input();
+  out.set_session(number(input.session));
+  out.set_output_taken(input.output_taken);
+  out.set_content(input.bytes);
+  out.set_ends(input.ends);
+  out.set_rows(input.rows);
+  out.set_columns(input.columns);
+  out.set_closed(input.closed);
+}
+
+ExecInput open(const pb::ExecInput& in, Inspector& check) {
+  const auto size = [&](std::uint32_t count) {
+    return static_cast<std::uint16_t>(check.within(count, 0U, 65'535U, "size of a terminal"));
+  };
+  return {SessionId{in.session()}, in.output_taken(),  in.content(), in.ends(),
+          size(in.rows()),         size(in.columns()), in.closed()};
+}
+
 void enclose(const Enrolled& /*empty*/, pb::Envelope& envelope) { envelope.mutable_enrolled(); }
 
 void enclose(const Refusal& refusal, pb::Envelope& envelope) {
@@ -265,6 +322,7 @@ Result<ToCoordinator> decode_to_coordinator(std::string_view bytes, ClusterId cl
   if (envelope->has_enrol()) return checked<ToCoordinator>(envelope->enrol());
   if (envelope->has_log_chunk()) return checked<ToCoordinator>(envelope->log_chunk());
   if (envelope->has_history_chunk()) return checked<ToCoordinator>(envelope->history_chunk());
+  if (envelope->has_exec_output()) return checked<ToCoordinator>(envelope->exec_output());
   return unexpected_kind();
 }
 
@@ -274,6 +332,8 @@ Result<ToAgent> decode_to_agent(std::string_view bytes, ClusterId cluster) {
   if (envelope->has_orders()) return checked<ToAgent>(envelope->orders());
   if (envelope->has_log_ack()) return checked<ToAgent>(envelope->log_ack());
   if (envelope->has_history_ack()) return checked<ToAgent>(envelope->history_ack());
+  if (envelope->has_exec_request()) return checked<ToAgent>(envelope->exec_request());
+  if (envelope->has_exec_input()) return checked<ToAgent>(envelope->exec_input());
   if (envelope->has_enrolled()) return Enrolled{};
   if (envelope->has_refusal()) return Refusal{remark(envelope->refusal().reason())};
   return unexpected_kind();

@@ -67,6 +67,44 @@ struct HistoryAck {
   bool operator==(const HistoryAck&) const = default;
 };
 
+enum class SessionId : std::uint64_t {};
+
+/// Run a command in an attempt's container. It is sent once, so that nothing is run twice. The agent then
+/// sends `ExecOutput` again and again on a connection of its own, and each is answered with `ExecInput`.
+struct ExecRequest {
+  SessionId session{};
+  AttemptId attempt{};
+  std::vector<std::string> command;
+  bool input = false;
+  bool terminal = false;
+
+  bool operator==(const ExecRequest&) const = default;
+};
+
+struct ExecOutput {
+  SessionId session{};
+  std::uint64_t offset = 0;
+  std::string bytes;  ///< In log frames, or bare if there is a terminal.
+  std::uint64_t input_taken = 0;
+  // Either says that no output follows these bytes.
+  std::optional<int> exit_code;
+  std::string failure;
+
+  bool operator==(const ExecOutput&) const = default;
+};
+
+struct ExecInput {
+  SessionId session{};
+  std::uint64_t output_taken = 0;
+  std::string bytes;  ///< From `input_taken` on.
+  bool ends = false;  ///< After these bytes.
+  std::uint16_t rows = 0;
+  std::uint16_t columns = 0;
+  bool closed = false;  ///< Nobody listens any more.
+
+  bool operator==(const ExecInput&) const = default;
+};
+
 /// Tells an admitted peer why its message was not accepted. The agent shows it.
 struct Refusal {
   std::string reason;
@@ -74,8 +112,8 @@ struct Refusal {
   bool operator==(const Refusal&) const = default;
 };
 
-using ToCoordinator = std::variant<HostReport, Enrol, LogChunk, HistoryChunk>;
-using ToAgent = std::variant<HostOrders, Enrolled, LogAck, Refusal, HistoryAck>;
+using ToCoordinator = std::variant<HostReport, Enrol, LogChunk, HistoryChunk, ExecOutput>;
+using ToAgent = std::variant<HostOrders, Enrolled, LogAck, Refusal, HistoryAck, ExecRequest, ExecInput>;
 
 std::string encode(const ToCoordinator& message, ClusterId cluster);
 std::string encode(const ToAgent& message, ClusterId cluster);

@@ -34,7 +34,8 @@ std::string line_of(const Json& message) {
 Json json_of(const Resources& resources) {
   return {{"cores", core_count(resources.cores)},
           {"memory_bytes", resources.memory.value},
-          {"bits_per_second", resources.bandwidth.value}};
+          {"bits_per_second", resources.bandwidth.value},
+          {"gpus", resources.gpus}};
 }
 
 Json json_of(const PowerCurve& curve) {
@@ -84,6 +85,7 @@ Json json_of(const coordinator::UnitTask& task) {
   return {{"cores", core_count(task.spec->cores)},
           {"max_cores", or_null(task.spec->max_cores, core_count)},
           {"memory_bytes", task.spec->memory.value},
+          {"gpus", task.spec->gpus},
           {"estimate_seconds", or_null(task.spec->runtime, to_seconds)},
           {"peers", std::move(peers)}};
 }

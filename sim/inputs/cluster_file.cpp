@@ -89,6 +89,14 @@ void read_transition(const TomlTable& table, const std::string& name, Transition
   if (transition.time > 24h) table.fault(name + "_time", "it is over a day", "write it like \"3m\"");
 }
 
+void read_gpus(const TomlTable& table, HostType& type) {
+  type.capacity.gpus = static_cast<std::int32_t>(table.integer("gpus", 0, most_gpus).value_or(0));
+  type.gpus_in_outside_use =
+      static_cast<std::int32_t>(table.integer("gpus_in_outside_use", 0, type.capacity.gpus).value_or(0));
+  type.power.busy_gpu = table.parsed("gpu_power", parse_power).value_or(Watts{});
+  if (type.capacity.gpus > 0) table.require("gpu_power", "\"250W\"");
+}
+
 HostType read_type(const TomlTable& table, std::size_t place) {
   table.require("cores", "64");
   table.require("memory", "\"256GiB\"");
@@ -102,6 +110,7 @@ HostType read_type(const TomlTable& table, std::size_t place) {
   if (type.capacity.memory < 1_MiB) table.fault("memory", "a host needs some", "write it like \"256GiB\"");
   if (type.capacity.bandwidth == BitsPerSecond{})
     table.fault("bandwidth", "a host needs some", "write it like \"10Gbit/s\"");
+  read_gpus(table, type);
   set_usual_transitions(type);
   const Watts idle = type.power.at(0);
   type.off = table.parsed("standby", parse_power).value_or(std::min(usual_standby, type.asleep));

@@ -17,10 +17,11 @@ class Room {
  public:
   explicit Room(const Fleet& fleet) {
     for (const FleetHost& host : fleet.hosts) {
-      const Resources& capacity = fleet.types[host.type].capacity;
-      ++sizes_[{capacity.cores, capacity.memory}];
+      const HostType& type = fleet.types[host.type];
+      const Size size{type.capacity.cores, type.capacity.memory, type.free_gpus()};
+      ++sizes_[size];
       for (const std::string_view network : split(host.networks, ','))
-        ++networks_[std::string(network)][{capacity.cores, capacity.memory}];
+        ++networks_[std::string(network)][size];
     }
   }
 
@@ -28,9 +29,12 @@ class Room {
   [[nodiscard]] std::int64_t pieces(const WorkloadTask& task) const {
     std::int64_t fewest = std::numeric_limits<std::int64_t>::max();
     for (const auto& [size, hosts] : sizes_) {
-      if (task.cores <= size.first && task.memory <= size.second) return 1;
-      fewest = std::min(fewest, std::max(divided_up(task.cores.value, size.first.value),
-                                         divided_up(task.memory.value, size.second.value)));
+      const std::int32_t gpus = task.program.gpus;
+      if (task.cores <= size.cores && task.memory <= size.memory && gpus <= size.gpus) return 1;
+      if (gpus > 0 && size.gpus == 0) continue;
+      fewest = std::min(fewest, std::max({divided_up(task.cores.value, size.cores.value),
+                                          divided_up(task.memory.value, size.memory.value),
+                                          divided_up(gpus, std::max(size.gpus, 1))}));
     }
     return fewest;
   }
@@ -42,8 +46,10 @@ class Room {
     for (const auto& [network, sizes] : networks_) {
       std::int64_t sum = 0;
       for (const auto& [size, hosts] : sizes)
-        sum += hosts * std::min(size.first.value / task.cores.value,
-                                size.second.value / std::max<std::int64_t>(task.memory.value, 1));
+        sum += hosts *
+               std::min({size.cores.value / task.cores.value,
+                         size.memory.value / std::max<std::int64_t>(task.memory.value, 1),
+                         task.program.gpus > 0 ? std::int64_t{size.gpus / task.program.gpus} : INT64_MAX});
       std::int64_t& most = network.empty() ? anywhere : on_one_network;
       most = std::max(most, sum);
     }
@@ -51,7 +57,14 @@ class Room {
   }
 
  private:
-  using Sizes = std::map<std::pair<Cores, Bytes>, std::int64_t>;
+  struct Size {
+    Cores cores;
+    Bytes memory;
+    std::int32_t gpus = 0;
+
+    auto operator<=>(const Size&) const = default;
+  };
+  using Sizes = std::map<Size, std::int64_t>;
   Sizes sizes_;
   std::map<std::string, Sizes> networks_;
 };
@@ -61,6 +74,7 @@ WorkloadTask piece_of(WorkloadTask task, std::int64_t pieces) {
   task.cores = share(task.cores);
   task.memory.value = divided_up(task.memory.value, pieces);
   task.program.max_cores = share(task.program.max_cores);
+  task.program.gpus = static_cast<std::int32_t>(divided_up(task.program.gpus, pieces));
   if (task.ceiling) task.ceiling = share(*task.ceiling);
   if (task.program.demand) {
     auto demand = std::make_shared<Demand>(*task.program.demand);

@@ -22,6 +22,7 @@ struct LoggedTask {
   std::optional<Cores> max_cores;  ///< What it can keep busy.
   std::optional<double> parallel;
   std::shared_ptr<const Demand> demand;
+  std::int32_t gpus = 0;
 };
 
 struct LoggedJob {

@@ -31,7 +31,10 @@ Duration times(Duration span, double factor) {
 class Completer {
  public:
   Completer(const Choices& choices, const Fleet& fleet)
-      : choices_(choices), memory_per_core_(assumed_memory_per_core(fleet)) {}
+      : choices_(choices),
+        memory_per_core_(assumed_memory_per_core(fleet)),
+        has_gpus_(std::ranges::any_of(
+            fleet.hosts, [&](const FleetHost& host) { return fleet.types[host.type].free_gpus() > 0; })) {}
 
   Workload complete(const Log& log) {
     const Duration origin = log.jobs.front().arrival - Time{};
@@ -54,6 +57,11 @@ class Completer {
   void explain(Sentences& sentences) const {
     if (instant_ > 0)
       sentences.push_back(fmt::format("A run of no length takes a second ({}).", counted(instant_, "task")));
+    if (denied_gpus_ > 0)
+      sentences.push_back(
+          fmt::format("No host has a free GPU, so what asks for one ({}) runs without; `gpus` in a --cluster "
+                      "file changes that.",
+                      counted(denied_gpus_, "task")));
     if (without_memory_ > 0)
       sentences.push_back(fmt::format("Where no memory is given ({}), it is {} for each core.",
                                       counted(without_memory_, "task"), rounded(memory_per_core_)));
@@ -96,7 +104,8 @@ class Completer {
     Program& program = task.program;
     program = {.runtime = logged.runtime > 0s ? logged.runtime : shortest_run,
                .max_cores = logged.max_cores.value_or(std::min(logged.cores * headroom(), most_cores)),
-               .demand = logged.demand};
+               .demand = logged.demand,
+               .gpus = has_gpus_ ? logged.gpus : 0};
     if (program.max_cores == task.cores) task.ceiling = task.cores;
     const bool is_batch = kind == JobKind::batch;
     const bool can_grow = is_batch && program.max_cores > task.cores;
@@ -105,6 +114,7 @@ class Completer {
       program.demand = std::make_shared<const Demand>(program.runtime, std::vector{task.cores});
 
     instant_ += logged.runtime > 0s ? 0 : task.count;
+    denied_gpus_ += logged.gpus > program.gpus ? task.count : 0;
     without_memory_ += logged.memory ? 0 : task.count;
     without_estimate_ += is_batch && !task.estimate ? task.count : 0;
     without_width_ += logged.max_cores || logged.demand ? 0 : task.count;
@@ -114,6 +124,8 @@ class Completer {
 
   const Choices& choices_;
   Bytes memory_per_core_;
+  bool has_gpus_;
+  std::uint64_t denied_gpus_ = 0;
   std::uint64_t next_id_ = 0;
   std::uint64_t instant_ = 0;
   std::uint64_t without_memory_ = 0;

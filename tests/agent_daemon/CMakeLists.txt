@@ -2,7 +2,7 @@ find_package(nlohmann_json REQUIRED)
 
 wattle_test(agent_daemon
   SOURCES allow_list_test.cpp config_test.cpp engine_test.cpp fake_engine.cpp host_test.cpp
-          limit_keeper_test.cpp logs_test.cpp power_test.cpp
+          limit_keeper_test.cpp logs_test.cpp path_rights_test.cpp power_test.cpp registry_auth_test.cpp
   LINK wattle_agent_daemon nlohmann_json::nlohmann_json PkgConfig::httplib)
 
 # The real agent on a real engine. The same cases run here on Podman and, from scripts/test-guest, in a guest.

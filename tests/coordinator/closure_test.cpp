@@ -31,7 +31,7 @@ TEST_CASE_FIXTURE(Farm, "a host that fails what others run is closed before it s
   start_coordinator();
   run_for(1min);
   CHECK(contains(explain(nodes[0]), "5 tasks in a row failed on it at once"));
-  CHECK(contains(describe(*logic().why_waiting(stored(id), stored(id).tasks.back())),
+  CHECK(contains(describe(*logic().why_waiting(stored(id), stored(id).tasks.back(), now)),
                  "1 host is closed for failing tasks"));
 
   SUBCASE("and after an hour it gets one more chance") {

@@ -41,10 +41,7 @@ TEST_CASE("no host hears of a task before the store does") {
 TEST_CASE("a job that could never fit is refused with the reason, and one that fits later waits") {
   Rig rig;
   rig.add_host(8_cores, 8_GiB);
-  const auto refusal = [&](JobSpec job) {
-    const auto result = rig.logic().submit(std::move(job), {}, "", rig.now);
-    return result ? "accepted" : describe(result.error());
-  };
+  const auto refusal = [&](JobSpec job) { return rig.refusal_of(std::move(job)); };
   CHECK(contains(refusal(job_of({task(9_cores, 1min)})), "the most on offer is 8 cores"));
   CHECK(contains(refusal(job_of({task(1_cores, 1min, 9_GiB)})), "can never run"));
   CHECK(contains(refusal(linked(task(5_cores, 1min), task(5_cores, 1min))), "they start together"));

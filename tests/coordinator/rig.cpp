@@ -54,10 +54,15 @@ Node& Rig::add_switched_host(const std::optional<PowerSwitch>& power_switch,
   return node;
 }
 
-JobId Rig::submit(JobSpec spec) {
-  const JobId id = must(logic().submit(std::move(spec), {.name = "owner"}, "", now));
+JobId Rig::submit(JobSpec spec, const Owner& owner) {
+  const JobId id = must(logic().submit(std::move(spec), owner, "", now));
   REQUIRE(run_until([&] { return disk.jobs.contains(id); }));
   return id;
+}
+
+std::string Rig::refusal_of(JobSpec spec, const Owner& owner) {
+  const auto result = logic().submit(std::move(spec), owner, "", now);
+  return result ? "accepted" : describe(result.error());
 }
 
 void Rig::set(std::string_view key, std::string_view value) {
@@ -128,6 +133,7 @@ void Rig::start_coordinator() {
     if (!entry.second.ended) records.jobs.push_back(entry.second);
   }
   for (const auto& entry : disk.tasks) records.tasks.push_back(entry.second);
+  for (const auto& entry : disk.accounts) records.accounts.push_back(entry.second);
   ++coordinator_starts_;
   unwritten_.clear();
   logic_.emplace(must(Coordinator::create({.own_kernel_boot = "head"}, records, now)));
@@ -139,6 +145,7 @@ void Rig::commit(const Records& changes) {
   for (const TaskRecord& record : changes.tasks) disk.tasks[record.id] = record;
   for (const HostRecord& record : changes.hosts) disk.hosts[record.id] = record;
   for (const auto& [name, value] : changes.settings) disk.settings[name] = value;
+  for (const AccountRecord& record : changes.accounts) disk.accounts[record.uid] = record;
   if (!changes.moves.empty()) disk.moves = changes.moves;
   disk.events.insert(disk.events.end(), changes.events.begin(), changes.events.end());
 }
@@ -186,6 +193,7 @@ void Rig::start_agent(Node& node) {
                                                 .scaling = "none",
                                                 .make_policy = agent::scaling_factory(nullptr)},
                                                saved, now)));
+  look_at_gpus(node);
   if (node.engine_starts_after > 0s) {
     node.agent->on_readiness("the engine is starting");
     later_on(node, node.engine_starts_after, [&node] { node.agent->on_readiness({}); });
@@ -197,6 +205,13 @@ void Rig::start_agent(Node& node) {
           attempt, found == node.containers.end() ? agent::ContainerSighting{} : found->second.sighting, now);
     }
   });
+}
+
+void Rig::look_at_gpus(Node& node) const {
+  std::vector<agent::GpuSighting> gpus(node.facts.capacity.gpus);
+  for (int gpu = 0; gpu < std::ssize(gpus); ++gpu)
+    gpus[gpu] = {"gpu" + std::to_string(gpu), gpu < node.gpus_in_outside_use};
+  node.agent->on_gpus(gpus, now);
 }
 
 void Rig::cut_power(Node& node) {
@@ -229,6 +244,11 @@ void Rig::prepare(Node& node, const Assignment& assignment) {
     if (image == "missing" || node.starts_nothing) {
       return node.agent->on_ended(assignment.attempt,
                                   {.ending = Ending::not_started, .detail = "no such image"}, now);
+    }
+    if (node.cannot_pull && std::ranges::count(node.facts.images, image_key(image)) == 0) {
+      return node.agent->on_ended(
+          assignment.attempt,
+          {.ending = Ending::not_started, .detail = "cannot pull", .obstacle = Obstacle::image_missing}, now);
     }
     // The daemon keeps each attempt's calls in order, so a removal never overtakes this.
     const agent::AttemptRecord* record = node.agent->find(assignment.attempt);
@@ -289,6 +309,9 @@ void Rig::perform(Node& node, const agent::Effect& effect) {
     start(node, to_start->attempt);
   } else if (const auto* stop = std::get_if<agent::Stop>(&effect)) {
     later(2 * engine_time, [this, &node, id = stop->attempt] { end(node, id, {.exit_code = 143}); });
+  } else if (const auto* check = std::get_if<agent::CheckHealth>(&effect)) {
+    later_on(node, engine_time,
+             [this, &node, id = check->attempt] { node.agent->on_health(id, node.health, now); });
   } else if (const auto* collect = std::get_if<agent::CollectLogs>(&effect)) {
     later_on(node, engine_time, [&node, id = collect->attempt] { node.agent->on_logs_collected(id); });
   } else if (const auto* remove = std::get_if<agent::Remove>(&effect)) {

@@ -57,7 +57,10 @@ struct Node {
   bool refuses_arrivals = false;
   bool dump_fails = false;
   bool restore_fails = false;
-  bool firewalled = false;  ///< No other agent can fetch from it.
+  bool firewalled = false;   ///< No other agent can fetch from it.
+  bool cannot_pull = false;  ///< It has only the images in its facts.
+  Health health = Health::passing;
+  std::int32_t gpus_in_outside_use = 0;  ///< The first so many.
 
   int shutdowns_begun = 0;
   int switch_ons = 0;
@@ -83,7 +86,9 @@ class Rig {
   Node& add_switched_host(const std::optional<PowerSwitch>& power_switch = {},
                           const std::function<void(HostFacts&)>& adjust = {});
 
-  JobId submit(JobSpec spec);
+  JobId submit(JobSpec spec, const Owner& owner = {.name = "owner"});
+  /// Why it is not accepted, or "accepted".
+  std::string refusal_of(JobSpec spec, const Owner& owner = {.name = "owner"});
   void set(std::string_view key, std::string_view value);
   HostCommands operate() { return logic().hosts("operator", now); }
 
@@ -102,6 +107,9 @@ class Rig {
   void start_agent(Node& node);
   void cut_power(Node& node);
   void power_on(Node& node);
+  void look_at_gpus(Node& node) const;
+  /// Ends a container as if its program had.
+  void end(Node& node, AttemptId attempt, const Outcome& outcome);
 
   [[nodiscard]] bool has_coordinator() const { return logic_.has_value(); }
   Coordinator& logic() { return *logic_; }
@@ -121,6 +129,7 @@ class Rig {
     std::map<std::string, std::string> settings;
     std::vector<MeasuredMove> moves;
     std::vector<Event> events;
+    std::map<std::uint32_t, AccountRecord> accounts;
   };
 
   Time now{std::chrono::sys_days{std::chrono::year{2027} / 1 / 1}};
@@ -156,7 +165,6 @@ class Rig {
   void fetch(Node& node, const Assignment& assignment, Time give_up);
   void prepare(Node& node, const Assignment& assignment);
   void start(Node& node, AttemptId attempt);
-  void end(Node& node, AttemptId attempt, const Outcome& outcome);
 
   std::optional<Coordinator> logic_;
   std::uint64_t coordinator_starts_ = 0;

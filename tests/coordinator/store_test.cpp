@@ -54,7 +54,8 @@ Records sample_v1() {
                           4,
                           {time, time + 1s},
                           6h};
-  const HostFacts facts{.hardware_id = "board", .capacity = {8_cores, 8_GiB, BitsPerSecond{1000}}};
+  const HostFacts facts{
+      .hardware_id = "board", .capacity = {8_cores, 8_GiB, BitsPerSecond{1000}}, .task_format = 0};
   const HostRecord host{HostId{0}, "node1", true,  true, "key",  "join",   time + 6s,
                         true,      "board", facts, 12,   energy, {energy}, power};
   return {{3, JobId{8}, AttemptId{100}},
@@ -67,7 +68,7 @@ Records sample_v1() {
            {time + 1s, "host.off", "wattle", std::nullopt, "node1", "second"}}};
 }
 
-Records sample() {
+Records sample_v2() {
   Records records = sample_v1();
   const Time time{1'900'000'000s};
   records.tasks[0].moves = {
@@ -94,6 +95,18 @@ Records sample() {
   return records;
 }
 
+Records sample() {
+  Records records = sample_v2();
+  const Time time{2'000'000'000s};
+  records.jobs[1].owner.groups = {100, 4'000'000'000};
+  records.tasks[0].consumed.gpu_energy = Joules{7.5};
+  records.tasks[0].consumed_before.gpu_energy = Joules{8.5};
+  records.tasks[0].restart_wanted = true;
+  records.hosts[1].leases = {{1001, "ada", time}, {4'000'000'000, "ben", time + 1s}};
+  records.accounts = {{1001, "ada", 0.25, time, Joules{9.5}}};
+  return records;
+}
+
 void check_holds(platform::Database& database, const Records& written) {
   const Records read = must(read_records(database));
   CHECK(read.counters.epoch == 3);
@@ -103,6 +116,7 @@ void check_holds(platform::Database& database, const Records& written) {
   CHECK(read.hosts == written.hosts);
   CHECK(read.tasks == written.tasks);
   CHECK(read.moves == written.moves);
+  CHECK(read.accounts == written.accounts);
   REQUIRE(read.jobs.size() == 1);
   const auto fields = [](const JobRecord& job) {
     return std::tie(job.id, *job.spec, job.owner, job.request_key, job.submitted, job.deadline, job.cancelled,
@@ -139,13 +153,19 @@ TEST_CASE("every field of every record comes back from the store") {
   CHECK(contains(describe(read_records(database).error()), "damaged"));
 }
 
-TEST_CASE("a store of format version 1 opens whole") {
-  const TempDir folder;
-  const std::string dump = must(platform::read_file(source_dir() / "tests/coordinator/store-v1.sql"));
-  must(platform::Database::open(folder / "store.sqlite",
-                                {.application_id = 0x77617443, .migrations = {dump}}));
-  auto database = must(platform::Database::open(folder / "store.sqlite", store_schema()));
-  check_holds(database, sample_v1());
+TEST_CASE("a store of each earlier format version opens whole") {
+  std::vector<std::string_view> migrations;
+  for (const Records& written : {sample_v1(), sample_v2()}) {
+    const TempDir folder;
+    const std::string dump = must(platform::read_file(
+        source_dir() / "tests/coordinator" / ("store-v" + std::to_string(migrations.size() + 1) + ".sql")));
+    migrations.emplace_back(dump);
+    must(platform::Database::open(folder / "store.sqlite",
+                                  {.application_id = 0x77617443, .migrations = migrations}));
+    migrations.back() = "SELECT 1";
+    auto database = must(platform::Database::open(folder / "store.sqlite", store_schema()));
+    check_holds(database, written);
+  }
 }
 
 TEST_CASE("a log takes each byte once, in order, and survives a restart") {

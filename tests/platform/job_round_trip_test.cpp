@@ -42,6 +42,10 @@ TaskSpec any_task(std::size_t index, JobKind kind) {
   if (maybe()) task.user = "1000:100";
   if (maybe()) task.host_labels = {{awkward_text(), awkward_text()}};
   if (maybe()) task.labels = {{"org.example.team", awkward_text()}};
+  if (maybe() && task.migrate == Migrate::stay) task.gpus = static_cast<std::int32_t>(between(1, 8));
+  if (maybe()) task.workdir = "/a \"b\"";
+  if (maybe()) task.shm_size = Bytes{between(1, 1LL << 40)};
+  if (maybe()) task.health = {{awkward_text()}, 1s * between(1, 99), 1ms * between(1, 99), 1s * between(0, 9), 2};
   return task;
 }
 
@@ -55,6 +59,11 @@ JobSpec any_job() {
   for (auto left = between(1, 4); left > 0; --left) job.tasks.push_back(any_task(job.tasks.size(), job.kind));
   for (std::uint32_t other = 1; other < job.tasks.size(); ++other)
     if (maybe()) job.links.push_back({other, 0, {between(0, 1LL << 34)}});
+  job.priority = static_cast<std::int32_t>(between(-highest_priority, highest_priority));
+  if (maybe()) job.after = {JobId{1}, JobId{1ULL << 40}};
+  if (maybe()) job.after_any = {JobId{2}};
+  if (job.links.empty()) job.tasks[0].first_index = static_cast<std::uint32_t>(between(0, 9));
+  if (job.links.empty() && job.kind == JobKind::batch && maybe()) job.max_parallel = 3;
   return job;
 }
 

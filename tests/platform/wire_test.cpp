@@ -22,7 +22,7 @@ HostReport full_report() {
           .facts = {.hardware_id = "hardware",
                     .kernel_boot = "boot",
                     .address = "10.0.0.7",
-                    .capacity = {8_cores, 16_GiB, {1000}},
+                    .capacity = {8_cores, 16_GiB, {1000}, 4},
                     .labels = {{"rack", "4"}},
                     .curve = {{60}, {120}, {-20}, {5}, {3}},
                     .can_shut_down = true,
@@ -30,7 +30,7 @@ HostReport full_report() {
                     .can_hand_over = true,
                     .checkpoints = {{"x86_64", "avx sse2", "node:7421"}},
                     .segments = {{0x0A000000, 0xFFFFFF00}},
-                    .allowed = {{"/srv"}, {"/dev/dri"}, {{80, 90}}, {{"render"}}}},
+                    .allowed = {{"/srv"}, {"/dev/dri"}, {{80, 90}}, {{"render"}}}, .architecture = "arm64", .images = {ImageKey{1}, ImageKey{~0ULL}}},
           .not_ready = "the engine is down",
           .attempts = {{.attempt = AttemptId{~0ULL},
                         .task = {JobId{5}, 6},
@@ -40,16 +40,16 @@ HostReport full_report() {
                         .memory = 2_GiB,
                         .limit = 3_cores,
                         .limit_reason = "qmix",
-                        .consumed = {{8.5}, Joules{0}, 9},
+                        .consumed = {{8.5}, Joules{0}, 9, Joules{0}},
                         .started = Time{},
                         .ended = Time{10s},
-                        .outcome = Outcome{Ending::timed_out, 0, "late"}},
+                        .outcome = Outcome{Ending::unhealthy, 0, "late", Obstacle::gpus_taken}, .health = Health::failing, .gpus = {"GPU-1"}},
                        {}},
           .energy = HostEnergy{EnergySource::rapl, EnergyScope::cpu, {1}, {2}, {3}, 4s},
           .shutdown = ShutdownAnswer{11, {"a login", ""}},
           .rehearsal = ShutdownAnswer{12},
           .moves = {{AttemptId{13}, "no room"}},
-          .relay_trouble = "no route"};
+          .relay_trouble = "no route", .gpus_in_outside_use = 2};
 }
 
 Assignment full_assignment() {
@@ -58,17 +58,17 @@ Assignment full_assignment() {
           Time{4s},
           "job",
           JobKind::service,
-          std::make_shared<TaskSpec>(TaskSpec{.name = "t", .image = "i"}),
+          std::make_shared<TaskSpec>(TaskSpec{.name = "t", .image = "i", .submitter = {{"ada", {100, 200}}}}),
           {{"WATTLE_INDEX", "3"}},
           Time{5s},
           false,
-          Resumption{AttemptId{6}, CoreSeconds{7}, 8s, PeerAgent{"node:7421", "key"}}};
+          Resumption{AttemptId{6}, CoreSeconds{7}, 8s, PeerAgent{"node:7421", "key"}}, "ada", {}, {{"db", "10.0.0.7"}}, {"GPU-1"}};
 }
 
 void check_same(const Assignment& a, const Assignment& b) {
   const auto fields = [](const Assignment& x) {
     return std::tie(x.attempt, x.task, x.submitted, x.job_name, x.kind, *x.spec, x.env, x.deadline,
-                    x.may_start, x.resumes->from, x.resumes->work_left, x.resumes->ran, x.resumes->source);
+                    x.may_start, x.resumes->from, x.resumes->work_left, x.resumes->ran, x.resumes->source, x.addresses, x.gpus);
   };
   CHECK((fields(a) == fields(b)));
 }
@@ -83,9 +83,14 @@ void check_stored(const T& value) {
 TEST_CASE("every field of a message arrives, and absent stays apart from zero") {
   for (const ToCoordinator& message : std::initializer_list<ToCoordinator>{
            full_report(), HostReport{}, Enrol{KeyPair::generate().public_key, "hardware"},
-           LogChunk{AttemptId{1}, 2, "\0\xff"s},
+           LogChunk{AttemptId{1}, 2, "\0\xff"s}, ExecOutput{SessionId{1}, 2, "\0\xff"s, 3, 0, "lost"},
            HistoryChunk{StreamId{~0ULL}, Time{3s}, {"\0\xff"s, ""}, "board"}})
     CHECK((must(decode_to_coordinator(encode(message, cluster), cluster)) == message));
+
+  const ExecRequest request{SessionId{1}, AttemptId{2}, {"sh", ""}, true, true};
+  CHECK(std::get<ExecRequest>(must(decode_to_agent(encode(request, cluster), cluster))) == request);
+  const ExecInput input{SessionId{1}, 2, "\0\xff"s, true, 3, 4, true};
+  CHECK(std::get<ExecInput>(must(decode_to_agent(encode(input, cluster), cluster))) == input);
 
   const HostOrders sent{.stamp = {1, 2, 3},
                         .run = {full_assignment()},

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <string_view>
 
 namespace {
@@ -69,6 +70,17 @@ int nvmlDeviceGetPowerUsage(const int* device, unsigned* milliwatts) {
   if (has_fault("lost")) return lost;
   *milliwatts = *device == 0 ? 250'000 : 40'500;
   return success;
+}
+
+// A GPU is busy while the folder FAKE_NVML_BUSY has a file of its number.
+int nvmlDeviceGetComputeRunningProcesses_v2(const int* device, unsigned* count, void* /*entries*/) {
+  if (has_fault("lost")) return lost;
+  const char* folder = std::getenv("FAKE_NVML_BUSY");
+  *count =
+      folder != nullptr && std::filesystem::exists(std::filesystem::path(folder) / std::to_string(*device))
+          ? 1
+          : 0;
+  return *count > 0 ? too_small : success;
 }
 
 // Its bursts, which the power reading misses, make 300 W.

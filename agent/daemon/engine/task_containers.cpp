@@ -1,10 +1,15 @@
 #include "agent/daemon/engine/task_containers.hpp"
 
+#include <fmt/core.h>
 #include <sys/sysinfo.h>
 
 #include <charconv>
 
 #include "agent/daemon/allow_list.hpp"
+#include "agent/daemon/engine/peer_names.hpp"
+#include "agent/daemon/host.hpp"
+#include "agent/host/engine/registry_auth.hpp"
+#include "core/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/config/docker_spellings.hpp"
 
@@ -53,8 +58,36 @@ ContainerSighting sighting_of(const ContainerDetails& details) {
                       .exit_code = details.exit_code}};
 }
 
-std::optional<Outcome> not_started(std::string why) {
-  return Outcome{.ending = Ending::not_started, .detail = std::move(why)};
+std::optional<Outcome> not_started(std::string why, Obstacle obstacle = Obstacle::none) {
+  return Outcome{.ending = Ending::not_started, .detail = std::move(why), .obstacle = obstacle};
+}
+
+bool mentions(const Error& error, std::string_view words) {
+  return error.cause.find(words) != std::string::npos;
+}
+
+std::optional<Outcome> wrong_architecture(Error error) {
+  error.cure = fmt::format("build it for {} too, or add a host of its kind", own_architecture());
+  return not_started(describe(error), Obstacle::image_architecture);
+}
+
+std::optional<Outcome> not_pulled(Error error) {
+  // Docker's words, and Podman's.
+  if (mentions(error, "no matching manifest") || mentions(error, "no image found in"))
+    return wrong_architecture(std::move(error));
+  if (error.cure.empty())
+    error.cure =
+        "check its name, and push it to a registry or load it on a host; a private registry needs [engine] "
+        "auth_file";
+  return not_started(describe(error), Obstacle::image_missing);
+}
+
+Error with_cure_for_gpus(Error error) {
+  if (mentions(error, "CDI"))
+    error.cure = "on that host, run `nvidia-ctk cdi generate --output /etc/cdi/nvidia.yaml`";
+  if (mentions(error, "could not select device driver"))
+    error.cure = "install the NVIDIA Container Toolkit on that host";
+  return error;
 }
 
 }  // namespace
@@ -93,6 +126,9 @@ Result<ContainerRequest> TaskContainers::request_for(const Assignment& assignmen
   auto task = admitted(*assignment.spec);
   if (!task) return fail(task.error());
   for (const auto& variable : assignment.env) task->env[variable.first] = variable.second;
+  // The image has no account for them, and many programs then ask these.
+  if (task->submitter)
+    task->env.insert({{"USER", task->submitter->name}, {"LOGNAME", task->submitter->name}});
 
   Labels labels = task->labels;
   std::erase_if(labels, [](const auto& label) { return platform::is_reserved_label(label.first); });
@@ -103,7 +139,23 @@ Result<ContainerRequest> TaskContainers::request_for(const Assignment& assignmen
                           .task = *task,
                           .labels = std::move(labels),
                           .network = config_.engine.network,
-                          .cgroup_parent = config_.host.cgroup_parent};
+                          .cgroup_parent = config_.host.cgroup_parent,
+                          .hosts = hosts_entries(assignment.addresses, config_.engine.network == "host"),
+                          .gpus = assignment.gpus};
+}
+
+std::optional<Outcome> TaskContainers::check_architecture(const std::string& image) {
+  const auto details = engine_.image(image);
+  if (!details || runs_architecture(details->architecture) ||
+      is_among(details->architecture, config_.engine.emulates))
+    return std::nullopt;
+  return wrong_architecture({fmt::format("{} is made for {}", image, details->architecture)});
+}
+
+EngineResult<> TaskContainers::pull(const std::string& image) {
+  const auto auth =
+      config_.engine.auth_file ? registry_auth(*config_.engine.auth_file, image) : Result<std::string>();
+  return auth ? engine_.pull(image, *auth) : refusal(auth.error());
 }
 
 EngineResult<> TaskContainers::hold_name(const Assignment& assignment) {
@@ -119,7 +171,7 @@ EngineResult<std::optional<Outcome>> TaskContainers::create(const Assignment& as
   if (!request) return not_started(describe(request.error()));
   const std::string& name = request->name;
   const auto created = engine_.create(*request);
-  if (created) return std::nullopt;
+  if (created) return check_architecture(request->task.image);
 
   // A name in use is 409 on Docker but 500 on Podman, and a call that got no answer may have worked.
   const auto existing = engine_.inspect(name);
@@ -132,9 +184,9 @@ EngineResult<std::optional<Outcome>> TaskContainers::create(const Assignment& as
 EngineResult<std::optional<Outcome>> TaskContainers::pull_and_create(const Assignment& assignment) {
   // The pull before this one in the queue may have brought the image.
   if (auto created = create(assignment); created || !created.error().not_found()) return created;
-  if (const auto pulled = engine_.pull(assignment.spec->image); !pulled)
-    return tl::unexpected(pulled.error());
-  return create(assignment);
+  const auto pulled = pull(assignment.spec->image);
+  if (!pulled && pulled.error().unanswered()) return tl::unexpected(pulled.error());
+  return pulled ? create(assignment) : not_pulled(pulled.error().error);
 }
 
 EngineResult<TaskContainer> TaskContainers::look(AttemptId attempt) {
@@ -158,7 +210,7 @@ EngineResult<TaskContainer> TaskContainers::start(AttemptId attempt) {
                      .outcome = started
                                     ? Outcome{.ending = Ending::lost,
                                               .detail = "the engine started it, but has no record of that"}
-                                    : *not_started(describe(started.error().error))};
+                                    : *not_started(describe(with_cure_for_gpus(started.error().error)))};
   return after;
 }
 

@@ -48,6 +48,8 @@ class TaskContainers {
   /// Returns the outcome if the attempt cannot go on. `not_found` means that the image must be pulled.
   EngineResult<std::optional<Outcome>> create(const Assignment& assignment);
   EngineResult<std::optional<Outcome>> pull_and_create(const Assignment& assignment);
+  /// With the host's credentials for its registry.
+  EngineResult<> pull(const std::string& image);
   EngineResult<TaskContainer> look(AttemptId attempt);
   /// Starts it only if it has never run.
   EngineResult<TaskContainer> start(AttemptId attempt);
@@ -55,6 +57,9 @@ class TaskContainers {
   EngineResult<> remove(AttemptId attempt);
 
  private:
+  /// An engine would start it all the same, and it would fail as if its program had.
+  std::optional<Outcome> check_architecture(const std::string& image);
+
   Engine& engine_;
   platform::AgentConfig config_;
   mutable std::mutex allow_mutex_;

@@ -57,7 +57,7 @@ EngineResult<ImageDetails> Moves::have_image(const TaskSpec& spec) {
   if (const auto admitted = tasks_.admitted(spec); !admitted) return refusal(admitted.error());
   auto image = engine_.image(spec.image);
   if (image || !image.error().not_found()) return image;
-  return engine_.pull(spec.image).and_then([&] { return engine_.image(spec.image); });
+  return tasks_.pull(spec.image).and_then([&] { return engine_.image(spec.image); });
 }
 
 Result<> Moves::expect(const Arrival& arrival, const std::stop_token& stop) {

@@ -19,6 +19,9 @@ using Method = platform::AgentConfig::Power::Shutdown;
 constexpr Duration last_report_delay = 250ms;
 // A shutdown that is under way has stopped the agent by then.
 constexpr Duration longest_shutdown = 30s;
+// With two looks, the pause must fit in the life of a request.
+constexpr Duration hook_deadline = 20s;
+constexpr Duration resume_retry = 10s;
 
 }  // namespace
 
@@ -53,21 +56,30 @@ void LastWord::look_next() {
   auto& next = waiting_request_ ? waiting_request_ : waiting_rehearsal_;
   if (looking_ || !next) return;
   const CheckShutdown check = *std::exchange(next, std::nullopt);
-  look(check, [this, id = check.request](Sentences objections) {
+  look(check, false, [this, id = check.request](Sentences objections) {
     if (std::exchange(logged_, objections) != objections && !objections.empty())
       log::info("{}: {}", id == request_.id ? "staying on" : "it would stay on", fmt::join(objections, "; "));
     parts_.agent.on_shutdown_checked(id, std::move(objections), platform::now());
   });
 }
 
-void LastWord::look(const CheckShutdown& check, std::function<void(Sentences)> done) {
+platform::Workers& LastWord::worker() {
+  if (!worker_) worker_.emplace(1, *parts_.mailbox);
+  return *worker_;
+}
+
+void LastWord::look(const CheckShutdown& check, bool pauses_first, std::function<void(Sentences)> done) {
   ContainerNames names;
   for (const SampledContainer& container : parts_.sampler.containers())
     names[container.who->id] = container.who->name;
   looking_ = true;
-  if (!worker_) worker_.emplace(1, *parts_.mailbox);
-  worker_->run(
-      [this, check, config = parts_.config, names = std::move(names)] {
+  worker().run(
+      [this, check, pauses_first, config = parts_.config, names = std::move(names)] {
+        if (pauses_first)
+          if (const auto paused =
+                  run_site_command(config.power.pause_command, hook_deadline, "the pause command objects");
+              !paused)
+            return Sentences{describe(paused.error())};
         return find_objections(config, parts_.machine, check, names, parts_.ask_engine);
       },
       [this, done = std::move(done)](Sentences objections) {
@@ -86,10 +98,27 @@ void LastWord::advance(Time now) {
   if (step_ != Step::none && step_ != Step::begun && now >= request_.expires)
     call_off({"the request to shut down expired first"});
   if (step_ == Step::cleared) begin(now);
+  resume_if_due(now);
   if (step_ != Step::agreed || now < step_time_ || looking_) return;
   step_ = Step::looking;
-  look({request_.id, request_.sleep, request_.wake_mac},
+  const bool pauses = !parts_.config.power.pause_command.empty();
+  if (pauses) resume_due_ = at_once;
+  look({request_.id, request_.sleep, request_.wake_mac}, pauses,
        [this](const Sentences& objections) { on_last_look(objections); });
+}
+
+// On the same worker as the pause, so that it never overtakes that.
+void LastWord::resume_if_due(Time now) {
+  const std::vector<std::string>& command = parts_.config.power.resume_command;
+  if (now < resume_due_ || command.empty() || step_ != Step::none || now < may_go_down_until_) return;
+  resume_due_ = never;
+  worker().run([command] { return run_site_command(command, hook_deadline, "the resume command fails"); },
+               [this](const Result<>& resumed) {
+                 const std::string trouble = resumed ? "" : describe(resumed.error());
+                 if (std::exchange(resume_trouble_, trouble) != trouble && !resumed)
+                   log::warning("{}; it is tried again", trouble);
+                 if (!resumed) resume_due_ = std::min(resume_due_, platform::now() + resume_retry);
+               });
 }
 
 void LastWord::on_last_look(const Sentences& objections) {

@@ -12,7 +12,8 @@
 namespace wattle::agent {
 
 /// Answers requests to go down, and takes the host down if a second look, at the last moment, agrees with the
-/// first. It belongs to the loop's thread. Close the engine before destroying it.
+/// first. Between the two it runs the site's pause command. It belongs to the loop's thread. Close the engine
+/// before destroying it.
 class LastWord {
  public:
   struct Parts {
@@ -51,7 +52,9 @@ class LastWord {
   enum class Step { none, agreed, looking, cleared, begun };
 
   void look_next();
-  void look(const CheckShutdown& check, std::function<void(Sentences)> done);
+  void look(const CheckShutdown& check, bool pauses_first, std::function<void(Sentences)> done);
+  void resume_if_due(Time now);
+  platform::Workers& worker();
   void on_last_look(const Sentences& objections);
   void begin(Time now);
   void on_returned(std::uint64_t request, bool sleep, const Result<>& result);
@@ -68,6 +71,9 @@ class LastWord {
   std::optional<CheckShutdown> waiting_rehearsal_;
   bool looking_ = false;
   Sentences logged_;
+
+  Time resume_due_;  ///< At once, since the host may have been paused before it went down.
+  std::string resume_trouble_;
 
   std::optional<SleepWatch> sleep_;
   bool suspend_runs_ = false;

@@ -88,11 +88,18 @@ Meter::Parts Meter::measured(const Activity& activity, CoreSeconds busy, const R
 }
 
 // A meter of the whole host sees the GPUs too, and their work must not be shared out by CPU time.
-Joules Meter::gpus_above_idle(std::optional<Joules> gpus, Duration span) {
-  if (!gpus || scope() != EnergyScope::host) return {};
-  if (span >= 500ms && *gpus > Joules{})
-    least_gpu_power_ = std::min(least_gpu_power_.value_or(*gpus / span), *gpus / span);
-  return least_gpu_power_ ? std::max(*gpus - *least_gpu_power_ * span, Joules{}) : Joules{};
+std::map<std::string, Joules> Meter::gpus_above_idle(const Sensors::Readings& readings, Duration span) {
+  std::map<std::string, Joules> above;
+  if (scope() != EnergyScope::host || !readings.source) return above;
+  for (const auto& [id, energy] : readings.each_gpu) {
+    if (span >= 500ms && energy > Joules{}) {
+      Watts& least = least_gpu_power_.try_emplace(id, energy / span).first->second;
+      least = std::min(least, energy / span);
+    }
+    if (const auto least = least_gpu_power_.find(id); least != least_gpu_power_.end())
+      above[id] = std::max(energy - least->second * span, Joules{});
+  }
+  return above;
 }
 
 Bill Meter::sample(const Activity& activity, Moment now) {
@@ -102,17 +109,26 @@ Bill Meter::sample(const Activity& activity, Moment now) {
   const CoreSeconds beyond_groups = activity.host - in_groups - counted_early_;
   counted_early_ = std::clamp(beyond_groups * -1, CoreSeconds{}, CoreSeconds{1});
   Bill bill{.busy = in_groups + std::max(beyond_groups, CoreSeconds{}), .gpus = readings.gpus};
+  for (const std::string& id : activity.held_gpus)
+    if (const auto read = readings.each_gpu.find(id); read != readings.each_gpu.end())
+      bill.held_gpus[id].drawn = read->second;
   if ((source() != EnergySource::model && !readings.source) || activity.span <= Duration::zero()) return bill;
 
-  const Parts parts = readings.source ? measured(activity, bill.busy, *readings.source,
-                                                 gpus_above_idle(readings.gpus, activity.span))
+  std::map<std::string, Joules> gpus = gpus_above_idle(readings, activity.span);
+  Joules gpus_at_work;
+  for (const auto& gpu : gpus) gpus_at_work += gpu.second;
+  const Parts parts = readings.source ? measured(activity, bill.busy, *readings.source, gpus_at_work)
                                       : modelled(activity, bill.busy);
+  // The two meters are not read at the same moment, so the GPUs can seem to draw more than the host.
+  const double seen = gpus_at_work > parts.other ? parts.other / gpus_at_work : 1;
+  Joules held;
+  for (auto& [id, gpu] : bill.held_gpus) held += gpu.in_total = gpus[id] * seen;
   if (bill.busy > CoreSeconds{}) bill.price = parts.active * (CoreSeconds{1} / bill.busy);
   const Joules containers = std::min(bill.price * activity.containers.value, parts.active);
   bill.energy = {.source = source(),
                  .scope = scope(),
-                 .containers = containers,
-                 .system = parts.active - containers + parts.other,
+                 .containers = containers + held,
+                 .system = parts.active - containers + std::max(parts.other - held, Joules{}),
                  .idle = parts.idle,
                  .metered = parts.span};
   energy_ += *bill.energy;

@@ -17,7 +17,13 @@ struct Activity {
   CoreSeconds machine;
   double memory_share = 0;
   double network_share = 0;
-  std::optional<Watts> predicted;  ///< By the power network, in place of the curve.
+  std::optional<Watts> predicted;      ///< By the power network, in place of the curve.
+  std::vector<std::string> held_gpus;  ///< By containers.
+};
+
+struct GpuBill {
+  Joules drawn;
+  Joules in_total;  ///< The part of it that is in the host's figure, and above its idle draw.
 };
 
 /// What one interval cost.
@@ -26,6 +32,7 @@ struct Bill {
   std::optional<HostEnergy> energy;  ///< Absent if there is no reading.
   Joules price;                      ///< Of one core-second.
   std::optional<Joules> gpus;
+  std::map<std::string, GpuBill> held_gpus;  ///< `energy` counts their `in_total` among the containers'.
 };
 
 /// How the idle power is known, the most trusted first. `assumed` takes the idle cores' share of the total.
@@ -71,14 +78,15 @@ class Meter {
   [[nodiscard]] Parts modelled(const Activity& activity, CoreSeconds busy) const;
   Parts measured(const Activity& activity, CoreSeconds busy, const Reading& reading, Joules gpus_at_work);
   [[nodiscard]] std::optional<Watts> idle_power() const;
-  Joules gpus_above_idle(std::optional<Joules> gpus, Duration span);
+  /// By UUID. Empty unless the meter sees them.
+  std::map<std::string, Joules> gpus_above_idle(const Sensors::Readings& readings, Duration span);
 
   Setup setup_;
   Sensors sensors_;
   CurveFit fit_;
   HostEnergy energy_;
   CoreSeconds counted_early_;
-  std::optional<Watts> least_gpu_power_;
+  std::map<std::string, Watts> least_gpu_power_;
 };
 
 }  // namespace wattle::agent

@@ -24,6 +24,8 @@ struct SampledContainer {
   int pid = 0;  ///< Of one of its processes; 0 if none is known.
   Usage usage;  ///< Since its group was made.
   std::optional<Joules> energy;
+  std::vector<std::string> gpus;  ///< Those that are its alone.
+  std::optional<Joules> gpu_energy;
   std::optional<NetworkUse> network;  ///< Since it was first seen. Only eBPF counts it.
   bool out_of_memory = false;         ///< Known once it has ended, if its group outlasted it.
 

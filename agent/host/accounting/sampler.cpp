@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
+
 namespace wattle::agent {
 namespace {
 
@@ -16,6 +18,18 @@ T step(std::optional<T>& last, std::optional<T> next) {
 Duration awake_between(Moment from, Moment to) {
   const Duration asleep = to.asleep - from.asleep;
   return std::max(to.time - from.time - (asleep > 100ms ? asleep : Duration::zero()), Duration::zero());
+}
+
+// Returns the part of its GPUs' energy that is in the host's figure.
+Joules book_gpus(SampledContainer& container, const Bill& bill) {
+  Joules in_total;
+  for (const std::string& id : container.gpus) {
+    const auto gpu = bill.held_gpus.find(id);
+    if (gpu == bill.held_gpus.end()) continue;
+    container.gpu_energy = container.gpu_energy.value_or(Joules{}) + gpu->second.drawn;
+    in_total += gpu->second.in_total;
+  }
+  return in_total;
 }
 
 }  // namespace
@@ -45,6 +59,17 @@ const SampledContainer* Sampler::claim(const std::string& id, AttemptId attempt,
 void Sampler::release(const std::string& id) {
   if (const auto found = tracker_.containers().find(id); found != tracker_.containers().end())
     found->second.claimed = false;
+}
+
+void Sampler::lend_gpus(const std::string& id, const std::vector<std::string>& gpus,
+                        std::optional<Joules> earlier) {
+  const auto found = tracker_.containers().find(id);
+  if (found == tracker_.containers().end() || !found->second.gpus.empty()) return;
+  // One that has just ended may still be listed with them.
+  for (auto& other : tracker_.containers())
+    std::erase_if(other.second.gpus, [&](const std::string& gpu) { return is_among(gpu, gpus); });
+  found->second.gpus = gpus;
+  if (!found->second.gpu_energy) found->second.gpu_energy = earlier;
 }
 
 Activity Sampler::host_activity(Duration span) {
@@ -91,6 +116,7 @@ Tally Sampler::sample(Moment now) {
     activity.containers += container.unbilled;
     tally.containers.push_back({container.who, {.cpu = std::exchange(container.unbilled, {})}});
     billed.push_back(&container);
+    activity.held_gpus.insert(activity.held_gpus.end(), container.gpus.begin(), container.gpus.end());
   }
   read_users(tally);
   for (const auto& entry : tally.users) activity.users += entry.second.cpu;
@@ -99,11 +125,13 @@ Tally Sampler::sample(Moment now) {
   tally.busy = bill.busy;
   tally.gpus = bill.gpus;
   tally.energy = bill.energy;
+  for (std::size_t i = 0; i < billed.size(); ++i)
+    tally.containers[i].spent.energy = book_gpus(*billed[i], bill);
   if (!bill.energy) return tally;
   tally.active = bill.price * bill.busy.value;
   for (std::size_t i = 0; i < billed.size(); ++i) {
     Spent& spent = tally.containers[i].spent;
-    spent.energy = bill.price * spent.cpu.value;
+    spent.energy += bill.price * spent.cpu.value;
     billed[i]->energy = billed[i]->energy.value_or(Joules{}) + spent.energy;
   }
   for (auto& entry : tally.users) entry.second.energy = bill.price * entry.second.cpu.value;

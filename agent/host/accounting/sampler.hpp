@@ -37,6 +37,8 @@ class Sampler {
   /// earlier process has booked to it. Null if its cgroup has not been seen.
   const SampledContainer* claim(const std::string& id, AttemptId attempt, std::optional<Joules> earlier);
   void release(const std::string& id);
+  /// From now on their energy is the container's, on top of what an earlier process has booked to it.
+  void lend_gpus(const std::string& id, const std::vector<std::string>& gpus, std::optional<Joules> earlier);
 
   /// A range of `SampledContainer`, in the order of their ids. One that has ended stays for a while.
   [[nodiscard]] auto containers() const { return std::views::values(tracker_.containers()); }

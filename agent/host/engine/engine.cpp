@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <cstdlib>
+#include <thread>
 
 #include "agent/host/engine/engine_json.hpp"
 
@@ -15,6 +16,7 @@ using platform::url_escape;
 // Giving up on a call that changes something leaves its result unknown, so those get a long time.
 constexpr Duration change_patience = 10min;
 constexpr Duration stream_patience = 24h;
+constexpr Duration exec_patience = 20s;
 constexpr std::string_view libpod = "/v4.0.0/libpod";
 constexpr std::size_t most_line_length = 1 << 20;
 
@@ -54,10 +56,11 @@ std::string pull_query(const std::string& image) {
 }
 
 // Podman asks the package manager before it answers /version, which takes seconds on a host that is booting.
-Result<std::string> version_prefix(platform::UnixHttpClient& http, const std::filesystem::path& socket) {
+Result<std::string> version_prefix(platform::UnixHttpClient& http, const std::filesystem::path& socket,
+                                   bool& is_podman) {
   auto reply = http.send(socket, {.target = "/_ping"});
-  if (reply && reply->headers.contains("libpod-api-version"))
-    return engine_json::version_prefix_up_to(reply->headers["api-version"]);
+  is_podman = reply && reply->headers.contains("libpod-api-version");
+  if (is_podman) return engine_json::version_prefix_up_to(reply->headers["api-version"]);
   if (reply) reply = http.send(socket, {.target = "/version"});
   return reply ? engine_json::version_prefix(reply->body) : fail(reply.error().cause);
 }
@@ -84,11 +87,12 @@ EngineResult<Engine::Endpoint> Engine::endpoint() {
 
   std::string causes;
   for (const auto& socket : sockets) {
-    const auto prefix = version_prefix(http_, socket);
+    bool is_podman = false;
+    const auto prefix = version_prefix(http_, socket, is_podman);
     if (prefix) {
       lock.lock();
       sockets_ = {socket};
-      return endpoint_.emplace(Endpoint{socket, *prefix});
+      return endpoint_.emplace(Endpoint{socket, *prefix, is_podman});
     }
     causes += fmt::format("{}{} ({})", causes.empty() ? "" : ", ", socket.string(), prefix.error().what);
   }
@@ -133,6 +137,19 @@ EngineResult<ContainerDetails> Engine::inspect(const std::string& container) {
 }
 
 EngineResult<> Engine::create(const ContainerRequest& request) {
+  // Before version 5.4, Podman's Docker API has no way to ask for a GPU, and drops the wish without a word.
+  if (!request.gpus.empty()) {
+    const auto at = endpoint();
+    if (!at) return tl::unexpected(at.error());
+    if (at->is_podman) {
+      if (const auto held = image(request.task.image); !held) return tl::unexpected(held.error());
+      const platform::HttpRequest native{.method = "POST",
+                                         .target = fmt::format("{}/containers/create", libpod),
+                                         .json = engine_json::podman_create_body(request),
+                                         .patience = change_patience};
+      return outcome_of(call("cannot create the container", native));
+    }
+  }
   return outcome_of(
       call("cannot create the container", {.method = "POST",
                                            .target = "/containers/create?name=" + url_escape(request.name),
@@ -145,7 +162,13 @@ EngineResult<ImageDetails> Engine::image(const std::string& name) {
       .and_then([](const std::string& body) { return understood(engine_json::image(body)); });
 }
 
-EngineResult<> Engine::pull(const std::string& image) {
+EngineResult<std::vector<std::string>> Engine::images() {
+  return call("cannot list the images", {.target = "/images/json"}).and_then([](const std::string& body) {
+    return understood(engine_json::image_names(body));
+  });
+}
+
+EngineResult<> Engine::pull(const std::string& image, const std::string& auth) {
   const std::string what = "cannot pull " + image;
   std::optional<std::string> reported;
   const auto progress = [&](std::string_view line) {
@@ -154,7 +177,8 @@ EngineResult<> Engine::pull(const std::string& image) {
   const auto reply = call(what, {.method = "POST",
                                  .target = "/images/create?" + pull_query(image),
                                  .patience = change_patience,
-                                 .stream = by_lines(progress)});
+                                 .stream = by_lines(progress),
+                                 .headers = auth.empty() ? Labels{} : Labels{{"X-Registry-Auth", auth}}});
   if (reported) return failure(500, {what, *reported});
   return outcome_of(reply);
 }
@@ -183,6 +207,41 @@ EngineResult<> Engine::remove_unless_running(const std::string& container) {
   return outcome_of(
       call("cannot remove " + container,
            {.method = "DELETE", .target = path_of(container) + "?v=1", .patience = change_patience}));
+}
+
+EngineResult<StartedExec> Engine::exec(const std::string& container, const ExecCommand& command) {
+  const std::string what = "cannot run the command";
+  const auto at = endpoint();
+  if (!at) return tl::unexpected(at.error());
+  auto id = call(what, {.method = "POST",
+                        .target = path_of(container) + "/exec",
+                        .json = engine_json::exec_body(command)})
+                .and_then([](const std::string& body) { return understood(engine_json::created_id(body)); });
+  if (!id) return tl::unexpected(id.error());
+  auto stream = platform::post_and_take_over(
+      at->socket, fmt::format("{}/exec/{}/start", at->version_prefix, url_escape(*id)),
+      fmt::format(R"({{"Detach":false,"Tty":{}}})", command.terminal), exec_patience);
+  if (!stream) return failure(0, {what, describe(stream.error())});
+  if (stream->status >= 400)
+    return failure(stream->status, {what, engine_json::error_message(stream->early)});
+  return StartedExec{std::move(*id), std::move(*stream)};
+}
+
+EngineResult<> Engine::resize_exec(const std::string& id, int rows, int columns) {
+  return outcome_of(call(
+      "cannot resize the terminal",
+      {.method = "POST", .target = fmt::format("/exec/{}/resize?h={}&w={}", url_escape(id), rows, columns)}));
+}
+
+EngineResult<int> Engine::exec_exit_code(const std::string& id) {
+  const std::string what = "cannot learn how the command ended";
+  for (Duration pause = 5ms; pause < exec_patience / 4; pause *= 2) {
+    const auto reply = call(what, {.target = fmt::format("/exec/{}/json", url_escape(id))});
+    if (!reply) return tl::unexpected(reply.error());
+    if (const std::optional<int> code = engine_json::exec_exit_code(*reply)) return *code;
+    std::this_thread::sleep_for(pause);
+  }
+  return failure(0, {what, "it has closed its output, but still runs"});
 }
 
 EngineResult<PodmanInfo> Engine::podman_info() {
@@ -237,12 +296,14 @@ EngineResult<> Engine::logs(const std::string& container, bool follow, const Str
             .stream = reader}));
 }
 
-EngineResult<> Engine::events(const std::function<void(const std::string& name)>& changed) {
+EngineResult<> Engine::events(const std::function<void(const std::string& name)>& changed,
+                              const std::function<void()>& images_changed) {
   const auto event = [&](std::string_view line) {
     if (const auto name = engine_json::changed_container(line)) changed(*name);
+    if (images_changed && engine_json::changes_images(line)) images_changed();
   };
   return outcome_of(call("cannot follow the engine's events",
-                         {.target = "/events?filters=" + url_escape(R"({"type":["container"]})"),
+                         {.target = "/events?filters=" + url_escape(R"({"type":["container","image"]})"),
                           .patience = stream_patience,
                           .stream = by_lines(event)}));
 }

@@ -9,6 +9,7 @@
 
 #include "core/job.hpp"
 #include "platform/http.hpp"
+#include "platform/http_duplex.hpp"
 
 namespace wattle::agent {
 
@@ -54,6 +55,7 @@ struct ContainerDetails {
 struct ImageDetails {
   std::string id;
   std::string user;
+  std::string architecture;
 };
 
 struct PodmanInfo {
@@ -81,6 +83,20 @@ struct ContainerRequest {
   Labels labels;
   std::string network;
   std::string cgroup_parent;
+  std::vector<std::string> hosts;  ///< For /etc/hosts, each "NAME:ADDRESS".
+  std::vector<std::string> gpus;   ///< Their UUIDs.
+};
+
+/// A command for a container that runs. It gets the container's user, folder and environment.
+struct ExecCommand {
+  std::vector<std::string> words;
+  bool input = false;
+  bool terminal = false;
+};
+
+struct StartedExec {
+  std::string id;
+  platform::Duplex stream;  ///< Its output is in log frames, unless it has a terminal.
 };
 
 /// Takes the next bytes of a stream. False ends it.
@@ -100,13 +116,21 @@ class Engine {
   /// `not_found` means the image. After any other error the container may exist all the same.
   EngineResult<> create(const ContainerRequest& request);
   EngineResult<ImageDetails> image(const std::string& name);
-  EngineResult<> pull(const std::string& image);
+  /// The names of all that it holds.
+  EngineResult<std::vector<std::string>> images();
+  /// `auth` is the value of X-Registry-Auth, or empty.
+  EngineResult<> pull(const std::string& image, const std::string& auth = {});
   /// Both engines run a container that has exited once more, so inspect it first.
   EngineResult<> start(const std::string& container);
   /// False if it had ended already.
   EngineResult<bool> stop(const std::string& container, Duration grace);
   EngineResult<> remove(const std::string& container);
   EngineResult<> remove_unless_running(const std::string& container);
+
+  EngineResult<StartedExec> exec(const std::string& container, const ExecCommand& command);
+  EngineResult<> resize_exec(const std::string& id, int rows, int columns);
+  /// For one whose output has ended. The engine may take a moment to know.
+  EngineResult<int> exec_exit_code(const std::string& id);
 
   // Only Podman has these, and Docker answers `not_found`. It finishes a checkpoint or a restore whose caller
   // has gone, and meanwhile keeps every other call about that container waiting.
@@ -123,7 +147,8 @@ class Engine {
   /// All the output that the engine holds, as log frames. With `follow`, until the container ends.
   EngineResult<> logs(const std::string& container, bool follow, const StreamReader& reader);
   /// Names each container that starts, ends or goes, until the connection breaks. Some may be missed.
-  EngineResult<> events(const std::function<void(const std::string& name)>& changed);
+  EngineResult<> events(const std::function<void(const std::string& name)>& changed,
+                        const std::function<void()>& images_changed = {});
 
   /// Ends the calls under way, and fails all later ones.
   void close() { http_.close(); }
@@ -132,6 +157,7 @@ class Engine {
   struct Endpoint {
     std::filesystem::path socket;
     std::string version_prefix;
+    bool is_podman = false;
   };
   EngineResult<Endpoint> endpoint();
   EngineResult<platform::HttpReply> exchange(const std::string& what, platform::HttpRequest request);

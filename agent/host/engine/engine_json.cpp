@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "agent/host/cgroups/quota.hpp"
 #include "core/text.hpp"
 
 namespace wattle::agent::engine_json {
@@ -15,8 +14,6 @@ using nlohmann::json;
 
 // Every field that we use is in 1.40 and later. Docker 29.0 takes nothing below 1.44.
 constexpr int preferred_minor_version = 44;
-// The engine drops old output past this, so that one task cannot fill the host's disk.
-constexpr const char* most_log_size = "256m";
 constexpr std::size_t most_message_length = 500;
 // Images carry whole licences as labels, and each container's are kept in memory.
 constexpr std::size_t most_labels = 100;
@@ -80,30 +77,6 @@ std::string shortened(std::string_view message) {
   return printable(message);
 }
 
-json host_config(const ContainerRequest& request) {
-  const TaskSpec& task = request.task;
-  // Quota and period, since Docker never lets a container that was made with NanoCpus change to them.
-  const Quota quota = Quota::of(task.cores);
-  json host{{"CpuQuota", *quota.microseconds},
-            {"CpuPeriod", quota.period},
-            {"CpuShares", cpu_shares(task.cores)},
-            {"Memory", task.memory.value},
-            {"MemorySwap", task.memory.value},
-            {"LogConfig", {{"Type", "json-file"}, {"Config", {{"max-size", most_log_size}}}}}};
-  if (!request.network.empty()) host["NetworkMode"] = request.network;
-  if (!request.cgroup_parent.empty()) host["CgroupParent"] = request.cgroup_parent;
-  // Unlike Binds, Mounts never makes a missing source.
-  for (const Mount& mount : task.mounts)
-    host["Mounts"].push_back({{"Type", "bind"},
-                              {"Source", mount.source},
-                              {"Target", mount.target},
-                              {"ReadOnly", mount.read_only}});
-  for (const std::string& device : task.devices)
-    host["Devices"].push_back(
-        {{"PathOnHost", device}, {"PathInContainer", device}, {"CgroupPermissions", "rw"}});
-  return host;
-}
-
 }  // namespace
 
 Result<std::string> version_prefix(std::string_view text) {
@@ -156,9 +129,33 @@ Result<ContainerDetails> details(std::string_view text) {
 
 Result<ImageDetails> image(std::string_view text) {
   const json reply = parse(text);
-  ImageDetails image{image_id_in(member(reply, "Id")), text_of(member(member(reply, "Config"), "User"))};
+  ImageDetails image{image_id_in(member(reply, "Id")), text_of(member(member(reply, "Config"), "User")),
+                     shortened(text_of(member(reply, "Architecture")))};
   if (image.id.empty()) return fail("the engine's account of an image cannot be read");
   return image;
+}
+
+Result<std::vector<std::string>> image_names(std::string_view text) {
+  const json reply = parse(text);
+  if (!reply.is_array()) return fail("the engine's list of images cannot be read");
+  std::vector<std::string> names;
+  for (const json& image : reply)
+    for (const char* key : {"RepoTags", "RepoDigests"})
+      for (const json& name : member(image, key)) names.push_back(text_of(name));
+  return names;
+}
+
+Result<std::string> created_id(std::string_view text) {
+  const std::string id = text_of(member(parse(text), "Id"));
+  if (id.empty()) return fail("the engine's answer cannot be read");
+  return id;
+}
+
+std::optional<int> exec_exit_code(std::string_view text) {
+  const json reply = parse(text);
+  const json& code = member(reply, "ExitCode");
+  return member(reply, "Running") == false && code.is_number_integer() ? std::optional(integer_of(code))
+                                                                       : std::nullopt;
 }
 
 Result<PodmanInfo> podman_info(std::string_view text) {
@@ -187,24 +184,6 @@ Result<CheckpointState> checkpoint_state(std::string_view text) {
                          .pid_file = text_of(member(reply, "PidFile"))};
 }
 
-std::int64_t cpu_shares(Cores request) {
-  return std::clamp<std::int64_t>(request.value * 1024 / one_core.value, 2, 262'144);
-}
-
-std::string create_body(const ContainerRequest& request) {
-  const TaskSpec& task = request.task;
-  json body{{"Image", task.image}, {"Labels", request.labels}, {"HostConfig", host_config(request)}};
-  if (!task.command.empty()) body["Cmd"] = task.command;
-  if (!task.user.empty()) body["User"] = task.user;
-  for (const auto& variable : task.env) body["Env"].push_back(variable.first + "=" + variable.second);
-  for (const Port& port : task.ports) {
-    const std::string inside = std::to_string(port.container) + (port.udp ? "/udp" : "/tcp");
-    body["ExposedPorts"][inside] = json::object();
-    body["HostConfig"]["PortBindings"][inside].push_back({{"HostPort", std::to_string(port.host)}});
-  }
-  return body.dump(-1, ' ', false, json::error_handler_t::replace);
-}
-
 std::string error_message(std::string_view text) {
   const std::string message = text_of(member(parse(text), "message"));
   return shortened(message.empty() ? text : message);
@@ -223,6 +202,11 @@ std::optional<std::string> changed_container(std::string_view line) {
   if (text_of(member(event, "Type")) != "container") return std::nullopt;
   if (std::find(actions.begin(), actions.end(), text_of(member(event, "Action"))) == actions.end()) return {};
   return name_in(member(member(member(event, "Actor"), "Attributes"), "name"));
+}
+
+bool changes_images(std::string_view line) {
+  const json event = parse(line);
+  return text_of(member(event, "Type")) == "image" || text_of(member(event, "Action")) == "commit";
 }
 
 }  // namespace wattle::agent::engine_json

@@ -19,11 +19,18 @@ Result<std::string> version_prefix_up_to(const std::string& newest);
 Result<std::vector<ListedContainer>> listing(std::string_view text);
 Result<ContainerDetails> details(std::string_view text);
 Result<ImageDetails> image(std::string_view text);
+Result<std::vector<std::string>> image_names(std::string_view text);
+Result<std::string> created_id(std::string_view text);
+/// Nothing while it runs.
+std::optional<int> exec_exit_code(std::string_view text);
 Result<PodmanInfo> podman_info(std::string_view text);
 Result<CheckpointState> checkpoint_state(std::string_view text);
 /// The weight that guarantees a request.
 std::int64_t cpu_shares(Cores request);
 std::string create_body(const ContainerRequest& request);
+/// The same for Podman's own API.
+std::string podman_create_body(const ContainerRequest& request);
+std::string exec_body(const ExecCommand& command);
 
 /// The engine's words in the body of an error.
 std::string error_message(std::string_view text);
@@ -31,5 +38,6 @@ std::string error_message(std::string_view text);
 std::optional<std::string> pull_failure(std::string_view line);
 /// The name of the container that one event says has started, ended or gone.
 std::optional<std::string> changed_container(std::string_view line);
+bool changes_images(std::string_view line);
 
 }  // namespace wattle::agent::engine_json

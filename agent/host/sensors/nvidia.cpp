@@ -93,6 +93,18 @@ struct GpuGauge {
   }
 };
 
+// It asks only whether the list is empty, since drivers differ in the layout of its entries.
+bool is_busy(const Nvml& nvml, Device device) {
+  for (const char* function :
+       {"nvmlDeviceGetComputeRunningProcesses_v3", "nvmlDeviceGetComputeRunningProcesses_v2",
+        "nvmlDeviceGetComputeRunningProcesses"}) {
+    unsigned room = 0;
+    const int code = nvml.call(function, device, &room, static_cast<void*>(nullptr));
+    if (code != function_not_found) return code != success && code != not_supported;
+  }
+  return false;
+}
+
 }  // namespace
 
 Result<std::vector<Gpu>> find_nvidia_gpus(const std::filesystem::path& procfs) {
@@ -116,7 +128,7 @@ Result<std::vector<Gpu>> find_nvidia_gpus(const std::filesystem::path& procfs) {
     if (nvml->call("nvmlDeviceGetHandleByIndex_v2", index, &device) != success) continue;
     const std::string id = nvml->text("nvmlDeviceGetUUID", device);
     gpus.push_back({id.empty() ? fmt::format("gpu{}", index) : id, nvml->text("nvmlDeviceGetName", device),
-                    GpuGauge{nvml, device}});
+                    GpuGauge{nvml, device}, index, [nvml, device] { return is_busy(*nvml, device); }});
   }
   if (gpus.empty() && count > 0) return failure(what, no_permission);
   return gpus;

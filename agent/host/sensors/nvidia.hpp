@@ -12,6 +12,9 @@ struct Gpu {
   std::string id;  ///< Its UUID.
   std::string name;
   Gauge gauge;
+  unsigned index = 0;  ///< As nvidia-smi numbers it.
+  /// Whether a program computes on it, or it has stopped answering. One that only drives a display is free.
+  std::function<bool()> is_busy;
 };
 
 /// Through the driver's library, which is loaded only if the driver is. None without the driver.

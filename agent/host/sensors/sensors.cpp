@@ -73,22 +73,18 @@ void Sensors::open_gpus(const KernelRoots& roots) {
   gpu_poller_->await_first();
 }
 
-std::optional<Joules> Sensors::read_gpus(Moment now) {
-  Joules sum;
-  bool whole = !gpus_.empty();
-  for (std::size_t i = 0; i < gpus_.size(); ++i) {
-    const auto reading = gpu_poller_->take(now, i);
-    whole = whole && reading;
-    if (!reading) continue;
-    gpus_[i].energy += reading->energy;
-    sum += reading->energy;
-  }
-  return whole ? std::optional(sum) : std::nullopt;
-}
-
 Sensors::Readings Sensors::read(Moment now) {
   const auto cpu = rapl_ ? rapl_->read(now) : std::nullopt;
-  return {.source = meter_ ? meter_->take(now) : cpu, .gpus = read_gpus(now)};
+  Readings readings{.source = meter_ ? meter_->take(now) : cpu};
+  Joules sum;
+  for (std::size_t i = 0; i < gpus_.size(); ++i) {
+    const auto reading = gpu_poller_->take(now, i);
+    if (!reading) continue;
+    gpus_[i].energy += reading->energy;
+    sum += readings.each_gpu[gpus_[i].id] = reading->energy;
+  }
+  if (!gpus_.empty() && readings.each_gpu.size() == gpus_.size()) readings.gpus = sum;
+  return readings;
 }
 
 std::optional<Error> Sensors::trouble() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,8 +26,9 @@ class Sensors {
  public:
   using Preference = SensorPreference;
   struct Readings {
-    std::optional<Reading> source;  ///< Never there for the model.
-    std::optional<Joules> gpus;     ///< Of all together.
+    std::optional<Reading> source;           ///< Never there for the model.
+    std::optional<Joules> gpus;              ///< Of all together.
+    std::map<std::string, Joules> each_gpu;  ///< Of those that could be read, by UUID.
   };
 
   /// None, so the model is the source.
@@ -59,7 +61,6 @@ class Sensors {
 
  private:
   void open_gpus(const KernelRoots& roots);
-  std::optional<Joules> read_gpus(Moment now);
 
   EnergySource source_ = EnergySource::model;
   std::string description_;

@@ -40,7 +40,7 @@ Json host_row(const Coordinator& logic, const Host& host, Time now) {
            {"reason", explain(logic, host, now)},
            {"tasks", host.tasks.size()},
            {"cores", core_count(host.capacity().cores)},
-           {"cores_claimed", core_count(host.load().cores)},
+           {"cores_claimed", core_count(host.in_use().cores)},
            {"watts", draw ? Json(draw->value) : Json()}};
   add_meter(row, host);
   return row;
@@ -126,7 +126,7 @@ bool Overview::count_hosts(const Cluster& cluster) {
       ++unmetered_;
     }
     // By cores and not by watts, whose scopes may differ, and whose noise would shuffle the rows.
-    foremost_hosts_.offer(urgency_of(host, state), core_count(host.load().cores), host.id(), rows_);
+    foremost_hosts_.offer(urgency_of(host, state), core_count(host.in_use().cores), host.id(), rows_);
   }
   if (place_ < cluster.hosts.size()) return false;
   shown_hosts_ = foremost_hosts_.take();

@@ -21,6 +21,7 @@ std::string_view name_of(StaysOn::Why why) {
     case not_proven:
     case sleep_not_proven: return "not_tested";
     case held_on: return "held";
+    case reserved: return "reserved";
     case queue_held:
     case may_be_needed:
     case policy:
@@ -76,7 +77,7 @@ HostFigures figures_of(const Coordinator& logic, const Host& host, Time now) {
       .drained = record.drained,
       .faults = faults_of(host),
       .cores = host.capacity().cores,
-      .claimed = host.load().cores,
+      .claimed = host.in_use().cores,
       .fitted = record.facts ? record.facts->fitted : std::nullopt,
       .counters = {record.energy_in_all(), power.offs, power.ons,
                    power.verified_time_off + (power.off_verified ? now - power.since : Duration::zero())}};

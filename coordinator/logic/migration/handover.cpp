@@ -160,7 +160,7 @@ void Handover::leave_attempt(const Outcome& outcome, Time ended) {
 }
 
 void Handover::go_to_target() {
-  cluster_.claim(task_, move_->target, {.cores = task_.spec->cores, .memory = task_.spec->memory});
+  cluster_.claim(task_, move_->target, task_.spec->needs(), now_);
   cluster_.claim_second(task_, move_->source);
   assign_task(cluster_, task_, now_);
   enter(MoveStep::sending);
@@ -168,7 +168,7 @@ void Handover::go_to_target() {
 
 void Handover::return_to_source(std::string_view why) {
   if (move_->target != move_->source) refused_by(move_->target, std::string(why));
-  cluster_.claim(task_, move_->source, {.cores = task_.spec->cores, .memory = task_.spec->memory});
+  cluster_.claim(task_, move_->source, task_.spec->needs(), now_);
   cluster_.reclaim_traffic(task_);
   assign_task(cluster_, task_, now_);
   enter(MoveStep::returning);

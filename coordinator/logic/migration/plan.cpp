@@ -31,6 +31,9 @@ std::optional<Immobility> immobility(const Cluster& cluster, const Task& task, T
   const Host& host = cluster.host(*task.record.host);
   if (task.spec->migrate == Migrate::stay) return Immobility::not_allowed;
   if (!task.may_move()) return Immobility::publishes_ports;
+  if (task.spec->migrate == Migrate::restart && !is_withheld(host) &&
+      cluster.find_job(task.record.id.job)->record.spec->kind == JobKind::service)
+    return Immobility::would_stop_a_service;
   if (task.spec->migrate == Migrate::checkpoint && !host.record.facts->checkpoints)
     return Immobility::no_checkpoints;
   if (refusal_by(host.id(), task, now) != nullptr) return Immobility::host_refused;
@@ -48,6 +51,8 @@ std::string describe(Immobility reason, const Task& task, Time now) {
   switch (reason) {
     case Immobility::not_allowed: return "its job allows no moves";
     case Immobility::publishes_ports: return "it publishes a port";
+    case Immobility::would_stop_a_service:
+      return "a service is restarted elsewhere only for a drain, never to save energy";
     case Immobility::no_checkpoints:
       return "its host cannot make checkpoints; `wattle doctor` there says why";
     case Immobility::host_refused: return refusal_by(*task.record.host, task, now)->why;
@@ -66,8 +71,8 @@ MovePlan::MovePlan(const Cluster& cluster, Time now)
 }
 
 bool MovePlan::is_movable(const Task& task) const {
-  if (task.record.state != TaskState::running || task.phase != AttemptPhase::running ||
-      task.record.stop_wanted || other_host(task)) {
+  if (task.record.state != TaskState::running || task.phase != AttemptPhase::running || task.is_to_stop() ||
+      other_host(task)) {
     return false;
   }
   const std::optional<Immobility> obstacle = immobility(*cluster_, task, now_);

@@ -17,6 +17,7 @@ namespace wattle::coordinator {
 enum class Immobility {
   not_allowed,
   publishes_ports,
+  would_stop_a_service,
   no_checkpoints,
   host_refused,
   moved_too_often,

@@ -20,6 +20,7 @@ std::optional<Misfit> closure(const Host& host) {
 }
 
 std::optional<Misfit> shortage(const Resources& load, const Resources& capacity) {
+  if (load.gpus > capacity.gpus) return Misfit::gpus;
   if (load.cores > capacity.cores) return Misfit::cores;
   if (load.memory > capacity.memory) return Misfit::memory;
   if (load.bandwidth > capacity.bandwidth) return Misfit::bandwidth;
@@ -28,7 +29,9 @@ std::optional<Misfit> shortage(const Resources& load, const Resources& capacity)
 
 // Overcommit lets more be promised in all, but never to one unit more than the host has.
 std::optional<Misfit> shortage(const Host& host, const Resources& load, Cores newcomer) {
-  return newcomer > host.capacity().cores ? Misfit::cores : shortage(load, host.allowance());
+  if (newcomer > host.capacity().cores) return Misfit::cores;
+  const std::optional<Misfit> misfit = shortage(load, host.allowance());
+  return misfit && (load - host.earmarked).fits_in(host.allowance()) ? Misfit::earmarked : misfit;
 }
 
 // Adds the task's ports to `taken`, unless it has no place on the host.
@@ -59,11 +62,15 @@ std::string Misfits::describe() const {
       {"is held back by power.cap", "are held back by power.cap"},
       {"lacks its labels", "lack its labels"},
       {"forbids something that it needs", "forbid something that it needs"},
+      {"needs a newer agent for it", "need a newer agent for it"},
+      {"cannot get or run its image", "cannot get or run its image"},
       {"has its ports in use", "have its ports in use"},
       {"cannot reach its linked tasks", "cannot reach its linked tasks"},
       {"lacks free cores", "lack free cores"},
       {"lacks free memory", "lack free memory"},
       {"lacks free bandwidth", "lack free bandwidth"},
+      {"lacks free GPUs", "lack free GPUs"},
+      {"keeps its room for a job that has waited longer", "keep their room for jobs that have waited longer"},
       {"cannot restore its checkpoint", "cannot restore its checkpoint"},
       {"keeps its last cores for scaling", "keep their last cores for scaling"},
   }};
@@ -81,12 +88,14 @@ std::optional<Misfit> unsuited(const Host& host, const TaskSpec& spec) {
                      spec.host_labels.end())) {
     return Misfit::labels;
   }
+  if (facts.task_format < spec.least_task_format()) return Misfit::too_old;
+  if (!host.barred_images.empty() && host.barred_images.contains(image_key(spec.image))) return Misfit::image;
   return first_forbidden(facts.allowed, spec).empty() ? std::nullopt : std::optional(Misfit::forbidden);
 }
 
 std::optional<Misfit> misfit_whole(const Host& host, const Unit& unit) {
   if (const auto misfit = closure(host)) return misfit;
-  if (unit.constrained || host.record.facts->allowed.users) {
+  if (unit.constrained || host.record.facts->allowed.users || !host.barred_images.empty()) {
     std::set<std::uint32_t> ports;
     for (const UnitTask& task : unit.tasks) {
       if (const auto misfit = take_place(host, *task.spec, ports)) return misfit;
@@ -142,7 +151,7 @@ std::vector<HostId> Spread::run(const Chooser& choose) {
 void Spread::turn_to(const UnitTask& task) {
   for (const HostId host : peer_hosts_) added_[number(host)].to_peers = {};
   task_ = &task;
-  need_ = {.cores = task.spec->cores, .memory = task.spec->memory};
+  need_ = task.spec->needs();
   peer_hosts_ = {task.anchors.begin(), task.anchors.end()};
   for (const Peer& peer : task.peers) {
     need_.bandwidth += peer.traffic;

@@ -23,11 +23,15 @@ enum class Misfit {
   power_cap,
   labels,
   forbidden,
+  too_old,
+  image,
   ports,
   unreachable,
   cores,
   memory,
   bandwidth,
+  gpus,
+  earmarked,
   checkpoint,
   threshold,
 };
@@ -47,6 +51,25 @@ class Misfits {
 
 /// Why the task could never run on this host, whatever its size. For a host that has joined.
 std::optional<Misfit> unsuited(const Host& host, const TaskSpec& spec);
+
+/// Whether waking the host for the unit would leave GPUs idling.
+inline bool wastes_gpus(const Host& host, const Resources& need) {
+  return need.gpus == 0 && host.capacity().gpus > 0;
+}
+
+/// Whether what is free on the hosts could hold the unit, were it cut up at will. Spares a full cluster a
+/// search.
+class RoomInAll {
+ public:
+  void add(const Resources& left) {
+    if (left.cores > Cores{} && left.memory >= Bytes{})
+      room_ += {.cores = left.cores, .memory = left.memory, .gpus = std::max(left.gpus, 0)};
+  }
+  [[nodiscard]] bool holds(const Unit& unit) const { return unit.total.fits_in(room_); }
+
+ private:
+  Resources room_;
+};
 
 /// Why the whole unit cannot go on this host, if it cannot. It does not look at anchors.
 std::optional<Misfit> misfit_whole(const Host& host, const Unit& unit);

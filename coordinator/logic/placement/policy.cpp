@@ -64,7 +64,7 @@ std::string describe(const PlacementReason& reason) {
     case Kind::spread: return "its linked tasks fit no single host";
     case Kind::waits_a_slot:
       return fmt::format("it fits no single host, so it waits one slot ({})", reason.misfits.describe());
-    case Kind::no_room: return fmt::format("no room ({})", reason.misfits.describe());
+    case Kind::no_room: return fmt::format("no room ({}){}", reason.misfits.describe(), reason.detail);
     case Kind::proposal_refused:
       return fmt::format("the placement policy's choice was refused ({})", reason.misfits.describe());
     case Kind::hosts_unheard: return "the coordinator has just started, and waits for its hosts to report";
@@ -81,6 +81,7 @@ std::string describe(const PlacementReason& reason) {
           moment(reason.until));
     case Kind::links_full: return "its traffic would overload a link of placement.links";
     case Kind::host_booting: return "its host is being switched on";
+    case Kind::capped: return "it waits under " + reason.detail;
   }
   return {};
 }

@@ -36,6 +36,7 @@ struct PlacementReason {
     better_hours,
     awaits_first_run,
     links_full,
+    capped,
   };
 
   Kind kind = Kind::hosts_unheard;
@@ -44,6 +45,7 @@ struct PlacementReason {
   double balance = 0;
   std::string_view merit;  ///< Static text: what the best score means.
   Time until;              ///< The end of a wait that the planner has chosen.
+  std::string detail;      ///< The scheduler adds it, when someone asks.
 };
 
 std::string describe(const PlacementReason& reason);
@@ -65,6 +67,7 @@ struct PlacementView {
   const Cluster* cluster = nullptr;
   TaskId first;  ///< Names the unit for as long as it waits.
   models::OdtsLessons* lessons = nullptr;
+  bool contested = false;  ///< Other users, or other priorities, have units waiting too.
 
   /// The cluster's, or without one the shipped ones.
   [[nodiscard]] const models::Library& models() const;

@@ -10,15 +10,11 @@ namespace {
 using Kind = PlacementReason::Kind;
 using Score = std::function<double(const Candidate&)>;
 
-// Spares a full cluster a search for each task.
 bool has_room_in_all(std::span<const Host> hosts, const Unit& unit) {
-  Resources room;
-  for (const Host& host : hosts) {
-    if (host.availability() == Availability::closed) continue;
-    const Resources left = host.allowance() - host.load();
-    if (left.cores > Cores{} && left.memory >= Bytes{}) room += {.cores = left.cores, .memory = left.memory};
-  }
-  return unit.total.fits_in(room);
+  RoomInAll room;
+  for (const Host& host : hosts)
+    if (host.availability() != Availability::closed) room.add(host.allowance() - host.load());
+  return room.holds(unit);
 }
 
 // A slot, unless that would leave too little time to boot a host.

@@ -31,7 +31,8 @@ struct Candidate {
 };
 
 /// The best of the hosts seen so far: an awake one before a booting one, then the lowest score, then the
-/// first. An asleep one comes last, and of those the one that adds the least power or can be up soonest.
+/// first. An asleep one comes last, and of those the one that adds the least power or can be up soonest,
+/// but one whose GPUs would idle only if no other will do.
 class Ranking {
  public:
   /// Most hosts of a large cluster lose here, before the rest of their record is read.
@@ -41,7 +42,8 @@ class Ranking {
     Availability tier = candidate.host.availability();
     if (tier == Availability::closed) return;
     if (tier == Availability::asleep && reserved) tier = Availability::booting;
-    if (tier == Availability::asleep) score = wake_score(candidate);
+    if (tier == Availability::asleep)
+      score = wake_score(candidate) + (wastes_gpus(candidate.host, candidate.need) ? last_to_wake : 0);
     if (tier > tier_ || (tier == tier_ && !(score < score_)) || !suits()) return;
     best_ = &candidate.host;
     tier_ = tier;
@@ -51,6 +53,8 @@ class Ranking {
   [[nodiscard]] const Host* best() const { return best_; }
 
  private:
+  static constexpr double last_to_wake = 1e9;
+
   static double wake_score(const Candidate& candidate) {
     const PlacementView& view = candidate.view;
     const PowerRecord& power = candidate.host.record.power;

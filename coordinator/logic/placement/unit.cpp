@@ -8,9 +8,10 @@ Unit::Unit(const Job& job, std::span<const std::uint32_t> members) : deadline(jo
   for (const std::uint32_t index : members) {
     const Task& task = job.tasks[index];
     tasks.push_back({.index = index, .spec = task.spec});
-    total += {.cores = task.spec->cores, .memory = task.spec->memory};
+    total += task.spec->needs();
     constrained |= !task.spec->host_labels.empty() || !task.spec->ports.empty() ||
-                   !task.spec->mounts.empty() || !task.spec->devices.empty();
+                   !task.spec->mounts.empty() || !task.spec->devices.empty() ||
+                   task.spec->least_task_format() > 0;
     for (const Peer& peer : task.peers) {
       const auto found = std::lower_bound(members.begin(), members.end(), peer.task);
       if (found != members.end() && *found == peer.task) {
@@ -25,7 +26,7 @@ Unit::Unit(const Job& job, std::span<const std::uint32_t> members) : deadline(jo
 
 Resources claim_of(const Unit& unit, std::span<const HostId> hosts, std::size_t position) {
   const UnitTask& task = unit.tasks[position];
-  Resources claim{.cores = task.spec->cores, .memory = task.spec->memory};
+  Resources claim = task.spec->needs();
   for (const Peer& peer : task.peers) {
     if (hosts[peer.task] != hosts[position]) claim.bandwidth += peer.traffic;
   }

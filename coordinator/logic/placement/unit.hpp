@@ -24,7 +24,8 @@ struct Unit {
   std::vector<UnitTask> tasks;
   Resources total;  ///< On one host, where their traffic costs nothing.
   std::optional<Time> deadline;
-  bool constrained = false;  ///< By labels, ports, mounts, devices or anchors, and not by size alone.
+  bool constrained =
+      false;  ///< By more than its cores and memory, such as by labels, ports, GPUs or anchors.
 };
 
 /// What task `position` takes of its host, with each of the unit's tasks on the host that `hosts` names.

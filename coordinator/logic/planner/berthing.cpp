@@ -44,10 +44,11 @@ std::optional<Cost> cost_on(const Berthing& asked, const Berth& berth, const Loa
     // `end` is when it could be up. No saving is worth being late for.
     const Time soon_enough =
         std::max(asked.ticket.latest, asked.now + berth.host->boot_time().value_or(Duration{}));
-    if (berth.end > soon_enough) return Cost{3, to_seconds(berth.end - asked.now)};
+    if (berth.end > soon_enough) return Cost{4, to_seconds(berth.end - asked.now)};
+    const int tier = wastes_gpus(*berth.host, load.need) ? 3 : 2;
     if (asked.now >= asked.ticket.latest && asked.ticket.unit->deadline)
-      return Cost{2, price_if_woken(berth, asked.outlook) * (1 + to_seconds(berth.end - asked.now) / 600)};
-    return Cost{2, price_if_woken(berth, asked.outlook)};
+      return Cost{tier, price_if_woken(berth, asked.outlook) * (1 + to_seconds(berth.end - asked.now) / 600)};
+    return Cost{tier, price_if_woken(berth, asked.outlook)};
   }
   const Time end = std::max(berth.end, added != nullptr ? added->end : at_once);
   const bool drains = !berth.open && berth.availability != Availability::asleep;
@@ -59,8 +60,9 @@ std::optional<Cost> cost_on(const Berthing& asked, const Berth& berth, const Loa
   if (asked.ticket.wide) {
     const CoreSeconds ahead = (added != nullptr ? added->work : CoreSeconds{}) + load.work;
     const double waking = wakes ? to_seconds(worth_a_boot) : 0;
-    return Cost{0, (to_seconds(berth.end - asked.now) + waking + ahead.value / core_count(berth.cores)) *
-                       berth.price};
+    return Cost{
+        wakes && wastes_gpus(*berth.host, load.need) ? 3 : 0,
+        (to_seconds(berth.end - asked.now) + waking + ahead.value / core_count(berth.cores)) * berth.price};
   }
   const int tier = berth.availability == Availability::awake ? 0 : 1;
   const Resources present = berth.host->load();
@@ -93,12 +95,9 @@ std::vector<HostId> whole(const Berthing& asked, std::span<Berth* const> berths)
 }
 
 bool has_room_in_all(const Unit& unit, std::span<Berth* const> berths) {
-  Resources room;
-  for (const Berth* berth : berths) {
-    const Resources left = berth->host->capacity() - berth->host->load();
-    if (left.cores > Cores{} && left.memory >= Bytes{}) room += {.cores = left.cores, .memory = left.memory};
-  }
-  return unit.total.fits_in(room);
+  RoomInAll room;
+  for (const Berth* berth : berths) room.add(berth->host->capacity() - berth->host->load());
+  return room.holds(unit);
 }
 
 std::vector<HostId> spread_out(const Berthing& asked, std::span<Berth* const> berths) {

@@ -71,8 +71,9 @@ struct Gaps {
     if (!ticket.wide || ticket.members.size() == 1) return roomy;
     std::vector<Berth*> berths = open;
     if (widest * static_cast<double>(ticket.members.size()) > room * most_piled_up)
-      std::ranges::copy_if(*asleep, std::back_inserter(berths),
-                           [&](const Berth* berth) { return !is_cheaper(price, berth->price); });
+      std::ranges::copy_if(*asleep, std::back_inserter(berths), [&](const Berth* berth) {
+        return !is_cheaper(price, berth->price) && !wastes_gpus(*berth->host, ticket.unit->total);
+      });
     return berths;
   }
 
@@ -152,7 +153,8 @@ Proposal PlannerPlacement::place(const PlacementView& view, const Unit& unit) {
                task.expected.width * (ticket.latest - view.now);
       });
     };
-    if (std::ranges::none_of(survey_.on(), frees_room)) return start_now(view, ticket);
+    // And it would get that room only after all who wait ahead of it, whoever's turn it is.
+    if (view.contested || std::ranges::none_of(survey_.on(), frees_room)) return start_now(view, ticket);
   }
   return join_line(cluster, view.first, std::move(ticket), fleet, view.now);
 }
@@ -345,9 +347,12 @@ void PlannerPlacement::fill_open_hosts(const Turn& turn) {
 Berth* PlannerPlacement::host_worth_waking(const Turn& turn) {
   if (line_.empty() || survey_.asleep().empty()) return nullptr;
   const Cores expected = outlook(turn.cluster, turn.now);
+  const Resources& wanted = line_.ticket(line_.order().begin()->second).unit->total;
   Berth* best = *std::ranges::min_element(survey_.asleep(), {}, [&](const Berth* berth) {
-    return std::pair(price_if_woken(*berth, expected), berth->end);
+    return std::tuple(wastes_gpus(*berth->host, wanted), price_if_woken(*berth, expected), berth->end);
   });
+  // Only a unit whose time is up is worth GPUs that idle.
+  if (wastes_gpus(*best->host, wanted) && !survey_.on().empty()) return nullptr;
   if (survey_.on().empty()) return best;
 
   Cores open;

@@ -25,7 +25,8 @@ constexpr double held_back_share = 0.3;
 bool cannot_go_off(const Cluster& cluster, const Host& host) {
   const Settings& settings = cluster.settings;
   return settings.idle == "stay-on" || settings.advises || settings.panic ||
-         host.record.power.hold == Hold::on || unequipped(cluster, host, settings.idle == "sleep");
+         host.record.power.hold == Hold::on || !host.record.leases.empty() ||
+         unequipped(cluster, host, settings.idle == "sleep");
 }
 
 double price_of(const Berth& berth) {

@@ -10,6 +10,7 @@
 #include "coordinator/logic/power/advice.hpp"
 #include "coordinator/logic/power/cap.hpp"
 #include "coordinator/logic/power/cycle.hpp"
+#include "coordinator/logic/power/leases.hpp"
 #include "coordinator/logic/reports.hpp"
 #include "core/text.hpp"
 
@@ -71,7 +72,8 @@ Time PowerManager::review(Cluster& cluster, Host& host, const RailsView& view, s
   waiting_to_boot_.erase(host.id());
   on_for_others_.erase(host.id());
   if (host.record.removed) return never;
-  Time due = std::min(watch_silence(cluster, host, view.now), review_closure(cluster, host, view.now));
+  Time due = std::min({watch_silence(cluster, host, view.now), review_closure(cluster, host, view.now),
+                       review_leases(cluster, host, view.now)});
   if (host.record.power.state == PowerState::on) due = std::min(due, consider_off(cluster, host, view));
   if (host.record.power.state == PowerState::off) due = std::min(due, consider_on(cluster, host, view));
   return std::min(due, PowerCycle(cluster, host, view.now).advance(effects));
@@ -105,6 +107,9 @@ Time PowerManager::consider_on(Cluster& cluster, Host& host, const RailsView& vi
     const bool is_free = host.availability() == Availability::asleep && !view.queue_held;
     if (!host.tasks.empty()) {
       why = fmt::format("{} task(s) wait for it", host.tasks.size());
+    } else if (const Lease* lease = longest_lease(host);
+               lease != nullptr && power.hold != Hold::off && cap_allows(cluster, std::array{host.id()})) {
+      why = lease->holder + " has reserved it";
     } else if (is_free && (!hours.within || lacks_spares(cluster)) &&
                cap_allows(cluster, std::array{host.id()})) {
       why = hours.within ? "as a spare (power.spare_hosts)" : "its hours off are over (power.off_hours)";

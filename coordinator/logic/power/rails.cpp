@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "coordinator/logic/power/leases.hpp"
 #include "coordinator/logic/power/relays.hpp"
 #include "core/text.hpp"
 
@@ -89,6 +90,7 @@ std::optional<StaysOn> untimely(const Host& host, const RailsView& view) {
   if (power.test != PowerTest::cycling) {
     if (power.hold == Hold::on) return StaysOn{Why::held_on};
     if (power.hold != Hold::off) {
+      if (const Lease* lease = longest_lease(host)) return StaysOn{Why::reserved, lease->until};
       if (auto reason = too_soon(host, view)) return reason;
     }
     if (view.now < host.ask_again) return StaysOn{Why::objected, host.ask_again};
@@ -107,7 +109,8 @@ std::optional<StaysOn> only_advised(const Host& host, const RailsView& view) {
 std::optional<StaysOn> why_on(const Host& host, const RailsView& view) {
   if (auto reason = busy(host)) return reason;
   const std::optional<StaysOn> wait = untimely(host, view);
-  if (wait && (wait->why == Why::panic || (wait->why == Why::objected && !host.objections.empty())))
+  if (wait && (wait->why == Why::panic || wait->why == Why::reserved ||
+               (wait->why == Why::objected && !host.objections.empty())))
     return wait;
   if (!wait && host.rehearsal && !host.objections.empty()) return StaysOn{Why::objected};
   if (auto lack = only_advised(host, view)) return lack;
@@ -142,6 +145,8 @@ std::string describe(const StaysOn& reason, const Host& host, Time now) {
     case Why::panic: return "an operator called a panic; `wattle resume` ends that";
     case Why::advice_mode: return "wattle only advises; `wattle policy set mode act` ends that";
     case Why::held_on: return fmt::format("an operator holds it on; `wattle host resume {}` ends that", name);
+    case Why::reserved:
+      return fmt::format("{} has reserved it for {} more", longest_lease(host)->holder, left);
     case Why::not_ready: return "it takes no work: " + host.not_ready;
     case Why::queue_held: return "the coordinator has just started, and waits for its hosts to report";
     case Why::policy: return "the idle policy keeps it on";

@@ -30,6 +30,7 @@ struct StaysOn {
     panic,
     advice_mode,
     held_on,
+    reserved,
     not_ready,
     queue_held,
     policy,

@@ -25,8 +25,10 @@ Result<> read_job_text(Stream& text, std::string_view file, Log& log) {
   auto spec = platform::parse_job(text.peek(platform::TomlFile::most_bytes.value + 1), file);
   if (!spec) return fail(spec.error());
   log.assume(
-      "All job files are submitted together, and each `runtime` is right. Any host can run any task: labels, "
-      "mounts, devices and ports are left out.");
+      "All job files are submitted together, and each `runtime` is right. Labels, mounts, devices and ports "
+      "are left out.");
+  if (spec->priority != 0 || spec->max_parallel || !spec->after.empty() || !spec->after_any.empty())
+    log.assume("`priority`, `max_parallel`, `after` and `after_any` are left out.");
   LoggedJob job{.name = spec->name, .kind = spec->kind, .on_full = spec->on_full, .links = spec->links};
   if (spec->due_in) job.deadline = job.arrival + *spec->due_in;
   if (spec->due_at)
@@ -39,7 +41,8 @@ Result<> read_job_text(Stream& text, std::string_view file, Log& log) {
                          .runtime = runtime_of(task, spec->kind, log),
                          .estimate = task.runtime,
                          .ceiling = task.max_cores,
-                         .max_cores = task.max_cores});
+                         .max_cores = task.max_cores,
+                         .gpus = task.gpus});
   }
   log.add(std::move(job));
   return {};

@@ -131,6 +131,8 @@ Table::Verdict read_job(Row& row, Log& log, std::uint64_t& running) {
       .cores = in_steps(to_cores(*cores)), .runtime = *runtime, .estimate = span_of(row, limit, 1min)};
   if (const auto size = memory_of(row, *cores); size > 0 && size <= most_memory / 1_MiB)
     task.memory = 1_MiB * *size;
+  if (const auto gpus = resource(row, "gres/gpu=", 1); gpus && *gpus <= most_gpus)
+    task.gpus = static_cast<std::int32_t>(*gpus);
   if (row.faulty()) return {};
   running += ending == "running" ? 1 : 0;
   log.add({.name = std::string(row.text(job)),
@@ -147,8 +149,8 @@ Result<> read(Table& table, Log& log) {
       "A CPU is a core, the time limit is the estimate, and a job that failed or was cancelled runs for as "
       "long as it did.");
   log.assume(
-      "Partitions, GPUs, dependencies and the layout on nodes are left out: each job arrives at its submit "
-      "time, and any host can run it.");
+      "Partitions, kinds of GPU, dependencies and the layout on nodes are left out: each job arrives at its "
+      "submit time.");
   if (running > 0)
     log.assume("What was still running (" + counted(running, "job") + ") ends where the log does.");
   return done;
