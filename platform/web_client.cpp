@@ -83,7 +83,8 @@ struct WebClient::Impl {
     const auto take_head = [&](const httplib::Response& response) {
       reply.status = response.status;
       for (const auto& header : response.headers) reply.headers[lower_case(header.first)] = header.second;
-      return true;
+      // The library would wait for the body that a 304 does not have.
+      return response.status != 304;
     };
     const Time deadline = now() + 2 * patience;
     sent.response_handler = take_head;
@@ -95,7 +96,7 @@ struct WebClient::Impl {
     httplib::Response response;
     auto error = httplib::Error::Unknown;
     // The library calls no handler for a 204.
-    if (client->send(sent, response, error) && take_head(response)) return reply;
+    if ((client->send(sent, response, error) && take_head(response)) || reply.status == 304) return reply;
     if (distrust) return fail(*distrust);
     const std::string what = "no answer from " + origin_of(service.url);
     switch (error) {

@@ -38,12 +38,16 @@ std::string target_of(std::string_view url) {
   return std::string(scheme == url.npos ? url : url.substr(std::min(url.find('/', scheme + 3), url.size())));
 }
 
+// Only its number, since the library has undone the link's escapes, such as those in a project's path.
 std::string next_page(const HttpReply& reply) {
   const std::string links = header(reply, "link");
-  for (const std::string_view link : split(links, '<'))
-    if (const std::size_t end = link.find('>');
-        end != link.npos && link.find(R"(rel="next")", end) != link.npos)
-      return target_of(link.substr(0, end));
+  for (const std::string_view link : split(links, '<')) {
+    const std::size_t end = link.find('>');
+    if (end == link.npos || link.find(R"(rel="next")", end) == link.npos) continue;
+    const std::string_view url = link.substr(0, end);
+    for (const std::string_view pair : split(url.substr(url.find('?') + 1), '&'))
+      if (pair.starts_with("page=")) return std::string(pair);
+  }
   return {};
 }
 
@@ -194,7 +198,7 @@ Result<std::vector<Json>> Api::list(const std::string& path, std::string_view ke
       return fail(fmt::format("the answer of {} is not the list that was asked for", name_), "",
                   "check its url");
     entries.insert(entries.end(), found.begin(), found.end());
-    target = page->next;
+    target = page->next.empty() ? "" : fmt::format("{}{}&{}", root_, path, page->next);
   }
   return entries;
 }

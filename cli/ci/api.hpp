@@ -21,7 +21,8 @@ class Api {
       std::map<std::string, std::string> headers);
 
   Result<Json> call(const std::string& method, const std::string& path, const Json& body = {});
-  /// The entries of all its pages. `key` names the list in each page, or is empty if the page is the list.
+  /// The entries of all its pages. `path` has a query. `key` names the list in each page, or is empty if the
+  /// page is the list.
   Result<std::vector<Json>> list(const std::string& path, std::string_view key = {});
   /// Drops the remembered pages that have not been asked for since the last call.
   void forget_unused();
@@ -29,7 +30,7 @@ class Api {
  private:
   struct Page {
     Json body;
-    std::string next;  ///< Empty on the last.
+    std::string next;  ///< "page=2", or empty on the last.
     std::string etag;
     bool used = true;
   };

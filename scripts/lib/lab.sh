@@ -149,6 +149,8 @@ cgroup_manager = "cgroupfs"
 events_logger = "file"
 events_logfile_path = "$1/events"
 lock_type = "file"
+# The monitor of an exec would otherwise linger for five minutes.
+exit_command_delay = 5
 # A short image name must not send Podman to a public registry.
 compat_api_enforce_docker_hub = false
 tmp_dir = "$1/tmp"

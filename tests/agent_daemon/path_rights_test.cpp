@@ -34,7 +34,11 @@ TEST_CASE("a path is in reach only through folders that the user may enter") {
     posix_acl_xattr_header header;
     std::array<posix_acl_xattr_entry, 5> entries;
   } acl{{POSIX_ACL_XATTR_VERSION},
-        {{{ACL_USER_OBJ, 7, nobody}, {ACL_USER, 1, stranger}, {ACL_GROUP_OBJ, 0, nobody}, {ACL_MASK, 1, nobody}, {ACL_OTHER, 0, nobody}}}};
+        {{{ACL_USER_OBJ, 7, nobody},
+          {ACL_USER, 1, stranger},
+          {ACL_GROUP_OBJ, 0, nobody},
+          {ACL_MASK, 1, nobody},
+          {ACL_OTHER, 0, nobody}}}};
   if (::setxattr(home.path().c_str(), "system.posix_acl_access", &acl, sizeof acl, 0) != 0)
     return skip_aloud("mounts below ACLs, since this file system has none");
   CHECK(with_mode(0710, stranger, {}));

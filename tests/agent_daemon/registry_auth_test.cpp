@@ -13,18 +13,22 @@ using nlohmann::json;
 TEST_CASE("a password goes only to its own registry, and the longest entry wins") {
   const TempDir folder;
   json entries;
-  for (const std::string name : {"https://Registry.example/v1/", "registry.example/team", "registry.example:5000"})
+  for (const std::string name :
+       {"https://Registry.example/v1/", "registry.example/team", "registry.example:5000"})
     entries[name] = {{"auth", platform::to_base64("ada:of " + name)}};
   const auto file = folder.write("auth.json", json{{"auths", entries}}.dump());
   const auto password_for = [&](std::string_view image) -> std::string {
     const std::string auth = must(agent::registry_auth(file, image));
-    return auth.empty() ? "none" : json::parse(platform::from_base64(auth, platform::Base64::url).value()).at("password");
+    return auth.empty()
+               ? "none"
+               : json::parse(platform::from_base64(auth, platform::Base64::url).value()).at("password");
   };
   CHECK(password_for("registry.example/app:1") == "of https://Registry.example/v1/");
   CHECK(password_for("registry.example/team/app@sha256:0f") == "of registry.example/team");
   CHECK(password_for("registry.example/teamster") == "of https://Registry.example/v1/");
   CHECK(password_for("registry.example:5000/app") == "of registry.example:5000");
-  for (const char* other : {"registry.example.invalid/app", "registry.example:5001/app", "registry.example", "app"})
+  for (const char* other :
+       {"registry.example.invalid/app", "registry.example:5001/app", "registry.example", "app"})
     CHECK(password_for(other) == "none");
 }
 

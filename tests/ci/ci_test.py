@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import subprocess
 import time
 import unittest
@@ -31,6 +32,12 @@ def reserved() -> list[str]:
     return [host["name"] for host in json.loads(run("wattle", "reserve", "--json").stdout)]
 
 
+def remove_cgroup(name: str) -> None:
+    for folder in [*Path("/sys/fs/cgroup").glob(name), *Path("/sys/fs/cgroup").glob(f"*/{name}")]:
+        with contextlib.suppress(FileNotFoundError):  # Several hierarchies may be one.
+            folder.rmdir()
+
+
 @contextlib.contextmanager
 def running(*words: str | Path) -> Iterator[None]:
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
@@ -49,9 +56,11 @@ class CiTest(unittest.TestCase):
         for name in ("ci1", "ci2", "ci3"):
             (cls.folder / name).write_text(run("wattle", "host", "add", name).stdout)
             config = cls.folder / f"{name}.toml"
+            group = f"wattle-test-{os.getpid()}-{name}"
+            cls.addClassCleanup(remove_cgroup, group)
             config.write_text(f"""state_dir = "{name}.state"\nebpf = false\nhistory = false
                 cluster.token_file = "{name}"\nengine.socket = "/nonexistent"\nmeter.source = "model"
-                host = {{ cores = 1, memory = "1GiB", cgroup_parent = "/wattle-{name}", labels.role = "ci" }}""")
+                host = {{ cores = 1, memory = "1GiB", cgroup_parent = "/{group}", labels.role = "ci" }}""")
             cls.enterClassContext(running("wattle-agent", "--config", config))
         until(lambda: run("wattle", "hosts", "--json").stdout.count('"state": "on"') == 3)
 
@@ -161,7 +170,7 @@ class CiTest(unittest.TestCase):
     def test_a_pause_is_undone_whole_even_after_a_failure(self) -> None:
         self.configure(self.gitlab, self.github)
         for _ in range(2):
-            self.assertEqual(self.ci("pause")[0], 0)
+            self.assertEqual(self.ci("pause"), (0, "the runners are paused\n"))
             self.assertEqual((self.gitlab.paused[12], self.github.labels), (True, []))
         self.gitlab.scripted = [Reply(503, "")]
         self.assertEqual(self.ci("resume")[0], 1)

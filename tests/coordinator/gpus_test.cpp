@@ -75,6 +75,8 @@ TEST_CASE("under every policy, work that needs no GPU wakes a host with GPUs onl
     CAPTURE(policy);
     Rig rig;
     rig.set("placement", policy);
+    SUBCASE("with slack") {}
+    SUBCASE("without") { rig.set("placement.slack", "0"); }
     const Node& with = rig.add_switched_host({}, with_gpus(2));
     const Node& without = rig.add_switched_host();
     REQUIRE((rig.reaches(with, PowerState::off) && rig.reaches(without, PowerState::off)));

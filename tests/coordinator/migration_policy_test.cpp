@@ -44,7 +44,7 @@ struct Loaded {
     started.record.started = now - 1h;
     started.phase = AttemptPhase::running;
     started.limit = started.spec->cores;
-    cluster.claim_where_recorded(started);
+    cluster.claim_where_recorded(started, {});
     return started;
   }
 

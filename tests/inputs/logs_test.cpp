@@ -384,4 +384,22 @@ TEST_CASE("every row of the published logs is accounted for") {
 }
 
 }  // namespace
+TEST_CASE("a log's GPUs count if the fleet has any, and a wide job is split over hosts") {
+  const std::string log =
+      "JobID|Submit|Elapsed|AllocTRES\n1|2027-01-01T00:00:00|00:10:00|cpu=8,gres/gpu:a100=6,gres/gpu=6\n";
+  CHECK(jobs_of(log).at(0).tasks.at(0).program.gpus == 0);
+  CHECK(assumes(study_of(log), "No host has a free GPU"));
+
+  const TempDir folder;
+  const std::string hosts =
+      "[[hosts]]\ncount = 2\ncores = 8\nmemory = '64GiB'\nidle = 100\npeak = 200\ngpus = 4\n";
+  check_refused(sim::read_cluster_file(folder.write("a.toml", hosts)), "gpu_power");
+  const sim::Fleet fleet =
+      must(sim::read_cluster_file(folder.write("a.toml", hosts + "gpu_power = 250\ngpus_in_outside_use = 1")))
+          .fleet;
+  const std::vector<sim::WorkloadTask> pieces = jobs_of(log, {.fleet = fleet}).at(0).tasks;
+  REQUIRE(pieces.size() == 2);
+  for (const sim::WorkloadTask& piece : pieces) CHECK(piece.program.gpus == 3);
+}
+
 }  // namespace wattle::test

@@ -10,10 +10,12 @@ using platform::parse_env_file;
 
 TEST_CASE("an env file reads as Docker reads it, however its lines end") {
   ::setenv("WATTLE_TEST_PASSED_ON", "mine", 1);
-  const Labels expected{{"A", "\"b=c\" # d "}, {"EMPTY", ""}, {"SHELLS", "1"}, {"WATTLE_TEST_PASSED_ON", "mine"}};
+  const Labels expected{
+      {"A", "\"b=c\" # d "}, {"EMPTY", ""}, {"SHELLS", "1"}, {"WATTLE_TEST_PASSED_ON", "mine"}};
   for (const std::string end : {"\n", "\r\n", "\r"}) {
     std::string text;
-    for (const char* line : {"# A=no", "", "A=first", "  A=\"b=c\" # d ", "EMPTY=", "export SHELLS=1", "WATTLE_TEST_PASSED_ON", "WATTLE_TEST_UNSET"})
+    for (const char* line : {"# A=no", "", "A=first", "  A=\"b=c\" # d ", "EMPTY=", "export SHELLS=1",
+                             "WATTLE_TEST_PASSED_ON", "WATTLE_TEST_UNSET"})
       text.append(line).append(end);
     CHECK(must(parse_env_file(text, "a.env")) == expected);
   }

@@ -45,7 +45,8 @@ TaskSpec any_task(std::size_t index, JobKind kind) {
   if (maybe() && task.migrate == Migrate::stay) task.gpus = static_cast<std::int32_t>(between(1, 8));
   if (maybe()) task.workdir = "/a \"b\"";
   if (maybe()) task.shm_size = Bytes{between(1, 1LL << 40)};
-  if (maybe()) task.health = {{awkward_text()}, 1s * between(1, 99), 1ms * between(1, 99), 1s * between(0, 9), 2};
+  if (maybe())
+    task.health = {{awkward_text()}, 1s * between(1, 99), 1ms * between(1, 99), 1s * between(0, 9), 2};
   return task;
 }
 

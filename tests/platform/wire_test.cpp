@@ -30,7 +30,9 @@ HostReport full_report() {
                     .can_hand_over = true,
                     .checkpoints = {{"x86_64", "avx sse2", "node:7421"}},
                     .segments = {{0x0A000000, 0xFFFFFF00}},
-                    .allowed = {{"/srv"}, {"/dev/dri"}, {{80, 90}}, {{"render"}}}, .architecture = "arm64", .images = {ImageKey{1}, ImageKey{~0ULL}}},
+                    .allowed = {{"/srv"}, {"/dev/dri"}, {{80, 90}}, {{"render"}}},
+                    .architecture = "arm64",
+                    .images = {ImageKey{1}, ImageKey{~0ULL}}},
           .not_ready = "the engine is down",
           .attempts = {{.attempt = AttemptId{~0ULL},
                         .task = {JobId{5}, 6},
@@ -43,13 +45,16 @@ HostReport full_report() {
                         .consumed = {{8.5}, Joules{0}, 9, Joules{0}},
                         .started = Time{},
                         .ended = Time{10s},
-                        .outcome = Outcome{Ending::unhealthy, 0, "late", Obstacle::gpus_taken}, .health = Health::failing, .gpus = {"GPU-1"}},
+                        .outcome = Outcome{Ending::unhealthy, 0, "late", Obstacle::gpus_taken},
+                        .health = Health::failing,
+                        .gpus = {"GPU-1"}},
                        {}},
           .energy = HostEnergy{EnergySource::rapl, EnergyScope::cpu, {1}, {2}, {3}, 4s},
           .shutdown = ShutdownAnswer{11, {"a login", ""}},
           .rehearsal = ShutdownAnswer{12},
           .moves = {{AttemptId{13}, "no room"}},
-          .relay_trouble = "no route", .gpus_in_outside_use = 2};
+          .relay_trouble = "no route",
+          .gpus_in_outside_use = 2};
 }
 
 Assignment full_assignment() {
@@ -62,13 +67,18 @@ Assignment full_assignment() {
           {{"WATTLE_INDEX", "3"}},
           Time{5s},
           false,
-          Resumption{AttemptId{6}, CoreSeconds{7}, 8s, PeerAgent{"node:7421", "key"}}, "ada", {}, {{"db", "10.0.0.7"}}, {"GPU-1"}};
+          Resumption{AttemptId{6}, CoreSeconds{7}, 8s, PeerAgent{"node:7421", "key"}},
+          "ada",
+          {},
+          {{"db", "10.0.0.7"}},
+          {"GPU-1"}};
 }
 
 void check_same(const Assignment& a, const Assignment& b) {
   const auto fields = [](const Assignment& x) {
     return std::tie(x.attempt, x.task, x.submitted, x.job_name, x.kind, *x.spec, x.env, x.deadline,
-                    x.may_start, x.resumes->from, x.resumes->work_left, x.resumes->ran, x.resumes->source, x.addresses, x.gpus);
+                    x.may_start, x.resumes->from, x.resumes->work_left, x.resumes->ran, x.resumes->source,
+                    x.addresses, x.gpus);
   };
   CHECK((fields(a) == fields(b)));
 }

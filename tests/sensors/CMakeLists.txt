@@ -9,7 +9,7 @@ set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
 wattle_test(sensors
   SOURCES choice_test.cpp integral_test.cpp ipmi_test.cpp nvidia_test.cpp power_text_test.cpp rapl_test.cpp
           redfish_test.cpp web_server.cpp
-  LINK wattle_sensors wattle_redfish PkgConfig::httplib)
+  LINK wattle_agent_host wattle_redfish PkgConfig::httplib)
 add_dependencies(test-sensors fake_nvml)
 
 wattle_test(sensor_commands SOURCES commands_test.cpp LINK wattle_cli nlohmann_json::nlohmann_json LABEL system)

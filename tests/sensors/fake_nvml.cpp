@@ -68,7 +68,7 @@ int nvmlDeviceGetPowerUsage(const int* device, unsigned* milliwatts) {
   if (users == 0) return uninitialized;
   if (*device == 2) return not_supported;
   if (has_fault("lost")) return lost;
-  *milliwatts = *device == 0 ? 250'000 : 40'500;
+  *milliwatts = *device == 0 ? 250'000 : has_fault("working") ? 140'500 : 40'500;
   return success;
 }
 

@@ -36,6 +36,26 @@ TEST_CASE("one task costs a boot, its run and a shutdown") {
   }
 }
 
+TEST_CASE("a GPU serves one task at a time, and draws its power while it does") {
+  PaperCluster cluster(2);
+  HostType& with_gpus = cluster.fleet.types.emplace_back(cluster.fleet.types[0]);
+  with_gpus.capacity.gpus = 3;
+  with_gpus.gpus_in_outside_use = 1;
+  cluster.fleet.hosts[0].type = 1;
+  WorkloadTask task = rigid(1_cores, 100s);
+  task.count = 3;
+  cluster.add(0s, {task});
+  CHECK(cluster.run().power_ons == 1);
+  CHECK(contains(cluster.schedule, "0,1,,on"));
+
+  cluster.workload.jobs[0].tasks[0].program.gpus = 1;
+  const RunResult unpowered = cluster.run();
+  CHECK(unpowered.span == 230s);
+  CHECK(unpowered.power_ons == 1);
+  with_gpus.power.busy_gpu = Watts{250};
+  CHECK(cluster.run().energy.working.value == joules(unpowered.energy.working.value + 3 * 100 * 250));
+}
+
 TEST_CASE("the curve fitted to measurements of a parabola is that parabola") {
   const PowerCurve curve{.idle{60}, .cpu{150}, .cpu_squared{-40}};
   std::array<Watts, 11> watts;

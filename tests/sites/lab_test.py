@@ -31,7 +31,8 @@ class Lab(SiteTest):
             host.podman("login", "--authfile", "/etc/wattle/registry.json", "-ulab", "-phunter2",
                         "registry.example")
             if name == "node3":
-                host.join(config, {"host": {"gpus": ["0", "1"]}}, cls.give_gpus(host))
+                meter = {"source": "command", "command": ["echo", "500"]}
+                host.join(config, {"host": {"gpus": ["0", "1"]}, "meter": meter}, cls.give_gpus(host))
             else:
                 host.join(config, {"host": {"labels": {"room": "b"}}})
         site.hosts["node1"].podman("push", "--authfile", "/etc/wattle/registry.json", IMAGE, COURSE)

@@ -37,19 +37,23 @@ struct Cost {
   auto operator<=>(const Cost&) const = default;
 };
 
+Cost cost_of_waking(const Berthing& asked, const Berth& berth, const Load& load) {
+  const bool has_deadline = asked.ticket.unit->deadline.has_value();
+  // Only a deadline is worth GPUs that idle.
+  const int for_gpus = !wastes_gpus(*berth.host, load.need) ? 0 : has_deadline ? 1 : 3;
+  // `end` is when it could be up. No saving is worth being late for.
+  const Time soon_enough =
+      std::max(asked.ticket.latest, asked.now + berth.host->boot_time().value_or(Duration{}));
+  const double wait = to_seconds(berth.end - asked.now);
+  if (berth.end > soon_enough) return {4 + for_gpus, wait};
+  const double haste = has_deadline && asked.now >= asked.ticket.latest ? 1 + wait / 600 : 1;
+  return {2 + for_gpus, price_if_woken(berth, asked.outlook) * haste};
+}
+
 std::optional<Cost> cost_on(const Berthing& asked, const Berth& berth, const Load& load, const Added* added,
                             double pull) {
   const bool wakes = berth.availability == Availability::asleep && added == nullptr && !berth.open;
-  if (wakes && !asked.ticket.wide) {
-    // `end` is when it could be up. No saving is worth being late for.
-    const Time soon_enough =
-        std::max(asked.ticket.latest, asked.now + berth.host->boot_time().value_or(Duration{}));
-    if (berth.end > soon_enough) return Cost{4, to_seconds(berth.end - asked.now)};
-    const int tier = wastes_gpus(*berth.host, load.need) ? 3 : 2;
-    if (asked.now >= asked.ticket.latest && asked.ticket.unit->deadline)
-      return Cost{tier, price_if_woken(berth, asked.outlook) * (1 + to_seconds(berth.end - asked.now) / 600)};
-    return Cost{tier, price_if_woken(berth, asked.outlook)};
-  }
+  if (wakes && !asked.ticket.wide) return cost_of_waking(asked, berth, load);
   const Time end = std::max(berth.end, added != nullptr ? added->end : at_once);
   const bool drains = !berth.open && berth.availability != Availability::asleep;
   const Duration guarded = drains ? from_seconds(to_seconds(load.lasts) * overrun_allowed) : load.lasts;
