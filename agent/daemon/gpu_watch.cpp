@@ -14,10 +14,6 @@ namespace {
 constexpr Duration look_period = 2s;
 constexpr Duration search_period = 30s;
 
-bool is_called(const Gpu& gpu, const std::string& name) {
-  return name == gpu.id || name == std::to_string(gpu.index);
-}
-
 }  // namespace
 
 GpuWatch::GpuWatch(const platform::AgentConfig& config, std::filesystem::path procfs, Agent& agent,
@@ -34,11 +30,11 @@ GpuWatch::Look GpuWatch::look(std::vector<Gpu> known, const Names& offered,
     if (!all) return {.trouble = describe(all.error())};
     found.gpus = std::move(*all);
     std::erase_if(found.gpus, [&](const Gpu& gpu) {
-      return offered && std::ranges::none_of(*offered, std::bind_front(is_called, std::cref(gpu)));
+      return offered && std::ranges::none_of(*offered, std::bind_front(&Gpu::is_called, &gpu));
     });
   }
   for (const std::string& name : offered.value_or(std::vector<std::string>{}))
-    if (std::ranges::none_of(found.gpus, [&](const Gpu& gpu) { return is_called(gpu, name); }))
+    if (std::ranges::none_of(found.gpus, [&](const Gpu& gpu) { return gpu.is_called(name); }))
       found.trouble = "[host] gpus names " + in_quotes(name) + ", which `nvidia-smi -L` does not list";
   for (const Gpu& gpu : found.gpus) found.sightings.push_back({gpu.id, gpu.is_busy()});
   return found;

@@ -76,7 +76,8 @@ class CiTest(unittest.TestCase):
         text = f'interval = "1s"\nhold = "{hold}"\npaused_file = "paused"\n'
         for forge in forges:
             text += ('[gitlab]\nprojects = ["team/app"]\nrunners = [12]\n' if forge is self.gitlab else
-                     f'[github]\nrepositories = ["{repository}"]\norganization = "team"\nrunners = ["desk2"]\n')
+                     f'[github]\nrepositories = ["{repository}"]\norganization = "team"\n'
+                     'runners = ["desk2"]\n')
             text += f'url = "{forge.url}/"\ntoken_file = "token"\n'
         self.config.write_text(text + POOLS)
 
@@ -98,7 +99,8 @@ class CiTest(unittest.TestCase):
     def test_gitlabs_queue_is_read_to_its_last_page(self) -> None:
         self.configure(self.gitlab)
         self.gitlab.jobs = [Job(["linux"], 12), Job(["linux"], 12, finished=True)]
-        self.assertEqual(self.poll()["pools"], [{"hosts": "role=ci", "queued": 0, "running": 1, "reserved": []}])
+        self.assertEqual(self.poll()["pools"],
+                         [{"hosts": "role=ci", "queued": 0, "running": 1, "reserved": []}])
         strangers = [Job(["Linux"]), Job([]), Job(["linux", "gpu"])] * 40
         self.gitlab.jobs += strangers + [Job(["farm", "linux"])] * 40
         seen = self.poll()
@@ -128,7 +130,8 @@ class CiTest(unittest.TestCase):
         self.configure(self.gitlab, self.github)
         self.gitlab.scripted = [Reply(429, "Retry later", {"Retry-After": "3"})]
         self.github.scripted = [Reply(403, {"message": "API rate limit exceeded"}, {
-            "Date": "Sun, 09 Sep 2001 01:46:40 GMT", "x-ratelimit-remaining": "0", "x-ratelimit-reset": "1000000003"})]
+            "Date": "Sun, 09 Sep 2001 01:46:40 GMT", "x-ratelimit-remaining": "0",
+            "x-ratelimit-reset": "1000000003"})]
         with self.polling():
             until(lambda: len(self.gitlab.served) > 1 and len(self.github.served) > 1)
         for forge in (self.gitlab, self.github):
@@ -141,7 +144,8 @@ class CiTest(unittest.TestCase):
                              (Reply(403, {"message": "secondary rate limit"}), "is not asked until"),
                              (Reply(404, {"message": "\x1b[2J"}), "that the token may see it"),
                              (Reply(502, "<html>"), "status 502"), (Reply(200, "<html>"), "is not JSON"),
-                             (Reply(200, {"jobs": 1}), "is not the list"), (Reply(200, "[" * 500_000), "is not JSON"),
+                             (Reply(200, {"jobs": 1}), "is not the list"),
+                             (Reply(200, "[" * 500_000), "is not JSON"),
                              (Reply(302, "", {"Location": "/users/sign_in"}), "status 302")):
             self.gitlab.scripted = [reply]
             code, output = self.ci("poll", "--once")
@@ -161,7 +165,8 @@ class CiTest(unittest.TestCase):
     def test_a_runner_that_is_busy_or_cannot_be_asked_objects(self) -> None:
         self.configure(self.gitlab, self.github)
         self.assertEqual(self.ci("busy")[0], 0)
-        for forge, number, title in ((self.gitlab, 12, "GitLab's runner 12"), (self.github, 2, "GitHub's runner desk2")):
+        for forge, number, title in ((self.gitlab, 12, "GitLab's runner 12"),
+                                     (self.github, 2, "GitHub's runner desk2")):
             forge.jobs = [Job([], number)]
             self.assertEqual(self.ci("busy"), (1, f"{title} has a job\n"))
             forge.jobs, forge.scripted = [], [Reply(500, "")]
@@ -193,7 +198,7 @@ class CiTest(unittest.TestCase):
         self.assertTrue(self.gitlab.paused[12])
 
     def test_a_token_never_travels_in_the_clear(self) -> None:
-        self.config.write_text('[gitlab]\nurl = "http://gitlab.invalid"\ntoken_file = "token"\nrunners = [12]\n')
+        self.config.write_text('[gitlab]\nurl = "http://gitlab.invalid"\ntoken_file = "token"\n')
         self.assertIn("in the clear", self.ci("busy")[1])
 
 

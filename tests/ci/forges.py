@@ -36,7 +36,8 @@ class Reply:
 class Forge(ThreadingHTTPServer):
     page_size = 20
 
-    def __init__(self, address: tuple[str, int] = ("127.0.0.1", 0), name: str = "", folder: Path = Path()) -> None:
+    def __init__(self, address: tuple[str, int] = ("127.0.0.1", 0), name: str = "",
+                 folder: Path = Path()) -> None:
         """With a name it speaks HTTPS, and leaves its certificate in the folder as NAME.pem."""
         super().__init__(address, Handler)
         self.jobs: list[Job] = []
@@ -66,13 +67,14 @@ class Forge(ThreadingHTTPServer):
 
     def page(self, path: str, query: Query, entries: list[Any], key: str = "") -> Reply:
         """Its links name a host that is not this one, as behind a proxy."""
-        size = min(int(query.get("per_page", [self.page_size])[0]), 100)
-        number = int(query.get("page", [1])[0])
+        size = min(int(query.get("per_page", [str(self.page_size)])[0]), 100)
+        number = int(query.get("page", ["1"])[0])
         shown = entries[(number - 1) * size:number * size]
         pages = {"first": 1} | ({"next": number + 1} if number * size < len(entries) else {})
-        links = [f'<http://inner.invalid{path}?{urlencode({**query, "page": [page]}, True)}>; rel="{relation}"'
-                 for relation, page in pages.items()]
-        return Reply(200, {"total_count": len(entries), key: shown} if key else shown, {"Link": ", ".join(links)})
+        links = [f'<http://inner.invalid{path}?{urlencode({**query, "page": [page]}, True)}>; rel="{name}"'
+                 for name, page in pages.items()]
+        return Reply(200, {"total_count": len(entries), key: shown} if key else shown,
+                     {"Link": ", ".join(links)})
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -123,7 +125,8 @@ class GitLab(Forge):
         def listed(jobs: list[Job], wanted: list[str] | None) -> Reply:
             entries = [{"status": "success" if job.finished else "running" if job.runner else "pending",
                         "tag_list": job.tags} for job in jobs]
-            return self.page(path, query, [each for each in entries if not wanted or each["status"] in wanted])
+            return self.page(path, query,
+                             [each for each in entries if not wanted or each["status"] in wanted])
 
         if path == "/api/v4/projects/team%2Fapp/jobs":
             return listed(self.jobs, query.get("scope[]"))
@@ -149,7 +152,8 @@ class GitHub(Forge):
 
     def runner(self) -> dict[str, Any]:
         labels = [{"name": name, "type": "read-only"} for name in ("self-hosted", "Linux")]
-        return {"id": 2, "name": "desk2", "busy": any(job.runner == 2 and not job.finished for job in self.jobs),
+        return {"id": 2, "name": "desk2",
+                "busy": any(job.runner == 2 and not job.finished for job in self.jobs),
                 "labels": labels + [{"name": name, "type": "custom"} for name in self.labels]}
 
     def status_of(self, run: int) -> str:
@@ -162,8 +166,10 @@ class GitHub(Forge):
             moved = f"{self.url}{path.replace('/old/', '/app/')}?{urlencode(query, True)}"
             return Reply(301, {"message": "Moved Permanently"}, {"Location": moved})
         if path == "/repos/team/app/actions/runs":
-            runs = [run for run in sorted({job.run for job in self.jobs}) if [self.status_of(run)] == query["status"]]
-            return self.page(path, query, [{"id": run, "repository": "x" * 15_000} for run in runs], "workflow_runs")
+            runs = [run for run in sorted({job.run for job in self.jobs})
+                    if [self.status_of(run)] == query["status"]]
+            return self.page(path, query, [{"id": run, "repository": "x" * 15_000} for run in runs],
+                             "workflow_runs")
         if run := re.fullmatch(r"/repos/team/app/actions/runs/(\d+)/jobs", path):
             jobs = [{"status": "completed" if job.finished else "in_progress" if job.runner else "queued",
                      "labels": job.tags} for job in self.jobs if job.run == int(run[1])]

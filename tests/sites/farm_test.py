@@ -61,7 +61,8 @@ class Farm(SiteTest):
                         cls.site.lab / "image.tar", f"registry.example/{image}")
             head.podman("push", f"registry.example/{image}")
         # Debian's Compose stands in for the plugin, and keeps to the test host's share of this machine.
-        write(cls.site.bin / "docker", f'#!/bin/sh\nshift; exec docker-compose -H unix://{head.engine} "$@"\n', 0o755)
+        write(cls.site.bin / "docker",
+              f'#!/bin/sh\nshift; exec docker-compose -H unix://{head.engine} "$@"\n', 0o755)
         write("/srv/blog/docker-compose.override.yml",
               f"services: {{blog: {{cgroup_parent: {cls.site.call('lab_cgroup', 'head')}}}}}\n")
 
@@ -70,9 +71,8 @@ class Farm(SiteTest):
 
     def quota_of(self, host: str, container: str) -> float:
         """In cores, as the kernel has it."""
-        words = self.site.hosts[host].podman(
-            "exec", container, "sh", "-c",
-            "cd /sys/fs/cgroup; cat cpu.max 2>/dev/null || cat cpu/cpu.cfs_quota_us cpu/cpu.cfs_period_us").split()
+        script = "cd /sys/fs/cgroup; cat cpu.max 2>&- || cat cpu/cpu.cfs_quota_us cpu/cpu.cfs_period_us"
+        words = self.site.hosts[host].podman("exec", container, "sh", "-c", script).split()
         return float("inf") if words[0] in ("max", "-1") else int(words[0]) / int(words[1])
 
     def check_resized_under_load(self, host: str, container: str) -> None:
@@ -126,7 +126,8 @@ class Farm(SiteTest):
         self.assertTrue(runner.is_powered())
         self.assertFalse(other.is_powered())
 
-        write("/etc/wattle/ci.toml", toml_with(Path("/etc/wattle/ci.toml").read_text(), {"interval": "1s", "hold": "3s"}))
+        write("/etc/wattle/ci.toml",
+              toml_with(Path("/etc/wattle/ci.toml").read_text(), {"interval": "1s", "hold": "3s"}))
         with subprocess.Popen(["wattle", "ci", "poll"], env=site.env, stdout=subprocess.DEVNULL) as poller:
             try:
                 gitlab.jobs += [Job(["linux"]), Job(["linux"])]

@@ -100,7 +100,8 @@ class Lab(SiteTest):
 
     def test_3_nobody_cancels_reads_or_enters_anothers_job(self) -> None:
         site = self.site
-        job = self.running("ada", f"-e KEY=swordfish {COURSE} sh -c 'trap exit TERM; echo $KEY; sleep 99 & wait'")
+        job = self.running("ada",
+                           f"-e KEY=swordfish {COURSE} sh -c 'trap exit TERM; echo $KEY; sleep 99 & wait'")
         for command in (f"cancel {job}", f"logs {job}", f"status --env {job}", f"exec {job} env"):
             self.assertIn("belongs to ada", site.refusal("ben", f"wattle {command}"))
         for command in (f"status {job}", "jobs", "events", f"explain {job}", "history"):
@@ -112,7 +113,8 @@ class Lab(SiteTest):
 
     def test_4_a_job_has_its_submitters_rights_and_no_more(self) -> None:
         site, ada = self.site, pwd.getpwnam("ada").pw_uid
-        status = site.out("ada", f"wattle run {COURSE} grep -E 'Uid|Groups|CapBnd|NoNewPrivs' /proc/self/status")
+        status = site.out("ada",
+                          f"wattle run {COURSE} grep -E 'Uid|Groups|CapBnd|NoNewPrivs' /proc/self/status")
         self.assertEqual(status.split(), ["Uid:", *[str(ada)] * 4, "Groups:", "61000", "61002", str(ada),
                                           "CapBnd:", "0" * 16, "NoNewPrivs:", "1"])
         for user in ("ada", ada, "root", 0, "ben:root", f"{ada + 1}:0", f"0{ada}"):
@@ -149,8 +151,10 @@ class Lab(SiteTest):
     def test_7_exec_carries_bytes_codes_and_a_terminal(self) -> None:
         site = self.site
         job = self.running("ben", f"-w /tmp {COURSE} sh -c 'trap exit TERM; sleep 99 & wait'")
-        site.out("ben", f"head -c 3000000 /dev/urandom >in && wattle exec -i {job} cat <in >out && cmp in out")
-        self.assertEqual(site.shell("ben", f"wattle exec {job} sh -c 'pwd >&2; exit 7' >/dev/null"), (7, "/tmp\n"))
+        site.out("ben",
+                 f"head -c 3000000 /dev/urandom >in && wattle exec -i {job} cat <in >out && cmp in out")
+        self.assertEqual(site.shell("ben", f"wattle exec {job} sh -c 'pwd >&2; exit 7' >/dev/null"),
+                         (7, "/tmp\n"))
         self.assertIn("absent", site.refusal("ben", f"wattle exec {job} absent"))
         ours, theirs = pty.openpty()
         must("stty", "-F", os.ttyname(theirs), "rows", "31", "columns", "99")

@@ -106,7 +106,8 @@ class Host:
         pid = self.site.call("lab_pid", f"{self.name}-machine")
         until("its namespaces are made", lambda: Path(f"/proc/{pid}/comm").read_text() == "sleep\n")
         self.inside = ["nsenter", "--target", pid, "--mount", "--net", "--uts"]
-        must("ip", "link", "add", self.name, "master", "lan", "up", "type", "veth", "peer", "eth0", "netns", pid)
+        must("ip", "link", "add", self.name, "master", "lan", "up", "type", "veth", "peer", "eth0", "netns",
+             pid)
         self.run("sh", "-ec", f"""hostname {self.name}; mount --bind {self.etc} /etc/wattle
             for folder in /run /var/lib /var/log; do mount -t tmpfs -o mode=755 none $folder; done
             ip link set lo up; ip address add {self.address}/24 dev eth0; ip link set eth0 up""")
@@ -178,7 +179,8 @@ class Site:
     def close(self) -> None:
         for host in self.hosts.values():
             subprocess.run([self.script, "lab_stop", self.lab, host.name])
-            subprocess.run([*host.inside, self.script, "lab_podman", host.lab, "rm", "-aft0"], capture_output=True)
+            subprocess.run([*host.inside, self.script, "lab_podman", host.lab, "rm", "-aft0"],
+                           capture_output=True)
         if self.has_failed:
             subprocess.run(["tail", "-n", "25", *self.lab.glob("*.log")])
         must("umount", "--lazy", "/etc")
@@ -204,7 +206,8 @@ class Site:
             hashed = must("perl", "-e", "print crypt($ARGV[0], '$2y$04$' . 'a' x 21 . 'u')", password)
             write(self.lab / "htpasswd", f"lab:{hashed}\n")
             auth = f"auth: {{htpasswd: {{realm: lab, path: {self.lab}/htpasswd}}}}"
-        write(self.lab / "registry.yml", f"version: 0.1\nlog: {{level: error, accesslog: {{disabled: true}}}}\n"
+        write(self.lab / "registry.yml",
+              f"version: 0.1\nlog: {{level: error, accesslog: {{disabled: true}}}}\n"
               f"storage: {{inmemory: {{}}}}\nhttp: {{addr: '{HEAD}:80'}}\n{auth}\n")
         self.start("registry", "docker-registry", "serve", self.lab / "registry.yml")
         write("/etc/containers/registries.conf.d/lab.conf",
@@ -227,7 +230,8 @@ class Site:
     def shell(self, user: str, command: str) -> tuple[int, str]:
         """Its exit code, and all that it prints."""
         home = f"/srv/home/{user}"
-        done = subprocess.run(["setpriv", "--reuid", user, "--regid", user, "--init-groups", "sh", "-c", command],
+        done = subprocess.run(["setpriv", "--reuid", user, "--regid", user, "--init-groups", "sh", "-c",
+                               command],
                               cwd=home, env=self.env | {"HOME": home}, stdin=subprocess.DEVNULL,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=180)
         return done.returncode, done.stdout

@@ -14,7 +14,8 @@ Sampler open_sampler(const platform::AgentConfig& config, const Machine& given, 
   machine.curve = known.value_or(machine.curve);
   Meter meter(
       {machine.size.cores, machine.machine_cores, machine.curve, known.has_value()},
-      Sensors::open(config.meter, machine.roots, config.confined() ? Sensors::Preference::none : preference));
+      Sensors::open(config.meter, machine.roots, config.confined() ? Sensors::Preference::none : preference,
+                    config.host.gpus.value_or(std::vector<std::string>{})));
   Sampler sampler(std::move(machine), mounts, std::move(meter), std::move(bpf));
   if (network && sampler.meter().source() == EnergySource::model) sampler.predict_by(network);
   return sampler;

@@ -15,6 +15,10 @@ struct Gpu {
   unsigned index = 0;  ///< As nvidia-smi numbers it.
   /// Whether a program computes on it, or it has stopped answering. One that only drives a display is free.
   std::function<bool()> is_busy;
+
+  [[nodiscard]] bool is_called(const std::string& word) const {
+    return word == id || word == std::to_string(index);
+  }
 };
 
 /// Through the driver's library, which is loaded only if the driver is. None without the driver.

@@ -26,7 +26,8 @@ Sensors::Sensors(Sensors&& other) noexcept = default;
 Sensors& Sensors::operator=(Sensors&& other) noexcept = default;
 Sensors::~Sensors() = default;
 
-Sensors Sensors::open(const platform::MeterConfig& config, const KernelRoots& roots, Preference preference) {
+Sensors Sensors::open(const platform::MeterConfig& config, const KernelRoots& roots, Preference preference,
+                      const std::vector<std::string>& own_gpus) {
   Sensors sensors;
   Rapl rapl(roots.sysfs, roots.procfs);
   std::vector<Candidate> candidates = find_candidates(config, roots);
@@ -51,15 +52,17 @@ Sensors Sensors::open(const platform::MeterConfig& config, const KernelRoots& ro
   if (choice.source == EnergySource::rapl) sensors.description_ = "RAPL: the CPU packages and their memory";
   if (choice.source == EnergySource::rapl || (choice.candidate && rapl.has_zones()))
     sensors.rapl_ = std::move(rapl);
-  if (config.gpus && preference != Preference::none) sensors.open_gpus(roots);
+  if (config.gpus && preference != Preference::none) sensors.open_gpus(roots, {});
+  if (config.gpus && preference == Preference::none && !own_gpus.empty()) sensors.open_gpus(roots, own_gpus);
   return sensors;
 }
 
-void Sensors::open_gpus(const KernelRoots& roots) {
+void Sensors::open_gpus(const KernelRoots& roots, const std::vector<std::string>& names) {
   auto found = find_nvidia_gpus(roots.procfs);
   if (!found) return passed_over_.push_back(found.error());
   std::vector<Gauge> gauges;
   for (Gpu& gpu : *found) {
+    if (!names.empty() && std::ranges::none_of(names, std::bind_front(&Gpu::is_called, &gpu))) continue;
     // Asked through a copy, so that the poller's first reading is not a mean over a few microseconds.
     if (const auto power = Gauge(gpu.gauge)({}); !power) {
       passed_over_.push_back({gpu.name + " is not metered", power.error().cause, power.error().cure});

@@ -38,7 +38,9 @@ class Sensors {
   ~Sensors();
 
   /// It may take a few seconds to find what answers. The source never changes afterwards.
-  static Sensors open(const platform::MeterConfig& config, const KernelRoots& roots, Preference preference);
+  /// With `Preference::none`, it reads only the GPUs that are named.
+  static Sensors open(const platform::MeterConfig& config, const KernelRoots& roots, Preference preference,
+                      const std::vector<std::string>& own_gpus = {});
 
   /// What was counted since the last call. It never waits, and may be called at any rate.
   Readings read(Moment now);
@@ -60,7 +62,8 @@ class Sensors {
   [[nodiscard]] const std::vector<GpuEnergy>& gpus() const { return gpus_; }
 
  private:
-  void open_gpus(const KernelRoots& roots);
+  /// Without names, all.
+  void open_gpus(const KernelRoots& roots, const std::vector<std::string>& names);
 
   EnergySource source_ = EnergySource::model;
   std::string description_;
