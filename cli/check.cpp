@@ -79,7 +79,7 @@ const std::array<Kind, 5>& kinds() {
        check_agent},
       {"coordinator",
        "coordinator configuration",
-       {"listen", "advertise", "socket", "access", "logs", "grid", "models", "switch", "cap"},
+       {"listen", "advertise", "socket", "access", "logs", "grid", "models", "switch", "cap", "store"},
        check_coordinator},
       {"inventory", "inventory", {"version", "host", "switch"}, check_inventory},
       {"ci", "CI configuration", {"gitlab", "github", "pool", "paused_file"}, check_ci},

@@ -22,19 +22,32 @@ std::string socket_of(const Globals& globals) {
   return variable != nullptr && *variable != '\0' ? variable : std::string(platform::default_control_socket);
 }
 
+// A flag outranks either variable.
+std::string key_file_of(const Globals& globals) {
+  const char* variable = std::getenv("WATTLE_KEY");
+  return globals.key.empty() && globals.socket.empty() && variable != nullptr ? variable : globals.key;
+}
+
 }  // namespace
 
-Client::Client(const Globals& globals) : socket_(socket_of(globals)) {}
+Client::Client(const Globals& globals) : socket_(socket_of(globals)), key_file_(key_file_of(globals)) {}
 
 Fallible<std::string> Client::exchange(const std::string& request) {
+  if (!key_file_.empty() && !remote_) {
+    auto credential = platform::read_credential(key_file_);
+    if (!credential) return bad_input(credential.error());
+    remote_ = std::make_shared<platform::RemoteControl>(std::move(*credential));
+  }
   unanswered_ = false;
   const Time give_up = patient_until_.value_or(platform::now() + restart_time);
   for (bool first_try = true;; first_try = false) {
-    auto answer = platform::call_control(socket_, request, answer_time_);
+    auto answer = remote_ ? remote_->call(request, answer_time_)
+                          : platform::call_control(socket_, request, answer_time_);
     reached_ |= answer || answer.error().may_have_arrived;
     if (answer) return std::move(*answer);
     unanswered_ |= answer.error().may_have_arrived;
-    if (!reached_ || platform::now() >= give_up) return failed({answer.error().error});
+    if (!reached_ || answer.error().for_good || platform::now() >= give_up)
+      return failed({answer.error().error});
     if (first_try) fmt::print(stderr, "wattle: the coordinator is not answering; trying again\n");
     std::this_thread::sleep_for(250ms);
   }

@@ -6,6 +6,7 @@
 
 #include "cli/options.hpp"
 #include "core/units.hpp"
+#include "platform/transport/remote_control.hpp"
 
 namespace wattle::cli {
 
@@ -19,6 +20,8 @@ class Client {
 
   Fallible<Json> call(std::string_view command, Json fields = Json::object());
   [[nodiscard]] const std::string& socket() const { return socket_; }
+  /// Empty if it uses the socket.
+  [[nodiscard]] const std::string& key_file() const { return key_file_; }
   /// The bytes that came after the last answer.
   [[nodiscard]] const std::string& payload() const { return payload_; }
 
@@ -31,6 +34,8 @@ class Client {
   Fallible<std::string> exchange(const std::string& request);
 
   std::string socket_;
+  std::string key_file_;
+  std::shared_ptr<platform::RemoteControl> remote_;
   std::string payload_;
   bool reached_ = false;
   bool unanswered_ = false;  ///< A try at the latest request arrived, and got no answer.

@@ -23,6 +23,7 @@ void add_wake(Options wattle);
 /// And `resume`.
 void add_panic(Options wattle);
 void add_policy(Options wattle);
+void add_key(Options wattle);
 void add_check(Options wattle);
 void add_audit(Options wattle);
 void add_top(Options wattle);

@@ -49,7 +49,8 @@ Result<> can_run(const std::vector<std::string>& command) {
 
 Result<> has_group(const std::string& name) {
   if (name.empty() || getgrnam(name.c_str()) != nullptr) return {};
-  return fail(fmt::format("there is no group \"{}\" on this machine", name));
+  return fail(fmt::format("there is no group \"{}\" on this machine", name), "",
+              "a coordinator here would refuse this file");
 }
 
 Result<> has_holder(const Cap& cap) {

@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
     area("Jobs", {add_run, add_submit, add_jobs, add_status, add_logs, add_exec, add_wait, add_cancel,
                   add_explain, add_events, add_users});
     area("Hosts", {add_hosts, add_host, add_reserve, add_ci, add_join, add_leave, add_wake, add_panic});
-    area("Settings", {add_policy, add_check});
+    area("Settings", {add_policy, add_key, add_check});
     area("Energy", {add_audit, add_top, add_report, add_sensors, add_profile, add_doctor});
     area("What if", {add_simulate, add_compare, add_generate, add_history});
     area("Help", {add_help, add_completion});

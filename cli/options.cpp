@@ -35,11 +35,22 @@ void add_globals(CLI::App& app, Globals& globals) {
          "--socket", globals.socket,
          fmt::format("The coordinator's socket (WATTLE_SOCKET, or {})", platform::default_control_socket))
       ->type_name("PATH");
+  app.add_option("--key", globals.key, "Reach it from another machine, with this key (WATTLE_KEY)")
+      ->type_name("FILE");
 }
 
 const CLI::App* subcommand_named(const CLI::App& app, const std::string& word) {
   const auto found = app.get_subcommands([&](const CLI::App* each) { return each->check_name(word); });
   return found.empty() ? nullptr : found.front();
+}
+
+std::optional<std::string> option_meant(const CLI::App& app, const std::string& word) {
+  if (!word.starts_with("--") || app.get_option_no_throw(word) != nullptr) return std::nullopt;
+  std::vector<std::string_view> names;
+  for (const CLI::Option* option : app.get_options())
+    names.insert(names.end(), option->get_lnames().begin(), option->get_lnames().end());
+  const std::string_view meant = nearest(std::string_view(word).substr(2), names);
+  return meant.empty() ? std::nullopt : std::optional<std::string>(meant);
 }
 
 // Finds the command that the words name. CLI11 would read a workload's own arguments as options, and
@@ -59,6 +70,9 @@ Result<const CLI::App*> route(Parser& parser, std::vector<std::string>& words) {
           cure != parser.cures_for_lacking.end()) {
         return fail(fmt::format("{} has no {}", app->get_name(), name), "", cure->second);
       }
+      if (const auto meant = option_meant(*app, name))
+        return fail(fmt::format("{} has no {}", app->get_name(), name), "",
+                    fmt::format("did you mean --{}?", *meant));
       const CLI::Option* option = app->get_option_no_throw(*word);
       if (option != nullptr && option->get_items_expected_min() > 0 && word + 1 < words.end()) ++word;
     } else if (!parser.runs.contains(app)) {
@@ -113,7 +127,13 @@ Error unknown_command(const CommandOutline& parent, const std::string& word) {
   std::vector<std::string_view> names;
   names.reserve(parent.commands.size());
   for (const CommandOutline& each : parent.commands) names.emplace_back(each.name);
-  const std::string_view meant = nearest(word, names);
+  // What Docker and Slurm call them.
+  static const std::map<std::string_view, std::string_view> synonyms{
+      {"stop", "cancel"},    {"kill", "cancel"},    {"scancel", "cancel"}, {"ps", "jobs"},
+      {"squeue", "jobs"},    {"sbatch", "submit"},  {"srun", "run"},       {"sinfo", "hosts"},
+      {"undrain", "resume"}, {"uncordon", "resume"}};
+  const auto synonym = synonyms.find(word);
+  const std::string_view meant = nearest(synonym == synonyms.end() ? word : synonym->second, names);
   return {
       fmt::format("there is no command \"{}\"", word), "",
       meant.empty() ? fmt::format("see `{} --help`", parent.path) : fmt::format("did you mean {}?", meant)};

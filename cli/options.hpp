@@ -37,6 +37,7 @@ inline tl::unexpected<Failure> bad_input(Error error) { return failed({std::move
 /// The flags that every subcommand takes.
 struct Globals {
   std::string socket;
+  std::string key;
   bool json = false;
 };
 

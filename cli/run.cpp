@@ -146,6 +146,11 @@ void add_run(Options wattle) {
   command.lacks({"--restart"}, "use --service or --retries");
   command.lacks({"--network", "--net"},
                 "each host chooses that, under [engine] in its agent's configuration");
+  command.lacks({"--gres"}, "use --gpus N");
+  command.lacks({"--dependency"}, "use --after or --after-any");
+  command.lacks({"--cpus-per-task"}, "use --cpus");
+  command.lacks({"--nice"}, "use a negative --priority");
+  command.lacks({"--ipc"}, "use --shm-size");
   command.lacks({"--entrypoint"}, "build an image with that entry point");
   command.example(
       "  wattle run --cpus 2 --memory 4g --deadline 2h blender:4 render.sh\n"

@@ -224,7 +224,8 @@ Result<std::string> checked_text(JobSpec job, const SubmissionFlags& flags, Faul
 }  // namespace
 
 void SubmissionFlags::declare(Options command) {
-  command.values("--env-file", env_files, "FILE", "Set the variables in a file of NAME=VALUE lines");
+  command.values("--env-file", env_files, "FILE",
+                 "Add the variables in a file of NAME=VALUE lines; a task's own win");
   command.values("--after", after, "JOB", "Start once that job has succeeded, and fail if it does not");
   command.values("--after-any", after_any, "JOB", "Start once that job has ended, in any way");
   command.value("--priority", priority, "N", "From -100 to 100 (0); only operators may go above 0");
@@ -237,6 +238,13 @@ Result<std::string> job_file_for(JobSpec job, const SubmissionFlags& flags) {
 Result<std::string> job_file_for(const RunFlags& flags) {
   if (flags.words.empty())
     return fail("name an image to run", "", "for example: wattle run --cpus 2 IMAGE COMMAND");
+  // An image's entry point may well take options, so this is no error.
+  if (flags.words.size() > 1 &&
+      is_among(flags.words[1].substr(0, flags.words[1].find('=')),
+               {"--cpus", "--gpus", "--memory", "--shm-size", "--env-file", "--array", "--after"}))
+    fmt::print(stderr,
+               "wattle: {} follows the image, so it goes to the container; wattle's own options come first\n",
+               printable(flags.words[1]));
   Faults faults;
   TaskSpec task{
       .name = "main", .image = flags.words.front(), .command = {flags.words.begin() + 1, flags.words.end()}};

@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <map>
 
 #include "cli/commands.hpp"
+#include "cli/faults.hpp"
 #include "cli/study/as_json.hpp"
 #include "cli/study/as_page.hpp"
 #include "cli/study/as_text.hpp"
@@ -19,6 +21,8 @@ struct Arguments {
   std::uint32_t seed = 1;
   std::string schedule;
   std::string html;
+  bool faults = false;
+  std::uint32_t seeds = 1;
 };
 
 Result<study::Plan> plan_for(const Arguments& arguments, study::NamedFiles& files) {
@@ -42,7 +46,24 @@ Result<study::Plan> plan_for(const Arguments& arguments, study::NamedFiles& file
   return plan;
 }
 
+Status simulate_faults(const Globals& globals, const Arguments& arguments) {
+  const auto given = arguments.variant.assignments();
+  const bool names_a_policy =
+      std::ranges::any_of(arguments.policies, [](const auto& one) { return !one.second.empty(); });
+  if (!arguments.input.empty() || !given || !given->empty() || names_a_policy ||
+      !arguments.schedule.empty() || !arguments.html.empty())
+    return bad_input(
+        {"--faults draws its own hosts, jobs and policies", "", "give it only --seed, --seeds and --json"});
+  if (arguments.seeds == 0) return bad_input({"--seeds is 0", "", "give 1 or more"});
+  return cli::simulate_faults(globals, arguments.seed, arguments.seeds);
+}
+
 Status simulate(const Globals& globals, const Arguments& arguments) {
+  if (arguments.faults) return simulate_faults(globals, arguments);
+  if (arguments.input.empty())
+    return bad_input({"INPUT is required", "", "name a job log, try generate:batch, or give --faults"});
+  if (arguments.seeds != 1)
+    return bad_input({"--seeds goes with --faults", "", "`wattle compare --seeds` plays a log with several"});
   Outputs outputs;
   const auto schedule = outputs.open(arguments.schedule);
   if (!schedule) return bad_input(schedule.error());
@@ -68,7 +89,7 @@ void add_simulate(Options wattle) {
   Options command = wattle.subcommand("simulate", "Play a job log on the real scheduler, in virtual time");
   auto& arguments = command.state<Arguments>();
   command.argument("INPUT", arguments.input,
-                   "A job log, scenario or job file; - for standard input; or generate:KIND");
+                   "A job log, scenario or job file; - for standard input; or generate:KIND", false);
   for (const auto& [key, help] : policy_flags())
     command.value("--" + key, arguments.policies[key], "POLICY", help);
   arguments.variant.declare(command);
@@ -78,7 +99,12 @@ void add_simulate(Options wattle) {
                 "Write every start, resize, move and power change");
   command.value("--html", arguments.html, "OUT.html",
                 "Write a page with the saving and charts; also runs two baselines");
-  command.example("  wattle simulate jobs.swf --hosts 40 --html savings.html");
+  command.flag("--faults", arguments.faults,
+               "In place of INPUT: crash and cut a made-up cluster, and check that nothing is lost");
+  command.value("--seeds", arguments.seeds,
+                "With --faults: how many to try, from --seed on (1, told step by step)");
+  command.example(
+      "  wattle simulate jobs.swf --hosts 40 --html savings.html\n  wattle simulate --faults --seeds 1000");
   command.on_run([&](const Globals& globals) { return simulate(globals, arguments); });
 }
 

@@ -35,6 +35,7 @@ void add_submit(Options wattle) {
   command.argument("FILE", file, "A job file, or - for standard input");
   auto& flags = command.state<SubmissionFlags>();
   flags.declare(command);
+  command.lacks({"--array"}, "give the task a count in the job file");
   command.example(
       "  wattle submit render.toml\n"
       "  wattle submit --after 12 --env-file secrets.env encode.toml\n"

@@ -25,15 +25,20 @@ wattle_library(platform
           config/meter_config.cpp config/toml_reader.cpp config/values.cpp
           grid/rate_source.cpp grid/rate_unit.cpp grid/series_file.cpp grid/series_layout.cpp
           reading/fields.cpp reading/fields_dates.cpp reading/stream.cpp
-          sql/database.cpp sql/group_writer.cpp
+          sql/database.cpp sql/group_writer.cpp sql/sqlite.cpp
           transport/address.cpp transport/blobs.cpp transport/checkpoint_conversation.cpp transport/checkpoint_fetch.cpp
           transport/checkpoint_protocol.cpp transport/checkpoint_server.cpp transport/connection.cpp
           transport/enrolment.cpp transport/identity.cpp transport/join_request.cpp transport/keys.cpp
-          transport/proto_switches.cpp transport/proto_values.cpp transport/server.cpp transport/sockets.cpp transport/token.cpp
+          transport/proto_switches.cpp transport/proto_values.cpp
+          transport/remote_control.cpp transport/server.cpp transport/sockets.cpp transport/token.cpp
           transport/uplink.cpp transport/versioned_file.cpp transport/wire.cpp
   PUBLIC wattle_core Threads::Threads
   PRIVATE PkgConfig::sodium PkgConfig::systemd PkgConfig::toml PkgConfig::zmq SQLite::SQLite3 spdlog::spdlog
           ZLIB::ZLIB wattle_wire_proto)
+
+# Apart, so that only the coordinator loads libpq.
+pkg_check_modules(libpq REQUIRED IMPORTED_TARGET GLOBAL libpq)
+wattle_library(postgres SOURCES sql/postgres.cpp sql/postgres_session.cpp PUBLIC wattle_platform PRIVATE PkgConfig::libpq)
 
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 find_package(OpenSSL REQUIRED)

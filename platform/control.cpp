@@ -18,10 +18,9 @@
 namespace wattle::platform {
 namespace {
 
-// The largest job file, at its worst once escaped.
-constexpr Bytes most_request_bytes = 8_MiB;
 // Any local user may connect, so none may use up the descriptors or the memory.
 constexpr std::ptrdiff_t most_connections_per_user = 128;
+constexpr Bytes most_unread_per_user = 32_MiB;
 constexpr std::size_t most_connections = 768;
 constexpr Duration stall_time = 30s;
 constexpr Duration longest_work = 30min;
@@ -97,17 +96,28 @@ void ControlServer::accept_callers(Time now) {
 
 bool ControlServer::read_request(Connection& connection) {
   std::array<char, 65536> block;
-  while (std::ssize(connection.buffer) <= most_request_bytes.value) {
+  const auto is_too_much = [&] {
+    if (connection.buffer.size() <= block.size()) return false;
+    Bytes held;
+    for (const auto& [id, other] : connections_)
+      if (other.caller.uid == connection.caller.uid && other.stage == Stage::reading)
+        held.value += std::ssize(other.buffer);
+    return std::ssize(connection.buffer) > most_request_bytes.value || held > most_unread_per_user;
+  };
+  while (connection.stage == Stage::reading) {
     const ssize_t size = read(connection.fd.get(), block.data(), block.size());
     if (size <= 0) return size < 0 && (errno == EAGAIN || errno == EINTR);
     const std::string_view piece(block.data(), size);
     const std::size_t end = piece.find('\n');
     connection.buffer += piece.substr(0, end);
-    if (end == std::string_view::npos) continue;
-    connection.stage = Stage::answering;
-    return true;
+    connection.too_large = is_too_much();
+    if (connection.too_large) {
+      connection.buffer.clear();
+      connection.buffer.shrink_to_fit();
+    }
+    if (connection.too_large || end != std::string_view::npos) connection.stage = Stage::answering;
   }
-  return false;
+  return true;
 }
 
 bool ControlServer::write_answer(Connection& connection) {
@@ -136,7 +146,8 @@ std::vector<Call> ControlServer::serve(Time now) {
     } else if (connection.stage == Stage::reading) {
       lives = read_request(connection);
       if (connection.stage == Stage::answering) {
-        calls.push_back({entry->first, connection.caller, std::exchange(connection.buffer, {})});
+        calls.push_back(
+            {entry->first, connection.caller, std::exchange(connection.buffer, {}), connection.too_large});
       }
     }
     entry = lives ? std::next(entry) : connections_.erase(entry);

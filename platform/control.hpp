@@ -20,6 +20,9 @@ inline constexpr std::string_view default_control_socket = "/run/wattle/control.
 /// Goes up only for a change that an older program would misread.
 inline constexpr int control_version = 1;
 
+/// The largest job file, at its worst once escaped.
+inline constexpr Bytes most_request_bytes = 8_MiB;
+
 enum class CallId : std::uint64_t {};
 
 struct Caller {
@@ -31,6 +34,7 @@ struct Call {
   CallId id{};
   Caller caller;
   std::string request;
+  bool too_large = false;  ///< Then `request` is empty.
 };
 
 /// It belongs to one thread, and never waits: a caller that stalls only loses its own connection.
@@ -54,13 +58,14 @@ class ControlServer {
     std::string buffer;
     std::size_t written = 0;
     Time give_up;
+    bool too_large = false;
   };
 
   ControlServer(std::filesystem::path path, Fd listener)
       : path_(std::move(path)), listener_(std::move(listener)) {}
   void accept_callers(Time now);
   /// Both return whether the connection lives on.
-  static bool read_request(Connection& connection);
+  bool read_request(Connection& connection);
   static bool write_answer(Connection& connection);
 
   std::filesystem::path path_;
@@ -72,6 +77,7 @@ class ControlServer {
 struct CallFailure {
   Error error;
   bool may_have_arrived = false;
+  bool for_good = false;  ///< Asking again would not help.
 };
 
 /// Sends one request and waits for the whole answer.

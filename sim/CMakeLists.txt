@@ -13,3 +13,4 @@ wattle_library(sim
   PUBLIC wattle_agent_logic wattle_coordinator_logic wattle_sim_world)
 add_subdirectory(inputs)
 add_subdirectory(exec)
+add_subdirectory(faults)

@@ -56,6 +56,34 @@ Result<> resolve(std::string& path, const TaskSpec& task, const std::vector<fs::
   return check_spelling(path);
 }
 
+// The engine makes a missing working folder or mount point as root. Within a mount, that would be on the
+// host.
+Result<> check_needs_no_making(const fs::path& inside, const TaskSpec& task, const Mount* itself) {
+  const Mount* holder = nullptr;
+  for (const Mount& mount : task.mounts) {
+    const fs::path target = mount.target;
+    const bool holds =
+        std::mismatch(target.begin(), target.end(), inside.begin(), inside.end()).first == target.end();
+    if (holds && &mount != itself && (holder == nullptr || mount.target.size() > holder->target.size()))
+      holder = &mount;
+  }
+  if (holder == nullptr || inside == holder->target) return {};
+  const fs::path on_host = holder->source / inside.lexically_relative(holder->target);
+  std::error_code missing;
+  if (is_in_reach(on_host, task) && fs::canonical(on_host, missing) == on_host) return {};
+  return fail(fmt::format("{} would be made on this host, as root", inside.native()),
+              fmt::format("{} is missing, a link, or closed to {}", on_host.native(), task.submitter->name),
+              "make it there first");
+}
+
+Result<> check_makes_nothing(const TaskSpec& task) {
+  if (!task.submitter) return {};
+  for (const Mount& mount : task.mounts)
+    if (auto checked = check_needs_no_making(mount.target, task, &mount); !checked) return checked;
+  const fs::path workdir = (fs::path(task.workdir) / "").lexically_normal().parent_path();
+  return task.workdir.empty() ? Result<>() : check_needs_no_making(workdir, task, nullptr);
+}
+
 // Podman also takes references such as "docker-archive:/path", which read the host's files.
 bool is_image_name(std::string_view image) {
   const auto usual = [](char letter) {
@@ -89,6 +117,7 @@ Result<TaskSpec> admit(TaskSpec task, const Allow& allow) {
     if (auto spelled = check_spelling(mount.target); !spelled) return fail(spelled.error());
     if (auto found = resolve(mount.source, task, allow.mounts, "mounts"); !found) return fail(found.error());
   }
+  if (auto checked = check_makes_nothing(task); !checked) return fail(checked.error());
   for (std::string& device : task.devices)
     if (auto found = resolve(device, task, allow.devices, "devices"); !found) return fail(found.error());
   if (const std::string thing = first_forbidden(spelled_out(allow), task); !thing.empty())

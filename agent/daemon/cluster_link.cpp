@@ -22,7 +22,8 @@ void Daemon::join_cluster() {
   }
   auto uplink = platform::Uplink::open({.state_folder = state_folder_,
                                         .coordinator = config_.cluster.coordinator,
-                                        .hardware_id = host_.facts.hardware_id});
+                                        .hardware_id = host_.facts.hardware_id,
+                                        .coordinators = config_.cluster.coordinators});
   if (!uplink) {
     const std::string trouble = describe(uplink.error());
     if (std::exchange(uplink_trouble_, trouble) != trouble)

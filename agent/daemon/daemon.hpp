@@ -16,8 +16,8 @@
 #include "agent/daemon/power/readiness.hpp"
 #include "agent/daemon/power/relay.hpp"
 #include "agent/daemon/settings.hpp"
-#include "agent/daemon/state_store.hpp"
 #include "agent/daemon/supervisor.hpp"
+#include "agent/store/state_store.hpp"
 #include "platform/service.hpp"
 #include "platform/signals.hpp"
 #include "platform/sql/group_writer.hpp"
@@ -107,6 +107,7 @@ class Daemon {
   TaskContainers tasks_;
   HistoryKeeper history_;
   Metering metering_;
+  HealthChecks health_checks_{agent_, engine_, *mailbox_};
   Supervisor supervisor_;
   std::optional<LogShipper> logs_;  ///< Once the host has joined.
   std::vector<AttemptId> uncollected_;
@@ -114,7 +115,6 @@ class Daemon {
   Readiness readiness_;
   WakeRelay relay_;
   GpuWatch gpus_{config_, host_.roots.procfs, agent_, mailbox_};
-  HealthChecks health_checks_{agent_, engine_, *mailbox_};
   RemoteCommands remote_commands_{engine_};
 
   Time next_tick_;

@@ -145,6 +145,8 @@ ContainerSighting Supervisor::book_usage(AttemptId attempt, const TaskContainer&
       sighting.outcome.ending = Ending::out_of_memory;
     sampler_.release(found.id);
   }
+  if (!running && record != nullptr && record->stop_cause == Ending::unhealthy)
+    sighting.outcome.detail = parts_.health_checks.take_failure(attempt);
   if (!running) untrack(attempt);
   return sighting;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "agent/daemon/cgroups/limits.hpp"
+#include "agent/daemon/engine/health_checks.hpp"
 #include "agent/daemon/engine/runner.hpp"
 #include "agent/daemon/engine/survey.hpp"
 #include "agent/daemon/labelled.hpp"
@@ -30,6 +31,7 @@ class Supervisor {
     platform::Mailbox& mailbox;
     const platform::AgentConfig& config;
     const std::filesystem::path& state_folder;
+    HealthChecks& health_checks;
   };
 
   Supervisor(Parts parts, Host host, LimitKeeper keeper);

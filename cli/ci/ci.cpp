@@ -47,11 +47,12 @@ std::vector<std::string> lines_of(const Poller::Round& round) {
   std::vector<std::string> lines;
   lines.reserve(round.pools.size() + 1);
   for (const Poller::PoolState& pool : round.pools)
-    lines.push_back(fmt::format("{}: {} queued, {} running{}{}", printable(pool.hosts), pool.queued,
-                                pool.running, pool.reserved.empty() ? "" : "; reserved ",
-                                fmt::join(pool.reserved, ", ")));
+    lines.push_back(fmt::format("{}: {} queued, {} running{}{}{}", printable(pool.hosts), pool.queued,
+                                pool.running, round.is_whole ? "" : " in the queues that answer",
+                                pool.reserved.empty() ? "" : "; reserved ", fmt::join(pool.reserved, ", ")));
   if (round.unmatched > 0)
-    lines.push_back(fmt::format("{} queued job(s) have tags that no pool has", round.unmatched));
+    lines.push_back(
+        fmt::format("{} queued job(s) have tags that no pool has; {}", round.unmatched, round.one_unmatched));
   return lines;
 }
 

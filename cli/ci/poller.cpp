@@ -1,6 +1,7 @@
 #include "cli/ci/poller.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -15,6 +16,11 @@ void note_trouble(Poller::Round& round, const Error& error) {
     round.troubles.push_back(std::move(line));
 }
 
+std::string describe_unmatched(const std::string& queue, const CiJob& job) {
+  return printable(job.tags.empty() ? fmt::format("one in {} has none, which takes untagged = true", queue)
+                                    : fmt::format("one in {} has {}", queue, fmt::join(job.tags, ", ")));
+}
+
 }  // namespace
 
 bool Poller::count(CiService& service, const std::string& queue, Round& round) {
@@ -22,6 +28,7 @@ bool Poller::count(CiService& service, const std::string& queue, Round& round) {
   const auto jobs = service.jobs(queue);
   if (!jobs) {
     note_trouble(round, jobs.error());
+    round.is_whole = false;
     return platform::now() < unseen_since_.try_emplace(key, platform::now()).first->second + config_.hold;
   }
   unseen_since_.erase(key);
@@ -30,6 +37,7 @@ bool Poller::count(CiService& service, const std::string& queue, Round& round) {
         std::ranges::find_if(config_.pools, [&](const auto& each) { return service.takes(each, job); });
     if (pool == config_.pools.end()) {
       round.unmatched += job.queued ? 1 : 0;
+      if (job.queued) round.one_unmatched = describe_unmatched(queue, job);
       continue;
     }
     PoolState& state = round.pools[pool - config_.pools.begin()];

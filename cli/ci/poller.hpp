@@ -20,6 +20,8 @@ class Poller {
   struct Round {
     std::vector<PoolState> pools;
     std::uint32_t unmatched = 0;  ///< Queued jobs that no pool takes.
+    std::string one_unmatched;
+    bool is_whole = true;  ///< Every queue has answered.
     std::vector<std::string> troubles;
   };
 

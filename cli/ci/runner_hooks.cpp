@@ -82,6 +82,9 @@ Result<> resume_runners(const CiServices& services, const fs::path& paused_file)
       if (!resumed) outcome = resumed;
     }
   }
+  if (outcome && !paused->empty())
+    return fail(printable(paused->begin().key()) + " is still paused", "the configuration no longer names it",
+                "add it to `runners`, and resume again");
   return outcome;
 }
 

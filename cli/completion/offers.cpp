@@ -103,6 +103,7 @@ Offer inputs(std::string_view typed) {
 /// `place` is like "report --by".
 Candidates fixed_choices(std::string_view place) {
   if (place == "run --migrate") return plain({"never", "restart", "checkpoint"});
+  if (place == "key add --role") return plain({"view", "submit", "operate"});
   if (place == "check --as") return plain({"job", "agent", "coordinator", "inventory", "ci"});
   if (place == "audit --by") return plain({"container", "image", "project", "label"});
   if (place == "report --by") return plain(report::grouping_names);

@@ -6,9 +6,9 @@ wattle_library(coordinator_daemon
   SOURCES access.cpp cluster_commands.cpp daemon.cpp energy_commands.cpp energy_history.cpp exec_commands.cpp
           exec_sessions.cpp front_desk.cpp
           grid_series.cpp history_commands.cpp host_commands.cpp host_links.cpp inventory_keeper.cpp
-          job_commands.cpp live_config.cpp log_store.cpp model_keeper.cpp schema.cpp store_read.cpp
-          store_write.cpp switches.cpp user_commands.cpp views.cpp
-  PUBLIC wattle_coordinator_logic wattle_history wattle_platform wattle_switches
+          job_commands.cpp key_commands.cpp key_ring.cpp live_config.cpp log_store.cpp model_keeper.cpp open_store.cpp
+          standby.cpp store_tools.cpp submission_limits.cpp switches.cpp user_commands.cpp views.cpp
+  PUBLIC wattle_coordinator_store wattle_history wattle_postgres wattle_switches
   PRIVATE nlohmann_json::nlohmann_json)
 add_subdirectory(metrics)
 

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "core/text.hpp"
+#include "platform/log.hpp"
 #include "platform/user_name.hpp"
 
 namespace wattle::coordinator {
@@ -31,6 +32,13 @@ Result<std::uint32_t> id_of(const Cap& cap) {
 }
 
 Result<std::vector<Cap>> looked_up(std::vector<Cap> caps) {
+  // Accounts come and go, and one that is gone submits nothing.
+  std::erase_if(caps, [](const Cap& cap) {
+    const bool is_gone = cap.over == Cap::Over::user && !cap.name.empty() && !id_of(cap);
+    if (is_gone)
+      platform::log::warning("there is no user {}, so their [[cap]] is left out", in_quotes(cap.name));
+    return is_gone;
+  });
   const auto general = std::ranges::find(caps, Cap::Over::each_user, &Cap::over);
   for (Cap& cap : caps) {
     const auto id = id_of(cap);
@@ -110,6 +118,33 @@ User Access::identify(const platform::Caller& caller) {
             .runs_as_anyone = caller.uid == 0 || is_in(any_user_group_)};
   if (is_in(submit_group_)) user.role = AccessRole::submit;
   if (caller.uid == 0 || caller.uid == geteuid() || is_in(operator_group_)) user.role = AccessRole::operate;
+  return user;
+}
+
+Result<platform::Caller> account_named(const std::string& name) {
+  const passwd* entry = getpwnam(name.c_str());
+  if (entry == nullptr)
+    return fail(fmt::format("there is no user {} on the coordinator's machine", in_quotes(name)));
+  const auto [uid, gid] = std::pair(entry->pw_uid, entry->pw_gid);
+  platform::Caller caller{.uid = uid};
+  for (int count = 0; getgrouplist(name.c_str(), gid, caller.groups.data(), &count) < 0;)
+    caller.groups.resize(count);
+  caller.groups.push_back(gid);
+  return caller;
+}
+
+Result<User> Access::identify(const RemoteKey& key, Time now) {
+  // No account can have this uid, so it owns no job.
+  if (key.account.empty()) return User{.owner = {UINT32_MAX, key.name}, .key = key.name};
+  auto known = accounts_.find(key.account);
+  if (known == accounts_.end() || now > known->second.second + 1min) {
+    const auto account = account_named(key.account);
+    if (!account) return fail(account.error());
+    known = accounts_.insert_or_assign(key.account, std::pair(*account, now)).first;
+  }
+  User user = identify(known->second.first);
+  user.role = key.role;
+  user.key = key.name;
   return user;
 }
 

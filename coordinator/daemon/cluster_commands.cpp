@@ -79,7 +79,7 @@ void show_policy(const Request& request) {
 void set_policy(const Request& request) {
   const auto key = request.body.at("key").get<std::string>();
   const auto value = request.services.logic.set(key, request.body.at("value").get<std::string>(),
-                                                request.user.owner.name, request.now);
+                                                request.user.actor(), request.now);
   if (!value) return request.reject(value.error());
   request.answer_once_stored([key, value = *value] { return Json{{"key", key}, {"value", value}}; });
 }
@@ -87,7 +87,7 @@ void set_policy(const Request& request) {
 // It answers at once, since the store may never confirm. Asking again tells whether it has.
 void panic(const Request& request) {
   Coordinator& logic = request.services.logic;
-  logic.panic(request.user.owner.name, request.now, request.body.value("reason", ""));
+  logic.panic(request.user.actor(), request.now, request.body.value("reason", ""));
   Json waking = Json::array();
   Json silent = Json::array();
   Json held_off = Json::array();
@@ -106,7 +106,7 @@ void panic(const Request& request) {
 
 void resume(const Request& request) {
   const bool was_in_panic = request.services.logic.cluster().settings.panic;
-  request.services.logic.resume(request.user.owner.name, request.now);
+  request.services.logic.resume(request.user.actor(), request.now);
   request.answer_once_stored([was_in_panic] { return Json{{"was_in_panic", was_in_panic}}; });
 }
 

@@ -13,8 +13,9 @@
 #include "coordinator/daemon/host_links.hpp"
 #include "coordinator/daemon/inventory_keeper.hpp"
 #include "coordinator/daemon/live_config.hpp"
-#include "coordinator/daemon/schema.hpp"
-#include "coordinator/daemon/store.hpp"
+#include "coordinator/daemon/open_store.hpp"
+#include "coordinator/daemon/standby.hpp"
+#include "coordinator/store/store.hpp"
 #include "core/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/files.hpp"
@@ -31,6 +32,9 @@ namespace log = platform::log;
 
 constexpr Duration survey_period = 10s;
 constexpr Duration status_period = 5s;
+constexpr Duration lease_look_period = 250ms;
+
+enum class Ending { stopped, deposed };
 
 void log_event(const Event& event) {
   const std::string job = event.job ? std::to_string(number(*event.job)) : "";
@@ -44,8 +48,9 @@ void log_event(const Event& event) {
 class Loop {
  public:
   Loop(Services& services, HostLinks& links, FrontDesk& desk, InventoryKeeper& inventory,
-       platform::Database database)
+       platform::Database database, const Retention& retention)
       : services_(services),
+        retention_(retention),
         links_(links),
         desk_(desk),
         inventory_(inventory),
@@ -56,10 +61,11 @@ class Loop {
     on_segments(platform::local_segments());
   }
 
-  /// Returns the signal that ended it.
-  int run(const platform::Signals& signals) {
+  /// Returns the signal that ended it, or nothing if the lead is lost.
+  std::optional<int> run(const platform::Signals& signals) {
     for (;;) {
-      if (const auto signal = signals.take()) return *signal;
+      if (const auto signal = signals.take()) return signal;
+      if (services_.lease && services_.lease->lost) return std::nullopt;
       services_.mailbox.deliver();
       const Time now = platform::now();
       links_.serve(now);
@@ -77,7 +83,8 @@ class Loop {
       watches.push_back({.fd = services_.mailbox.fd()});
       watches.push_back({.fd = signals.fd()});
       platform::poll(watches,
-                     std::min({services_.logic.next_wakeup(), next_survey_, service_.feed_watchdog(now)}));
+                     std::min({services_.logic.next_wakeup(), next_survey_, service_.feed_watchdog(now),
+                               services_.lease ? now + lease_look_period : never}));
     }
   }
 
@@ -89,8 +96,14 @@ class Loop {
       services_.energy->note(host, platform::now());
     }
     for (const Event& event : store.changes.events) log_event(event);
-    writer_.submit(store.id, [changes = std::move(store.changes)](platform::Database& database) {
-      return write_records(database, changes);
+    for (const JobRecord& job : store.changes.jobs) services_.limits.note(job);
+    writer_.submit(store.id, [changes = std::move(store.changes), keys = services_.remote_keys.take_changes(),
+                              kept = retention_](platform::Database& database) {
+      for (const auto& [name, key] : keys)
+        if (auto written = key ? write_remote_key(database, *key) : erase_remote_key(database, name);
+            !written)
+          return written;
+      return write_records(database, changes, kept);
     });
   }
   // Orders that are lost are sent again in answer to the host's next report.
@@ -156,6 +169,7 @@ class Loop {
   }
 
   Services& services_;
+  Retention retention_;
   HostLinks& links_;
   FrontDesk& desk_;
   InventoryKeeper& inventory_;
@@ -208,8 +222,8 @@ void open_energy_history(const platform::CoordinatorConfig& config, Services& se
   for (const auto& entry : latest) energy.note(*entry.second, platform::now());
 }
 
-Result<> serve(const platform::CoordinatorConfig& config, const ConfigReader& reread, Services& services,
-               platform::Database database, const platform::Signals& signals) {
+Result<Ending> serve(const platform::CoordinatorConfig& config, const ConfigReader& reread,
+                     Services& services, platform::Database database, const platform::Signals& signals) {
   auto access = Access::from(config);
   if (!access) return fail(access.error());
   auto models = read_models(config);
@@ -225,25 +239,28 @@ Result<> serve(const platform::CoordinatorConfig& config, const ConfigReader& re
   auto metrics = serve_metrics(config, services);
   if (!metrics) return fail(metrics.error());
   open_energy_history(config, services);
-  services.switches.emplace(config.switches, services.mailbox)
+  services.switches.emplace(config.switches, services.mailbox, services.lease)
       .guard_against_lost_switches(services.logic, platform::now());
   InventoryKeeper inventory(config.state_dir / platform::inventory_file_name, config.switches,
                             services.mailbox);
   for (const Host& host : services.logic.cluster().hosts) inventory.note(host.record);
 
   FrontDesk desk(services, std::move(*control), std::move(*access));
+  services.on_remote_call = std::bind_front(&FrontDesk::serve_remote, &desk);
+  for (const auto& job : services.logic.cluster().jobs) services.limits.note(job.second.record);
   log::info("agents reach this coordinator at {}, and the command line at {}",
             platform::to_text(services.advertised), config.socket.string());
   LiveConfig live(config, *port, {services, desk, inventory}, std::move(*metrics));
-  Loop loop(services, links, desk, inventory, std::move(database));
-  for (platform::Service::ready(); loop.run(signals) == SIGHUP; platform::Service::ready()) {
+  Loop loop(services, links, desk, inventory, std::move(database),
+            {config.store.keep_jobs, config.store.keep_events});
+  for (;;) {
+    platform::Service::ready();
+    const std::optional<int> signal = loop.run(signals);
+    if (signal != SIGHUP) return signal ? Ending::stopped : Ending::deposed;
     platform::Service::reloading();
     const auto reloaded = reread().and_then([&](const auto& wanted) { return live.change_to(wanted); });
     if (!reloaded) log::error("the old configuration stays: {}", describe(reloaded.error()));
   }
-  platform::Service::stopping();
-  log::info("stopped; agents keep their tasks running");
-  return {};
 }
 
 // SQLite needs a little room to open a store, and a panic needs a coordinator even on a full disk.
@@ -252,39 +269,62 @@ void keep_room_for_next_start(const std::filesystem::path& reserve) {
   if (file) std::ignore = ::posix_fallocate(file.get(), 0, (512_KiB).value);
 }
 
-Result<> open_and_serve(const platform::CoordinatorConfig& config, const ConfigReader& reread) {
+Result<Ending> lead_and_serve(const platform::CoordinatorConfig& config, const ConfigReader& reread,
+                              platform::Lead lead, const platform::Signals& signals) {
+  const auto keys = own_keys(config, lead.database);
+  if (!keys) return fail(keys.error());
+  auto history = open_reader(config);
+  if (!history) return fail(history.error());
+  auto logic = restore(*history);
+  if (!logic) return fail(logic.error());
+  const auto remote_keys = read_remote_keys(*history);
+  if (!remote_keys) return fail(remote_keys.error());
+  auto logs = LogStore::open(config.state_dir / "logs", config.log_quota);
+  if (!logs) return fail(logs.error());
+  keep_room_for_next_start(config.state_dir / "reserve");
+
+  Services services{.logic = std::move(*logic),
+                    .history = std::move(*history),
+                    .keys = *keys,
+                    .logs = std::move(*logs),
+                    .remote_keys = KeyRing(*remote_keys),
+                    .lease = lead.lease};
+  return serve(config, reread, services, std::move(lead.database), signals);
+}
+
+Result<Ending> open_and_serve(const platform::CoordinatorConfig& config, const ConfigReader& reread) {
   const auto signals = platform::Signals::catching({SIGTERM, SIGINT, SIGHUP});
   if (!signals) return fail(signals.error());
   const auto lock = platform::lock_state_folder(config.state_dir);
   if (!lock) return fail(lock.error());
+  ::unlink((config.state_dir / "reserve").c_str());
+  if (!is_shared(config))
+    return lead_alone(config).and_then(
+        [&](platform::Lead lead) { return lead_and_serve(config, reread, std::move(lead), *signals); });
 
-  const std::filesystem::path reserve = config.state_dir / "reserve";
-  ::unlink(reserve.c_str());
-  const std::filesystem::path store_path = config.state_dir / "store.sqlite";
-  auto database = platform::Database::open(store_path, store_schema());
-  if (!database) return fail(database.error());
-  auto history = platform::Database::open(store_path, store_schema());
-  if (!history) return fail(history.error());
-  auto logic = restore(*history);
-  if (!logic) return fail(logic.error());
-  const auto keys = platform::load_or_make_key_file(config.state_dir / "coordinator.key");
-  if (!keys) return fail(keys.error());
-  auto logs = LogStore::open(config.state_dir / "logs", config.log_quota);
-  if (!logs) return fail(logs.error());
-  keep_room_for_next_start(reserve);
-
-  Services services{
-      .logic = std::move(*logic), .history = std::move(*history), .keys = *keys, .logs = std::move(*logs)};
-  return serve(config, reread, services, std::move(*database), *signals);
+  auto lead = stand_by(config, *signals);
+  if (!lead) return fail(lead.error());
+  if (!*lead) return Ending::stopped;
+  // It may have stood by for months.
+  platform::CoordinatorConfig fresh = reread().value_or(config);
+  fresh.state_dir = config.state_dir;
+  fresh.store = config.store;
+  return lead_and_serve(fresh, reread, std::move(**lead), *signals);
 }
 
 }  // namespace
 
 Result<> run_daemon(const platform::CoordinatorConfig& config, const ConfigReader& reread) {
-  auto served = open_and_serve(config, reread);
+  const auto ending = open_and_serve(config, reread);
+  if (!ending) return fail(ending.error());
+  if (*ending == Ending::deposed) {
+    log::warning("this coordinator has lost its session with the store, and with it the lead");
+    return {};
+  }
+  platform::Service::stopping();
+  log::info("stopped; agents keep their tasks running");
   // All is closed by now, but a call to a BMC that hangs may still be out.
-  if (served) std::quick_exit(0);
-  return served;
+  std::quick_exit(0);
 }
 
 }  // namespace wattle::coordinator

@@ -18,7 +18,9 @@ Result<const Task*> task_to_enter(const Request& request, const Job& job) {
   std::vector<const Task*> tasks;
   for (const Task& task : job.tasks)
     if (name.empty() || task.name() == name || task.spec->name == name) tasks.push_back(&task);
-  if (tasks.empty()) return fail("the job has no task " + in_quotes(name), "", listing);
+  if (tasks.empty())
+    return fail("the job has no task " + in_quotes(name), "",
+                fmt::format("its first is {}; {}", job.tasks.front().name(), listing));
   const Task& first = *tasks.front();
   std::erase_if(tasks, [&](const Task* task) {
     return shown_state(request.services.logic.cluster(), *task) != TaskState::running ||
@@ -54,7 +56,7 @@ void open_in(const Request& request, const Job& job) {
   // Events are public, and so leave the command out.
   services.logic.log({.at = request.now,
                       .kind = "task.exec",
-                      .actor = request.user.owner.name,
+                      .actor = request.user.actor(),
                       .job = job.record.id,
                       .host = host.name(),
                       .text = (*task)->name() + " runs a command of `wattle exec`"});

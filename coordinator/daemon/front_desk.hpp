@@ -16,12 +16,17 @@ class FrontDesk {
 
   [[nodiscard]] std::vector<platform::Watch> watches() const { return server_.watches(); }
   void serve(Time now);
+  void serve_remote(const RemoteKey& key, const std::string& request,
+                    const std::function<void(std::string)>& send_bytes);
   void set_access(Access access) {
     access_ = std::move(access);
     services_.logic.set_caps(access_.caps());
   }
 
  private:
+  void handle(const User& user, const std::string& request, Time now,
+              const std::function<void(std::string)>& send_bytes);
+
   Services& services_;
   platform::ControlServer server_;
   Access access_;

@@ -66,7 +66,7 @@ Result<PowerChange> power_change_from(const Request& request) {
 }
 
 HostCommands commands_for(const Request& request) {
-  return request.services.logic.hosts(request.user.owner.name, request.now, request.body.value("reason", ""));
+  return request.services.logic.hosts(request.user.actor(), request.now, request.body.value("reason", ""));
 }
 
 void answer_with_host(const Request& request, HostId id, const Result<>& result) {
@@ -91,19 +91,6 @@ void show(const Request& request) {
   if (const Host* host = named_host(request)) {
     request.answer(host_details(request.services.logic, *host, request.user, request.now));
   }
-}
-
-// This machine's name often means nothing on other hosts, or leads to their own loopback.
-std::vector<platform::Address> fallbacks_for(const platform::Address& advertised) {
-  constexpr std::size_t most = 6;
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  std::vector<platform::Address> fallbacks;
-  if (advertised.host != name.data()) return fallbacks;
-  for (std::string& address : platform::outward_addresses())
-    if (fallbacks.size() < most) fallbacks.push_back({std::move(address), advertised.port});
-  if (fallbacks.empty()) fallbacks.push_back({"127.0.0.1", advertised.port});
-  return fallbacks;
 }
 
 // Its secret half is kept nowhere, but can be made again from the coordinator's key.
@@ -190,6 +177,19 @@ void test_power(const Request& request) {
 }
 
 }  // namespace
+
+// This machine's name often means nothing on other hosts, or leads to their own loopback.
+std::vector<platform::Address> fallbacks_for(const platform::Address& advertised) {
+  constexpr std::size_t most = 6;
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  std::vector<platform::Address> fallbacks;
+  if (advertised.host != name.data()) return fallbacks;
+  for (std::string& address : platform::outward_addresses())
+    if (fallbacks.size() < most) fallbacks.push_back({std::move(address), advertised.port});
+  if (fallbacks.empty()) fallbacks.push_back({"127.0.0.1", advertised.port});
+  return fallbacks;
+}
 
 void add_host_commands(Commands& commands) {
   commands["host.list"] = {AccessRole::view, false, list};

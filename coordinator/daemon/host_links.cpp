@@ -1,5 +1,6 @@
 #include "coordinator/daemon/host_links.hpp"
 
+#include "platform/clock.hpp"
 #include "platform/log.hpp"
 
 namespace wattle::coordinator {
@@ -26,7 +27,7 @@ Result<> check_is_not_elsewhere(const Cluster& cluster, const Host& host, const 
 Result<std::uint16_t> HostLinks::listen(const platform::Address& address) {
   for (const Host& host : services_.logic.cluster().hosts) learn_keys(host.record);
   auto server = platform::Server::listen(address, services_.keys, [this](const platform::PublicKey& key) {
-    return speaker_with(key).has_value();
+    return speaker_with(key) || services_.remote_keys.holder_of(platform::to_text(key)) != nullptr;
   });
   if (!server) return fail(server.error());
   return server_.emplace(std::move(*server)).port();
@@ -53,7 +54,8 @@ void HostLinks::serve(Time now) {
 
 void HostLinks::take(const platform::Received& received, Time now) {
   const std::optional<Speaker> speaker = speaker_with(received.sender);
-  if (!speaker) return;
+  if (!speaker || std::holds_alternative<platform::RemoteCall>(received.message))
+    return take_call(received, now);
   const auto refuse = [&](std::string reason) {
     server_->send(received.route, platform::Refusal{std::move(reason)});
   };
@@ -86,6 +88,32 @@ void HostLinks::take(const platform::Received& received, Time now) {
   }
 }
 
+void HostLinks::take_call(const platform::Received& received, Time now) {
+  const std::string sender = platform::to_text(received.sender);
+  const RemoteKey* holder = services_.remote_keys.holder_of(sender);
+  const auto* call = std::get_if<platform::RemoteCall>(&received.message);
+  if (holder == nullptr || call == nullptr) {
+    server_->send(received.route, platform::Refusal{"this key may not send that"});
+    return;
+  }
+  RemoteKey key = *holder;
+  if (key.key == sender && !std::exchange(key.previous_key, {}).empty()) {
+    services_.remote_keys.put(key);
+    services_.logic.log({.at = now,
+                         .kind = "key.retired",
+                         .actor = "key " + key.name,
+                         .text = fmt::format("the key {}'s predecessor no longer works", key.name)});
+  }
+  services_.on_remote_call(
+      key, call->request, [this, route = received.route, id = call->id](const std::string& bytes) {
+        constexpr std::size_t piece = 4 << 20;
+        for (std::size_t at = 0; at < bytes.size(); at += piece)
+          if (!server_->send(route,
+                             platform::RemoteAnswer{id, bytes.substr(at, piece), at + piece < bytes.size()}))
+            return;
+      });
+}
+
 void HostLinks::take_log(HostId host, const platform::Route& route, const platform::LogChunk& chunk) {
   const Cluster& cluster = services_.logic.cluster();
   const platform::LogAck refusal{.attempt = chunk.attempt, .refused = true};
@@ -113,6 +141,7 @@ void HostLinks::take_history(HostId host, const platform::Route& route, const pl
 }
 
 void HostLinks::send(HostId host, const platform::ToAgent& message) {
+  if (!services_.leads(platform::now())) return;
   if (const auto route = routes_.find(host); route != routes_.end()) server_->send(route->second, message);
 }
 

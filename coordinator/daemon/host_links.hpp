@@ -8,8 +8,8 @@
 
 namespace wattle::coordinator {
 
-/// The agents' side of the coordinator. A message speaks for the host whose key it came under, and for no
-/// other.
+/// The coordinator's port, for agents and remote keys. A message speaks for the host whose key it came under,
+/// and for no other.
 class HostLinks {
  public:
   explicit HostLinks(Services& services) : services_(services) {}
@@ -34,6 +34,7 @@ class HostLinks {
 
   [[nodiscard]] std::optional<Speaker> speaker_with(const platform::PublicKey& key) const;
   void take(const platform::Received& received, Time now);
+  void take_call(const platform::Received& received, Time now);
   void take_log(HostId host, const platform::Route& route, const platform::LogChunk& chunk);
   void take_history(HostId host, const platform::Route& route, const platform::HistoryChunk& chunk);
   void note_refusals(Time now);

@@ -34,7 +34,8 @@ Result<> check_stored_dependencies(Services& services, const JobSpec& spec) {
     if (services.logic.cluster().find_job(id) != nullptr) continue;
     const auto stored = read_jobs(services.history, id, 1);
     if (!stored) return fail(stored.error());
-    if (stored->empty() || stored->front().record.id != id) continue;
+    if (stored->empty() || stored->front().record.id != id)
+      return fail(fmt::format("there is no job {} to wait for", number(id)), "", "`wattle jobs` lists them");
     if (auto checked = check_can_await(stored->front(), true); !checked) return checked;
   }
   return {};
@@ -57,14 +58,19 @@ void submit(const Request& request) {
   if (!earlier) return request.refuse(earlier.error());
   std::optional<JobId> id = *earlier;
   if (!id) {
+    if (const auto slow = services.limits.check_rate(request.user, request.now); !slow)
+      return request.refuse(slow.error());
     auto spec =
         platform::parse_job(request.body.at("text").get<std::string>(), request.body.value("file", "job"));
     if (!spec) return request.reject(spec.error());
     if (const auto own = confine_to_submitter(*spec, request.user); !own) return request.refuse(own.error());
+    if (const auto light = services.limits.check_backlog(request.user, *spec); !light)
+      return request.refuse(light.error());
     if (const auto sound = check_stored_dependencies(services, *spec); !sound)
       return request.reject(sound.error());
     const auto submitted = services.logic.submit(std::move(*spec), request.user.owner, key, request.now);
     if (!submitted) return request.reject(submitted.error());
+    services.limits.note(services.logic.cluster().find_job(*submitted)->record);
     id = services.unstored_requests[key] = *submitted;
   }
   request.answer_once_stored([&services, key, id] {
@@ -116,7 +122,7 @@ void environment(const Request& request) {
 void cancel(const Request& request) {
   with_own_job(request, [&](const Job& job) {
     Json result{{"id", number(job.record.id)}, {"already_finished", job.record.ended.has_value()}};
-    request.services.logic.cancel(job.record.id, request.user.owner.name, request.now);
+    request.services.logic.cancel(job.record.id, request.user.actor(), request.now);
     request.answer_once_stored([result = std::move(result)] { return result; });
   });
 }

@@ -48,6 +48,7 @@ Result<> LiveConfig::change_to(const platform::CoordinatorConfig& wanted) {
 
   std::vector<std::string_view> rest;
   if (wanted.state_dir != config_.state_dir) rest.emplace_back("state_dir");
+  if (wanted.store != config_.store) rest.emplace_back("[store]");
   if (wanted.socket != config_.socket) rest.emplace_back("socket");
   if (wanted.listen != config_.listen) rest.emplace_back("listen");
   if (!rest.empty())

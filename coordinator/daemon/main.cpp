@@ -1,10 +1,13 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "coordinator/daemon/access.hpp"
 #include "coordinator/daemon/daemon.hpp"
 #include "coordinator/daemon/grid_series.hpp"
 #include "coordinator/daemon/model_keeper.hpp"
+#include "coordinator/daemon/open_store.hpp"
+#include "coordinator/daemon/store_tools.hpp"
 #include "core/help.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
@@ -23,6 +26,9 @@ struct Flags {
   std::string advertise;
   std::string metrics;
   bool check = false;
+  std::string backup;
+  std::string restore;
+  bool move_store = false;
 };
 
 Result<platform::CoordinatorConfig> read_config(const std::string& flag) {
@@ -52,7 +58,17 @@ Result<platform::CoordinatorConfig> configure(const Flags& flags) {
   config->listen = listen.value_or(config->listen);
   if (config->metrics && config->metrics->port == 0)
     return fail("--metrics: Prometheus cannot scrape port 0", "", "give a port, such as 9743");
-  return config;
+  if (!is_shared(*config)) return config;
+  return platform::check_postgres_url(config->store.url).and_then([&] { return config; });
+}
+
+int work_on_store(const Flags& flags, const platform::CoordinatorConfig& config) {
+  const auto done = flags.move_store       ? move_store(config)
+                    : flags.backup.empty() ? restore_from(config, flags.restore)
+                                           : back_up(config, flags.backup);
+  if (!done) fmt::print(stderr, "{}\n", describe(done.error()));
+  if (done && flags.backup.empty()) fmt::print("the store is in place; start the coordinator\n");
+  return done ? 0 : 1;
 }
 
 int run(int argc, char** argv) {
@@ -67,10 +83,17 @@ int run(int argc, char** argv) {
   app.add_option("--advertise", flags.advertise, "Tell agents to connect here")->type_name("HOST:PORT");
   app.add_option("--metrics", flags.metrics, "Serve Prometheus metrics here, such as 127.0.0.1:9743")
       ->type_name("HOST:PORT");
-  app.add_flag("--check", flags.check, "Test the configuration, and exit");
+  const std::array tasks{
+      app.add_flag("--check", flags.check, "Test the configuration, and exit"),
+      app.add_option("--backup", flags.backup, "Copy the store and its key to this file, and exit")
+          ->type_name("FILE"),
+      app.add_option("--restore", flags.restore, "Fill an empty store from a backup, and exit")
+          ->type_name("FILE"),
+      app.add_flag("--move-store", flags.move_store, "Move the store from SQLite to [store] url, and exit")};
   app.footer(
       "Examples:\n"
       "  wattle-coordinator --advertise head.example:7420 --metrics 127.0.0.1:9743\n"
+      "  wattle-coordinator --backup /srv/backups/wattle.sqlite\n"
       "  wattle-coordinator --check --config coordinator.toml");
   try {
     app.parse(argc, argv);
@@ -78,7 +101,11 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : 2;
   }
 
+  const auto task_count =
+      std::ranges::count_if(tasks, [](const CLI::Option* task) { return task->count() > 0; });
   auto config = configure(flags);
+  if (task_count > 1) config = fail("give only one of --check, --backup, --restore and --move-store");
+  if (config && task_count == 1 && !flags.check) return work_on_store(flags, *config);
   if (const auto models = config.and_then(read_models); !models) config = fail(models.error());
   if (config && flags.check) {
     const auto sound =
@@ -91,8 +118,10 @@ int run(int argc, char** argv) {
     return 2;
   }
   const auto ran = run_daemon(*config, [&] { return configure(flags); });
-  if (!ran) platform::log::error("{}", describe(ran.error()));
-  return ran ? 0 : 1;
+  // A fresh process stands by, so that nothing that this one knew or had begun can outlive its lead.
+  if (ran) ::execvp(argv[0], argv);
+  platform::log::error("{}", ran ? "cannot start afresh: " + errno_text(errno) : describe(ran.error()));
+  return 1;
 }
 
 }  // namespace

@@ -48,6 +48,9 @@ struct Request {
 /// answers.
 void with_own_job(const Request& request, const std::function<void(const Job&)>& use);
 
+/// Further addresses of this machine, for a token or a key's file.
+std::vector<platform::Address> fallbacks_for(const platform::Address& advertised);
+
 struct Command {
   AccessRole least_role = AccessRole::operate;
   bool changes_state = true;
@@ -63,5 +66,6 @@ void add_energy_commands(Commands& commands);
 void add_history_commands(Commands& commands);
 void add_exec_commands(Commands& commands);
 void add_user_commands(Commands& commands);
+void add_key_commands(Commands& commands);
 
 }  // namespace wattle::coordinator

@@ -1,5 +1,6 @@
 #include "coordinator/daemon/switches.hpp"
 
+#include "platform/clock.hpp"
 #include "platform/log.hpp"
 
 namespace wattle::coordinator {
@@ -13,8 +14,13 @@ std::shared_ptr<platform::Switch> Switches::device_of(HostId host, const std::st
 }
 
 void Switches::run(const SwitchOn& call, const std::string& name, std::function<void(Result<>)> done) {
-  calls_.run([device = device_of(call.host, name, call.power_switch)] { return device->power_on(); },
-             std::move(done));
+  calls_.run(
+      [device = device_of(call.host, name, call.power_switch), lease = lease_]() -> Result<> {
+        if (lease && !lease->holds(platform::now()))
+          return fail("the switch is left alone", "this coordinator is not sure that it still leads");
+        return device->power_on();
+      },
+      std::move(done));
 }
 
 void Switches::run(const ReadSwitch& call, const std::string& name, std::function<void(Result<bool>)> done) {

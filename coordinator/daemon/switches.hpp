@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "coordinator/logic/coordinator.hpp"
+#include "platform/sql/postgres.hpp"
 #include "platform/switches/calls.hpp"
 #include "platform/switches/switch.hpp"
 
@@ -13,8 +14,10 @@ namespace wattle::coordinator {
 /// Carries out the state machine's calls to power switches, off the loop's thread.
 class Switches {
  public:
-  Switches(platform::SiteSwitches site, platform::Mailbox& mailbox)
-      : site_(std::move(site)), calls_(mailbox) {}
+  /// With a lease, a host is switched only while that holds.
+  Switches(platform::SiteSwitches site, platform::Mailbox& mailbox,
+           std::shared_ptr<const platform::LeadersLease> lease = {})
+      : site_(std::move(site)), lease_(std::move(lease)), calls_(mailbox) {}
 
   // `done` runs on the loop's thread.
   void run(const SwitchOn& call, const std::string& name, std::function<void(Result<>)> done);
@@ -41,6 +44,7 @@ class Switches {
                                               const PowerSwitch& settings);
 
   platform::SiteSwitches site_;
+  std::shared_ptr<const platform::LeadersLease> lease_;
   std::map<HostId, Known> known_;
   platform::SwitchCalls calls_;
 };

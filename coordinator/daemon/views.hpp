@@ -5,8 +5,8 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "coordinator/daemon/access.hpp"
-#include "coordinator/daemon/store.hpp"
 #include "coordinator/logic/coordinator.hpp"
+#include "coordinator/store/store.hpp"
 
 namespace wattle::coordinator {
 

@@ -16,6 +16,24 @@ namespace {
 
 // The counters run per boot, so the next report makes good whatever a crash forgot.
 constexpr Duration energy_save_period = 1min;
+constexpr Duration longest_in_transit = 5min;
+// Far past any clock, and far from overflowing.
+constexpr std::uint64_t highest_epoch = std::uint64_t{1} << 62;
+
+// The host has heard from a coordinator that this store does not remember, and whose clock was ahead. It
+// would ignore this one until then. A deposed leader gains nothing by it, since it can store nothing.
+void outrank(Cluster& cluster, const Host& host, std::uint64_t epoch, Time now) {
+  if (epoch <= cluster.counters.epoch || epoch >= highest_epoch) return;
+  cluster.counters.epoch = epoch + 1;
+  cluster.log(host, now, "coordinator.epoch_raised",
+              "has heard from a later coordinator than the store knows of");
+}
+
+// Generations are not stored, so a report from before this coordinator may be older than what the store
+// knows.
+bool may_be_outdated(const Cluster& cluster, const HostReport& report) {
+  return report.stamp.epoch != cluster.counters.epoch;
+}
 
 void note_draw(Cluster& cluster, Host& host, const HostReport& report) {
   const std::optional<HostEnergy>& before = host.record.energy;
@@ -67,7 +85,8 @@ void apply_facts(Cluster& cluster, Host& host, const HostReport& report, Time no
     cluster.changed(host);
   }
   host.relay_trouble = report.relay_trouble;
-  if (report.energy) record.energy = report.energy;
+  const bool goes_back = report.energy && record.energy && report.energy->metered < record.energy->metered;
+  if (report.energy && !(goes_back && may_be_outdated(cluster, report))) record.energy = report.energy;
   if (report.energy && now - host.saved_at >= energy_save_period) {
     host.saved_at = now;
     cluster.changed_energy(host);
@@ -213,7 +232,8 @@ void apply_attempts(Cluster& cluster, Host& host, const HostReport& report, Time
   host.strays = strays;
   if (std::exchange(host.attempts_reported, report.attempts.size()) > 0 && report.attempts.empty())
     cluster.power_changed.insert(host.id());
-  if (accounted_for < host.attempts.size()) end_unreported(cluster, host, report, now);
+  if (accounted_for < host.attempts.size() && !may_be_outdated(cluster, report))
+    end_unreported(cluster, host, report, now);
 }
 
 }  // namespace
@@ -230,17 +250,20 @@ bool accept_report(Cluster& cluster, Host& host, const HostReport& report, Time 
     }
     return false;
   }
-  // An agent that lost its state may count its boots from lower down, so silence or a new key lets any boot
-  // in.
   const bool newer =
       std::tie(report.stamp.boot, report.stamp.generation) > std::tie(host.record.boot, host.generation);
-  const bool silent =
-      cluster.settings.heartbeat > Duration::zero() && now - host.heard >= cluster.settings.silence();
-  return newer || ((silent || has_new_key(host.record)) && report.stamp.boot != host.record.boot);
+  // An agent that lost its state, and whose clock was set back, counts its boots from lower down. So does a
+  // late report of one that has ended, and that would count its energy again and disown its successor's
+  // tasks.
+  const PowerRecord& power = host.record.power;
+  const bool long_silent = (host.silence_noted || power.state != PowerState::on) &&
+                           now - std::max(host.heard, power.since) >= longest_in_transit;
+  return newer || ((long_silent || has_new_key(host.record)) && report.stamp.boot != host.record.boot);
 }
 
 void apply_report(Cluster& cluster, Host& host, const HostReport& report, Time now) {
   note_draw(cluster, host, report);
+  outrank(cluster, host, report.stamp.epoch, now);
   host.heard = now;
   host.clock_ahead = report.sent - now;
   host.generation = report.stamp.generation;

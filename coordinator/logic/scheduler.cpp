@@ -128,7 +128,9 @@ Time start_by(const Cluster& cluster, const Unit& unit, Time now) {
 Proposal ask(PlacementPolicy& policy, Cluster& cluster, TaskId first, const Waiting& waiting, bool contested,
              Time now) {
   PlacementView view{cluster.hosts, cluster.settings, now, *waiting.first_offered, cluster.random};
-  if (cluster.has_seen_fits) view.curves = comparable_scope(cluster.hosts);
+  // It takes a pass over all hosts, which the planner makes in its own survey.
+  if (cluster.has_seen_fits && cluster.settings.placement != "planner")
+    view.curves = comparable_scope(cluster.hosts);
   if (!cluster.traffic.empty()) view.pull = Pull(cluster, cluster.job(first.job), waiting.unit, now);
   view.latest_start = start_by(cluster, waiting.unit, now);
   view.cluster = &cluster;
@@ -187,8 +189,10 @@ void Scheduler::take_turns(Cluster& cluster, const std::set<HostId>& changed, Ti
   earmarks_.serve(turn);
   hurry(cluster, changed, now);
   const bool admitted = lanes_.admit(cluster, now);
+  // Room only shrinks meanwhile, so an old figure costs at most one vain offer for each size.
+  const auto at_first = changed.size() > 1000 ? std::optional(most_room(cluster, changed)) : std::nullopt;
   lanes_.offer(
-      cluster, now, [&] { return most_room(cluster, changed); },
+      cluster, now, [&] { return at_first ? *at_first : most_room(cluster, changed); },
       [&](TaskId first, Waiting& waiting) { return offer(cluster, first, waiting, now); });
   call_up(cluster, now);
   earmarks_.review(turn);

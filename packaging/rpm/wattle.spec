@@ -61,6 +61,7 @@ BuildRequires:  protobuf-compiler
 BuildRequires:  protobuf-devel
 BuildRequires:  protobuf-lite-devel
 BuildRequires:  spdlog-devel
+BuildRequires:  libpq-devel
 BuildRequires:  sqlite-devel
 BuildRequires:  systemd-devel
 BuildRequires:  systemd-rpm-macros

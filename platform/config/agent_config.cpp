@@ -34,6 +34,20 @@ void check_size(const TomlTable& table, const AgentConfig::Host& host) {
   table.require("memory", "\"4GiB\"");
 }
 
+AgentConfig::Cluster read_cluster(const TomlTable& table, const fs::path& folder) {
+  AgentConfig::Cluster cluster{read_path(table, "token_file", folder),
+                               table.parsed("coordinator", parse_address)};
+  for (const std::string& text : table.list("coordinators").value_or(Strings{})) {
+    if (const auto address = parse_address(text))
+      cluster.coordinators.push_back(*address);
+    else
+      table.fault("coordinators", address.error());
+  }
+  if (cluster.coordinator && !cluster.coordinators.empty())
+    table.fault("coordinators", "coordinator names one already", "list it with the others");
+  return cluster;
+}
+
 AgentConfig::Host read_host(const TomlTable& table) {
   AgentConfig::Host host;
   host.cores = table.cores("cores");
@@ -156,8 +170,7 @@ Result<AgentConfig> parse_agent_config(const TomlFile& file, const fs::path& fol
   config.state_dir = read_path(root, "state_dir", folder);
   config.metrics = root.parsed("metrics", parse_address);
 
-  const TomlTable cluster = root.table("cluster");
-  config.cluster = {read_path(cluster, "token_file", folder), cluster.parsed("coordinator", parse_address)};
+  config.cluster = read_cluster(root.table("cluster"), folder);
   config.host = read_host(root.table("host"));
 
   const TomlTable engine = root.table("engine");

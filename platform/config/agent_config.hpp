@@ -19,6 +19,7 @@ struct AgentConfig {
   struct Cluster {
     std::optional<std::filesystem::path> token_file;
     std::optional<Address> coordinator;  ///< In place of the token's.
+    std::vector<Address> coordinators;   ///< Likewise, where several share a store.
 
     bool operator==(const Cluster&) const = default;
   };

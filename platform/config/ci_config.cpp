@@ -75,6 +75,9 @@ CiConfig::Pool read_pool(const TomlTable& table) {
       .tags = table.list("tags").value_or(Strings{}),
       .untagged = table.boolean("untagged").value_or(false),
       .jobs_per_host = static_cast<std::uint32_t>(table.integer("jobs_per_host", 1, 10'000).value_or(1))};
+  for (const std::string& tag : pool.tags)
+    if (tag.find(',') != std::string::npos)
+      table.fault("tags", in_quotes(tag) + " holds a comma", "quote each tag by itself");
   if (pool.tags.empty() && !pool.untagged)
     table.fault("tags", "the pool would take no job", "give its runners' tags, or untagged = true");
   return pool;

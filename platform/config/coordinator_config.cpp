@@ -29,6 +29,16 @@ Result<std::string> parse_series(std::string_view text) {
   return std::string(text);
 }
 
+void read_store(const TomlTable& table, CoordinatorConfig::Store& store) {
+  store.url = table.text("url").value_or("");
+  if (table.has("url") && !store.url.starts_with("postgresql://") && !store.url.starts_with("postgres://"))
+    table.fault("url", "it is not PostgreSQL's",
+                R"(write it like "postgresql://wattle@db.example/wattle", or leave it out for SQLite)");
+  read_path(table, "password_file", store.password_file);
+  store.keep_jobs = table.integer("keep_jobs", 100, INT64_MAX).value_or(store.keep_jobs);
+  store.keep_events = table.integer("keep_events", 1000, INT64_MAX).value_or(store.keep_events);
+}
+
 Cap read_cap(const TomlTable& table) {
   constexpr std::int64_t most = 1'000'000'000;
   const auto user = table.text("user");
@@ -75,6 +85,8 @@ Result<CoordinatorConfig> read_coordinator_config(const TomlFile& file) {
   config.metrics = root.parsed("metrics", parse_address);
   if (config.metrics && config.metrics->port == 0)
     root.fault("metrics", "Prometheus cannot scrape port 0", "give a port, such as 9743");
+
+  read_store(root.table("store"), config.store);
 
   const TomlTable access = root.table("access");
   config.operator_group = access.text("operator_group").value_or("");

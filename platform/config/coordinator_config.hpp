@@ -21,6 +21,15 @@ struct CoordinatorConfig {
   std::filesystem::path socket = default_control_socket;
   Address listen{"0.0.0.0", 7420};
   std::optional<Address> advertise;  ///< What tokens tell agents; by default this machine's name.
+  struct Store {
+    std::string url;  ///< Empty is SQLite, in `state_dir`.
+    std::filesystem::path password_file;
+    std::int64_t keep_jobs = 1'000'000;
+    std::int64_t keep_events = 1'000'000;
+
+    bool operator==(const Store&) const = default;
+  };
+  Store store;
   std::string operator_group;
   std::string submit_group;
   std::string any_user_group;

@@ -31,6 +31,8 @@ Result<Mount> parse_mount(std::string_view text) {
   if (parts.size() < 2 || parts.size() > 3) return refuse({});
   const auto source = clean_path(parts[0]);
   const auto target = clean_path(parts[1]);
+  if (!source && parts[0].starts_with('.'))
+    return refuse("its source is relative; in a shell, start it with $PWD");
   if (!source || !target) return refuse("both paths must start with \"/\" and hold no \"..\"");
   if (*target == "/") return refuse("it would cover the container's root");
   const std::string mode = parts.size() == 3 ? lower_case(parts[2]) : "rw";

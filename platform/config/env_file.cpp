@@ -1,6 +1,7 @@
 #include "platform/config/env_file.hpp"
 
 #include <fmt/core.h>
+#include <iconv.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -15,6 +16,20 @@ bool is_variable(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '_' || letter == '.' || letter == '-';
   });
+}
+
+bool is_utf8(std::string_view text) {
+  iconv_t converter = iconv_open("UTF-32LE", "UTF-8");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) return true;
+  std::string from(text);
+  std::string to(text.size() * 4, '\0');
+  char* in = from.data();
+  char* out = to.data();
+  std::size_t in_left = from.size();
+  std::size_t out_left = to.size();
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  return in_left == 0;
 }
 
 std::vector<std::string_view> lines_of(std::string_view text) {
@@ -41,6 +56,9 @@ Result<Labels> parse_env_file(std::string_view text, std::string_view name) {
       return fail(fmt::format("{}:{}: this line is not NAME=VALUE", printable(name), line_number), "",
                   "write each variable on one line, with no blank before the =, and start a comment with #");
     }
+    if (!is_utf8(line))
+      return fail(fmt::format("{}:{}: this line is not UTF-8", printable(name), line_number), "",
+                  "save the file as UTF-8");
     if (equals != line.npos) {
       env[std::string(variable)] = line.substr(equals + 1);
     } else if (const char* value = std::getenv(std::string(variable).c_str())) {

@@ -272,7 +272,8 @@ void read_turn(const TomlTable& root, JobSpec& job) {
   job.after_any = read_awaited(root, "after_any");
   job.max_parallel = root.integer("max_parallel", 1, max_tasks_per_job);
   if (job.max_parallel && job.kind == JobKind::service)
-    root.fault("max_parallel", "a service's tasks never end, so the rest would never start", "lower count");
+    root.fault("max_parallel", "a service's tasks never end, so the rest would never start",
+               "let all of them run at once");
   if (job.max_parallel && !job.links.empty())
     root.fault("max_parallel", "linked tasks start together", "remove it, or the links");
 }

@@ -103,6 +103,8 @@ std::string syntax_cure(std::string_view text, const toml::parse_error& error) {
   const auto has = [](std::string_view whole, std::string_view part) {
     return whole.find(part) != std::string_view::npos;
   };
+  if (text.starts_with("#!"))
+    return "this is a script: run it with `wattle run IMAGE`, or name it as a job file's command";
   if (has(error.description(), "utf-8") || has(text, std::string_view("\0", 1)))
     return "save the file as UTF-8 text";
   if (has(error.description(), "after '\\r'")) return "save the file with LF or CRLF line ends";
@@ -143,7 +145,13 @@ std::nullopt_t mismatch(const TomlTable& table, std::string_view key, const toml
 
 std::string suggestion(std::string_view word, std::span<const std::string_view> known,
                        std::string_view lead) {
-  if (const std::string_view meant = nearest(word, known); !meant.empty())
+  // What other tools call it. The nearest spelling of "cpus" would be "gpus".
+  static const std::map<std::string_view, std::string_view> synonyms{
+      {"cpus", "cores"},  {"cpu", "cores"},       {"max_cpus", "max_cores"}, {"volumes", "mounts"},
+      {"array", "count"}, {"environment", "env"}, {"replicas", "count"}};
+  const auto synonym = synonyms.find(word);
+  if (const std::string_view meant = nearest(synonym == synonyms.end() ? word : synonym->second, known);
+      !meant.empty())
     return fmt::format("did you mean \"{}\"?", meant);
   return known.empty() ? "remove it" : fmt::format("{} {}", lead, fmt::join(known, ", "));
 }
@@ -362,8 +370,11 @@ Result<> TomlFile::finish() const {
     const std::vector<std::string_view> known(table.asked.begin(), table.asked.end());
     for (const auto& [key, value] : *table.table) {
       if (table.asked.contains(key.str())) continue;
-      const std::string cure =
+      std::string cure =
           ++unknown <= most_faults_shown ? suggestion(key.str(), known, "the keys here are") : "remove it";
+      if (document_->opened.front().asked.contains(key.str()) && !value.is_table() &&
+          !value.is_array_of_tables())
+        cure = "move it to the top, above the first [table]";
       faults.push_back(
           {key.source().begin.line,
            fmt::format("unknown key {}; {}", in_quotes(table.prefix + std::string(key.str())), cure)});

@@ -14,8 +14,6 @@
 
 #include "core/error.hpp"
 
-struct sqlite3_stmt;
-
 namespace wattle::platform {
 
 struct Blob {
@@ -40,21 +38,24 @@ struct SqlValue {
 
   std::variant<std::monostate, std::int64_t, double, std::string_view, Blob> value;
 };
-using SqlValues = std::initializer_list<SqlValue>;
+
+/// It borrows them, so it is only ever a parameter.
+struct SqlValues : std::span<const SqlValue> {
+  SqlValues() = default;
+  SqlValues(std::initializer_list<SqlValue> values) : span(std::data(values), values.size()) {}
+  SqlValues(const std::vector<SqlValue>& values) : span(values) {}
+};
 
 /// Columns count from 0.
 class Row {
  public:
-  explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
+  virtual ~Row() = default;
 
-  [[nodiscard]] bool is_null(int column) const;
-  [[nodiscard]] std::int64_t integer(int column) const;
-  [[nodiscard]] double real(int column) const;
+  [[nodiscard]] virtual bool is_null(int column) const = 0;
+  [[nodiscard]] virtual std::int64_t integer(int column) const = 0;
+  [[nodiscard]] virtual double real(int column) const = 0;
   /// The bytes of a text or a blob.
-  [[nodiscard]] std::string text(int column) const;
-
- private:
-  sqlite3_stmt* statement_;
+  [[nodiscard]] virtual std::string text(int column) const = 0;
 };
 
 struct Schema {
@@ -64,13 +65,18 @@ struct Schema {
   std::vector<std::string_view> migrations;
 };
 
-/// A SQLite file whose commits survive a power cut. One thread uses it at a time.
+class SqlConnection;
+
+/// A SQLite file, or a PostgreSQL database (postgres.hpp), whose commits survive a power cut. One thread uses
+/// it at a time.
 class Database {
  public:
   /// Makes or upgrades the file, with mode 0600. A newer or a foreign file is refused, and left as it is.
   static Result<Database> open(const std::filesystem::path& path, const Schema& schema);
   /// Changes and creates nothing, and may run beside a writer. The file must be at the schema's last version.
   static Result<Database> open_to_read(const std::filesystem::path& path, const Schema& schema);
+  static Result<Database> in_memory(const Schema& schema);
+  explicit Database(std::unique_ptr<SqlConnection> connection);
   Database(Database&& other) noexcept;
   Database& operator=(Database&& other) noexcept;
   ~Database();
@@ -79,14 +85,18 @@ class Database {
   Result<> execute(std::string_view sql, SqlValues values = {});
   /// Stops at the first error that `each` returns.
   Result<> query(std::string_view sql, SqlValues values, const std::function<Result<>(const Row&)>& each);
+  /// The one number that a query gives.
+  Result<std::int64_t> number(std::string_view sql, SqlValues values = {});
+  /// Adds a whole row, in place of any with its primary key.
+  Result<> put(std::string_view table, SqlValues values);
 
   /// Commits all that `body` did, or none of it.
   Result<> transaction(const std::function<Result<>()>& body);
+  /// All that `body` reads is of one moment, and no writer waits for it.
+  Result<> snapshot(const std::function<Result<>()>& body);
 
  private:
-  struct Impl;
-  explicit Database(std::unique_ptr<Impl> impl);
-  std::unique_ptr<Impl> impl_;
+  std::unique_ptr<SqlConnection> connection_;
 };
 
 }  // namespace wattle::platform

@@ -60,10 +60,14 @@ std::optional<KeyPair> parse_secret(std::string_view text) {
   return secret ? std::optional(KeyPair::from_secret(*secret)) : std::nullopt;
 }
 
+Result<void> write_key_file(const std::filesystem::path& path, const KeyPair& keys) {
+  return write_versioned_file(path, key_file, {secret_to_text(keys)});
+}
+
 Result<KeyPair> load_or_make_key_file(const std::filesystem::path& path) {
   if (!may_exist(path)) {
     const KeyPair keys = KeyPair::generate();
-    return write_versioned_file(path, key_file, {secret_to_text(keys)}).map([&] { return keys; });
+    return write_key_file(path, keys).map([&] { return keys; });
   }
   const auto lines = read_versioned_file(path, key_file);
   if (!lines) return fail(lines.error());

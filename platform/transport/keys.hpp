@@ -45,6 +45,7 @@ std::optional<KeyPair> parse_secret(std::string_view text);
 
 /// Reads the key file, or makes one with mode 0600 if there is none. A damaged one is never replaced.
 Result<KeyPair> load_or_make_key_file(const std::filesystem::path& path);
+Result<> write_key_file(const std::filesystem::path& path, const KeyPair& keys);
 
 enum class ClusterId : std::uint64_t {};
 ClusterId cluster_id(const PublicKey& coordinator);

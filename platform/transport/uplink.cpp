@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
+
 #include "platform/clock.hpp"
 #include "platform/transport/connection.hpp"
 #include "platform/transport/identity.hpp"
@@ -19,11 +21,12 @@ struct Destination {
   KeyPair own_keys;
   std::string own_name;
 
-  static Result<Destination> read(const UplinkOptions& options) {
+  static Result<Destination> read(const UplinkOptions& options, std::size_t place) {
     return read_identity(options.state_folder).map([&](const Identity& identity) {
       const JoinToken& token = identity.token;
-      return Destination{options.coordinator.value_or(token.coordinator), token.coordinator_key,
-                         identity.keys, token.host_name};
+      return Destination{options.coordinators.empty() ? options.coordinator.value_or(token.coordinator)
+                                                      : options.coordinators.at(place),
+                         token.coordinator_key, identity.keys, token.host_name};
     });
   }
   bool operator==(const Destination&) const = default;
@@ -61,11 +64,111 @@ class Connection : public Dialer {
   }
 };
 
+/// What an uplink and its channels have in common.
+struct Shared {
+  zmq::context_t context;
+  UplinkOptions options;
+  std::atomic<std::size_t> leader = 0;  ///< Its place among the coordinators.
+};
+
+/// The uplink's connection to one coordinator.
+struct Line {
+  Shared* shared = nullptr;
+  Destination destination;
+  std::unique_ptr<Connection> connection;  ///< Null if it could not be made; then it is tried again.
+
+  std::string newest_report;
+  bool must_send = false;
+  Time answer_due = never;
+  bool was_connected = false;   ///< This socket, before now.
+  bool cause_is_known = false;  ///< This socket has shown why no answer comes.
+  std::optional<Error> trouble;
+  std::vector<ExecRequest> exec_requests;
+
+  [[nodiscard]] bool has_message() const { return !newest_report.empty(); }
+
+  void blame(std::string cause, std::string cure) {
+    trouble = Error{destination.what(), std::move(cause), std::move(cure)};
+    cause_is_known = true;
+  }
+
+  void connect(Time now) {
+    connection.reset();
+    was_connected = cause_is_known = false;
+    auto opened = Connection::open(shared->context, destination);
+    if (opened)
+      connection = std::move(*opened);
+    else
+      blame(opened.error().cause, {});
+    must_send = has_message();
+    answer_due = must_send || !connection ? now + shared->options.patience : never;
+  }
+
+  void ask(Time now) {
+    must_send = has_message();
+    if (must_send) answer_due = std::min(answer_due, now + shared->options.patience);
+  }
+
+  void flush() {
+    if (!must_send || !connection) return;
+    must_send = !connection->send(newest_report);
+  }
+
+  void on_handshake(Handshake handshake, Time now) {
+    if (handshake == Handshake::cut) return;
+    if (handshake == Handshake::admitted) {
+      // A coordinator cannot reach a new connection until it has heard from it.
+      if (std::exchange(was_connected, true)) ask(now);
+      return;
+    }
+    constexpr const char* cure = "join again, with a token from `wattle host add NAME --rejoin`";
+    if (handshake == Handshake::handshake_failed)
+      blame("the handshake fails, so it may have another key than when this host joined",
+            fmt::format("check the address; if the coordinator lost its key, {}", cure));
+    else
+      blame("it refuses this host's key: the host was removed, or the coordinator lost its store", cure);
+    answer_due = std::min(answer_due, now + shared->options.patience);
+  }
+
+  void on_message(Result<ToAgent>& message, Time now, std::vector<HostOrders>& orders) {
+    if (!message) return blame(describe(message.error()), {});
+    if (const auto* refusal = std::get_if<Refusal>(&*message))
+      return blame("it says: " + refusal->reason, {});
+    if (auto* request = std::get_if<ExecRequest>(&*message)) exec_requests.push_back(std::move(*request));
+    auto* given = std::get_if<HostOrders>(&*message);
+    if (given == nullptr) return;
+    orders.push_back(std::move(*given));
+    trouble.reset();
+    cause_is_known = false;
+    answer_due = must_send ? now + shared->options.patience : never;
+  }
+
+  std::vector<HostOrders> receive(Time now) {
+    std::vector<HostOrders> orders;
+    if (connection) read(now, orders);
+    if (now >= answer_due) {
+      if (!cause_is_known)
+        blame("it does not answer", "check that it runs, and that this host can reach that address and port");
+      connect(now);
+    }
+    flush();
+    return orders;
+  }
+
+  void read(Time now, std::vector<HostOrders>& orders) {
+    while (const auto handshake = connection->next_event()) on_handshake(*handshake, now);
+    for (int count = 0; count < most_per_batch && connection; ++count) {
+      auto message = connection->receive(cluster_id(destination.key));
+      if (!message) break;
+      on_message(*message, now, orders);
+    }
+  }
+};
+
 }  // namespace
 
 struct LogChannel::Impl {
-  std::shared_ptr<zmq::context_t> context;
-  UplinkOptions options;
+  std::shared_ptr<Shared> shared;
   Destination destination;
   std::unique_ptr<Connection> connection;
   bool refused = false;
@@ -73,12 +176,12 @@ struct LogChannel::Impl {
   template <class Ack>
   Result<Ack> ask(const ToCoordinator& chunk, Duration patience, const auto& answers_it) {
     refused = false;
-    const auto current = Destination::read(options);
+    const auto current = Destination::read(shared->options, shared->leader);
     if (!current || *current != destination) connection.reset();
     if (!current) return fail(current.error());
     if (!connection) {
       destination = *current;
-      auto opened = Connection::open(*context, destination);
+      auto opened = Connection::open(shared->context, destination);
       if (!opened) return fail(opened.error());
       connection = std::move(*opened);
     }
@@ -120,7 +223,7 @@ Result<LogAck> LogChannel::send(const LogChunk& chunk, Duration patience) {
 }
 
 Result<HistoryAck> LogChannel::send_history(HistoryChunk chunk, Duration patience) {
-  chunk.hardware_id = impl_->options.hardware_id;
+  chunk.hardware_id = impl_->shared->options.hardware_id;
   const StreamId stream = chunk.stream;
   return impl_->ask<HistoryAck>(std::move(chunk), patience,
                                 [&](const HistoryAck& ack) { return ack.stream == stream; });
@@ -133,151 +236,90 @@ Result<ExecInput> LogChannel::send_output(const ExecOutput& output, Duration pat
 
 bool LogChannel::was_refused() const { return impl_->refused; }
 
-LogChannel LogChannel::another() const {
-  return LogChannel(std::make_unique<Impl>(Impl{impl_->context, impl_->options}));
-}
+LogChannel LogChannel::another() const { return LogChannel(std::make_unique<Impl>(Impl{impl_->shared})); }
 
 struct Uplink::Impl {
-  std::shared_ptr<zmq::context_t> context = std::make_shared<zmq::context_t>();
-  UplinkOptions options;
-  Destination destination;
+  std::shared_ptr<Shared> shared = std::make_shared<Shared>();
+  std::vector<Line> lines;
   ClusterId cluster{};
-  std::unique_ptr<Connection> connection;  ///< Null if it could not be made; then it is tried again.
+  std::uint64_t highest_epoch = 0;
 
-  std::string newest_report;
-  bool must_send = false;
-  Time answer_due = never;
-  bool was_connected = false;   ///< This socket, before now.
-  bool cause_is_known = false;  ///< This socket has shown why no answer comes.
-  std::optional<Error> trouble;
-  std::vector<ExecRequest> exec_requests;
-
-  [[nodiscard]] bool has_message() const { return !newest_report.empty(); }
-
-  void blame(std::string cause, std::string cure) {
-    trouble = Error{destination.what(), std::move(cause), std::move(cure)};
-    cause_is_known = true;
-  }
-
-  void connect(Time now) {
-    connection.reset();
-    was_connected = cause_is_known = false;
-    auto opened = Connection::open(*context, destination);
-    if (opened)
-      connection = std::move(*opened);
-    else
-      blame(opened.error().cause, {});
-    must_send = has_message();
-    answer_due = must_send || !connection ? now + options.patience : never;
-  }
-
-  void ask(Time now) {
-    must_send = has_message();
-    if (must_send) answer_due = std::min(answer_due, now + options.patience);
-  }
-
-  void flush() {
-    if (!must_send || !connection) return;
-    must_send = !connection->send(newest_report);
-  }
-
-  void on_handshake(Handshake handshake, Time now) {
-    if (handshake == Handshake::cut) return;
-    if (handshake == Handshake::admitted) {
-      // A coordinator cannot reach a new connection until it has heard from it.
-      if (std::exchange(was_connected, true)) ask(now);
-      return;
-    }
-    constexpr const char* cure = "join again, with a token from `wattle host add NAME --rejoin`";
-    if (handshake == Handshake::handshake_failed)
-      blame("the handshake fails, so it may have another key than when this host joined",
-            fmt::format("check the address; if the coordinator lost its key, {}", cure));
-    else
-      blame("it refuses this host's key: the host was removed, or the coordinator lost its store", cure);
-    answer_due = std::min(answer_due, now + options.patience);
-  }
-
-  void on_message(Result<ToAgent>& message, Time now, std::vector<HostOrders>& orders) {
-    if (!message) return blame(describe(message.error()), {});
-    if (const auto* refusal = std::get_if<Refusal>(&*message))
-      return blame("it says: " + refusal->reason, {});
-    if (auto* request = std::get_if<ExecRequest>(&*message)) exec_requests.push_back(std::move(*request));
-    auto* given = std::get_if<HostOrders>(&*message);
-    if (given == nullptr) return;
-    orders.push_back(std::move(*given));
-    trouble.reset();
-    cause_is_known = false;
-    answer_due = must_send ? now + options.patience : never;
-  }
-
-  void read(Time now, std::vector<HostOrders>& orders) {
-    while (const auto handshake = connection->next_event()) on_handshake(*handshake, now);
-    for (int count = 0; count < most_per_batch && connection; ++count) {
-      auto message = connection->receive(cluster);
-      if (!message) break;
-      on_message(*message, now, orders);
-    }
-  }
+  Line& leader() { return lines[shared->leader]; }
 };
 
 Uplink::Uplink(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 Uplink::Uplink(Uplink&& other) noexcept = default;
 
 Uplink::~Uplink() {
-  if (!impl_ || !impl_->connection) return;
+  if (!impl_ || !impl_->leader().connection) return;
+  Line& line = impl_->leader();
   // libzmq frees its queue of one on another thread, so the last report may have to wait its turn.
   const Time deadline = now() + std::chrono::milliseconds(farewell_ms);
-  for (impl_->flush(); impl_->must_send && impl_->was_connected && now() < deadline; impl_->flush()) {
-    std::array writable{Watch{.socket = watches().front().socket, .read = false, .write = true}};
+  for (line.flush(); line.must_send && line.was_connected && now() < deadline; line.flush()) {
+    std::array writable{Watch{.socket = line.connection->socket().handle(), .read = false, .write = true}};
     poll(writable, deadline);
   }
-  impl_->connection->linger();
+  line.connection->linger();
 }
 
 Result<Uplink> Uplink::open(const UplinkOptions& options) {
-  const auto destination = Destination::read(options);
-  if (!destination) return fail(destination.error());
   auto impl = std::make_unique<Impl>();
-  impl->options = options;
-  impl->destination = *destination;
-  impl->cluster = cluster_id(impl->destination.key);
-  impl->connect(now());
-  if (impl->trouble) return fail(*impl->trouble);
+  impl->shared->options = options;
+  for (std::size_t place = 0; place < std::max<std::size_t>(options.coordinators.size(), 1); ++place) {
+    const auto destination = Destination::read(options, place);
+    if (!destination) return fail(destination.error());
+    impl->cluster = cluster_id(destination->key);
+    Line& line = impl->lines.emplace_back(Line{impl->shared.get(), *destination});
+    line.connect(now());
+    if (line.trouble) return fail(*line.trouble);
+  }
   return Uplink(std::move(impl));
 }
 
-const std::string& Uplink::host_name() const { return impl_->destination.own_name; }
-const Address& Uplink::coordinator() const { return impl_->destination.address; }
-const std::optional<Error>& Uplink::trouble() const { return impl_->trouble; }
-Time Uplink::next_wake() const { return impl_->answer_due; }
+const std::string& Uplink::host_name() const { return impl_->leader().destination.own_name; }
+const Address& Uplink::coordinator() const { return impl_->leader().destination.address; }
+const std::optional<Error>& Uplink::trouble() const { return impl_->leader().trouble; }
+Time Uplink::next_wake() const {
+  return std::ranges::min_element(impl_->lines, {}, &Line::answer_due)->answer_due;
+}
 
 std::vector<Watch> Uplink::watches() const {
-  return impl_->connection ? impl_->connection->watches(impl_->must_send) : std::vector<Watch>(2);
+  std::vector<Watch> watches;
+  for (const Line& line : impl_->lines)
+    if (line.connection)
+      std::ranges::copy(line.connection->watches(line.must_send), std::back_inserter(watches));
+  return watches;
 }
 
 void Uplink::send(const HostReport& report, Time now) {
-  impl_->newest_report = encode(report, impl_->cluster);
-  impl_->ask(now);
-  impl_->flush();
+  const std::string bytes = encode(report, impl_->cluster);
+  for (Line& line : impl_->lines) {
+    line.newest_report = bytes;
+    line.ask(now);
+    line.flush();
+  }
 }
 
 std::vector<HostOrders> Uplink::receive(Time now) {
-  std::vector<HostOrders> orders;
-  if (impl_->connection) impl_->read(now, orders);
-  if (now >= impl_->answer_due) {
-    if (!impl_->cause_is_known)
-      impl_->blame("it does not answer",
-                   "check that it runs, and that this host can reach that address and port");
-    impl_->connect(now);
+  std::vector<HostOrders> all;
+  for (std::size_t place = 0; place < impl_->lines.size(); ++place) {
+    for (HostOrders& orders : impl_->lines[place].receive(now)) {
+      // The state machine drops a deposed leader's orders by the same epoch.
+      if (orders.stamp.epoch >= impl_->highest_epoch) impl_->shared->leader = place;
+      impl_->highest_epoch = std::max(impl_->highest_epoch, orders.stamp.epoch);
+      all.push_back(std::move(orders));
+    }
+    if (place != impl_->shared->leader) impl_->lines[place].exec_requests.clear();
   }
-  impl_->flush();
-  return orders;
+  return all;
 }
 
-std::vector<ExecRequest> Uplink::take_exec_requests() { return std::exchange(impl_->exec_requests, {}); }
+std::vector<ExecRequest> Uplink::take_exec_requests() {
+  return std::exchange(impl_->leader().exec_requests, {});
+}
 
 LogChannel Uplink::log_channel() const {
-  return LogChannel(std::make_unique<LogChannel::Impl>(LogChannel::Impl{impl_->context, impl_->options}));
+  return LogChannel(std::make_unique<LogChannel::Impl>(LogChannel::Impl{impl_->shared}));
 }
 
 }  // namespace wattle::platform

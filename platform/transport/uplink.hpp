@@ -17,6 +17,8 @@ struct UplinkOptions {
   std::optional<Address> coordinator;  ///< In place of the identity's, if the coordinator has moved.
   std::string hardware_id;
   Duration patience = 5s;  ///< After this long without an answer, it connects afresh.
+  /// Likewise in its place. Only the one that leads listens, so each is dialled at all times.
+  std::vector<Address> coordinators;
 };
 
 /// A connection for logs, history or `exec`, so that they never delay a report. One thread uses it at a time.

@@ -270,6 +270,18 @@ ExecInput open(const pb::ExecInput& in, Inspector& check) {
           size(in.rows()),         size(in.columns()), in.closed()};
 }
 
+void enclose(const RemoteCall& call, pb::Envelope& envelope) {
+  envelope.mutable_remote_call()->set_id(call.id);
+  envelope.mutable_remote_call()->set_request(call.request);
+}
+
+void enclose(const RemoteAnswer& answer, pb::Envelope& envelope) {
+  pb::RemoteAnswer& out = *envelope.mutable_remote_answer();
+  out.set_id(answer.id);
+  out.set_content(answer.bytes);
+  out.set_more(answer.more);
+}
+
 void enclose(const Enrolled& /*empty*/, pb::Envelope& envelope) { envelope.mutable_enrolled(); }
 
 void enclose(const Refusal& refusal, pb::Envelope& envelope) {
@@ -323,6 +335,8 @@ Result<ToCoordinator> decode_to_coordinator(std::string_view bytes, ClusterId cl
   if (envelope->has_log_chunk()) return checked<ToCoordinator>(envelope->log_chunk());
   if (envelope->has_history_chunk()) return checked<ToCoordinator>(envelope->history_chunk());
   if (envelope->has_exec_output()) return checked<ToCoordinator>(envelope->exec_output());
+  if (const pb::RemoteCall& call = envelope->remote_call(); envelope->has_remote_call())
+    return RemoteCall{call.id(), call.request()};
   return unexpected_kind();
 }
 
@@ -334,6 +348,8 @@ Result<ToAgent> decode_to_agent(std::string_view bytes, ClusterId cluster) {
   if (envelope->has_history_ack()) return checked<ToAgent>(envelope->history_ack());
   if (envelope->has_exec_request()) return checked<ToAgent>(envelope->exec_request());
   if (envelope->has_exec_input()) return checked<ToAgent>(envelope->exec_input());
+  if (const pb::RemoteAnswer& answer = envelope->remote_answer(); envelope->has_remote_answer())
+    return RemoteAnswer{answer.id(), answer.content(), answer.more()};
   if (envelope->has_enrolled()) return Enrolled{};
   if (envelope->has_refusal()) return Refusal{remark(envelope->refusal().reason())};
   return unexpected_kind();

@@ -105,6 +105,22 @@ struct ExecInput {
   bool operator==(const ExecInput&) const = default;
 };
 
+/// A request of the `wattle` command, as it would go to the control socket. Only a remote key may send one.
+struct RemoteCall {
+  std::uint64_t id = 0;
+  std::string request;
+
+  bool operator==(const RemoteCall&) const = default;
+};
+
+struct RemoteAnswer {
+  std::uint64_t id = 0;
+  std::string bytes;
+  bool more = false;  ///< A long answer comes in pieces.
+
+  bool operator==(const RemoteAnswer&) const = default;
+};
+
 /// Tells an admitted peer why its message was not accepted. The agent shows it.
 struct Refusal {
   std::string reason;
@@ -112,8 +128,9 @@ struct Refusal {
   bool operator==(const Refusal&) const = default;
 };
 
-using ToCoordinator = std::variant<HostReport, Enrol, LogChunk, HistoryChunk, ExecOutput>;
-using ToAgent = std::variant<HostOrders, Enrolled, LogAck, Refusal, HistoryAck, ExecRequest, ExecInput>;
+using ToCoordinator = std::variant<HostReport, Enrol, LogChunk, HistoryChunk, ExecOutput, RemoteCall>;
+using ToAgent =
+    std::variant<HostOrders, Enrolled, LogAck, Refusal, HistoryAck, ExecRequest, ExecInput, RemoteAnswer>;
 
 std::string encode(const ToCoordinator& message, ClusterId cluster);
 std::string encode(const ToAgent& message, ClusterId cluster);

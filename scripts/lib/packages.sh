@@ -5,7 +5,7 @@
 build_packages=(g++ cmake ninja-build pkg-config ccache cppzmq-dev libcgroup-dev libcli11-dev libcpp-httplib-dev
   libeigen3-dev libexpected-dev libfmt-dev libprotobuf-dev libsodium-dev libspdlog-dev libsqlite3-dev
   libsystemd-dev libtomlplusplus-dev libzmq3-dev nlohmann-json3-dev protobuf-compiler
-  zlib1g-dev clang bpftool libbpf-dev libssl-dev)
+  zlib1g-dev clang bpftool libbpf-dev libssl-dev libpq-dev)
 # For a cross-build: the same tools, and arm64's version of each library that is more than headers.
 arm64_packages=(crossbuild-essential-arm64 pkgconf:arm64)
 for package in "${build_packages[@]}"; do
@@ -20,8 +20,8 @@ deb_packages=(debhelper dpkg-dev make)
 rpm_packages=(rpm)
 test_packages=(doctest-dev libbenchmark-dev librapidcheck-dev clang-format clang-22 clang-tidy-22 shellcheck iproute2
   prometheus docker-registry qemu-system-x86 mmdebstrap e2fsprogs prometheus-cpp-dev openssl python3 flake8 mypy tmux
-  stress-ng qemu-utils openssh-client dropbear-bin docker-compose iptables
-  zsh fish bash-completion mandoc "${deb_packages[@]}" "${rpm_packages[@]}" lintian)
+  stress-ng qemu-utils openssh-client dropbear-bin docker-compose iptables postgresql libclang-rt-22-dev
+   zsh fish bash-completion mandoc "${deb_packages[@]}" "${rpm_packages[@]}" lintian)
 
 install_packages() { # PACKAGE...
   local package missing=() as_root=()
@@ -45,7 +45,7 @@ install_packages() { # PACKAGE...
   [[ -d /run/systemd/system ]] || return 0
   for package in "${missing[@]}"; do
     case $package in
-      prometheus | docker-registry) "${as_root[@]}" systemctl disable --now "$package.service" >&2 || true ;;
+      prometheus | docker-registry | postgresql) "${as_root[@]}" systemctl disable --now "$package.service" >&2 || true ;;
     esac
   done
 }

@@ -194,7 +194,8 @@ TEST_CASE_FIXTURE(Connected,
   platform::Mailbox mailbox;
   const StderrCapture log;
   Metering metering({}, machine.root.path(), std::move(machine.sampler), agent, mailbox);
-  Supervisor supervisor({agent, engine, tasks, metering, mailbox, {}, machine.root.path()}, Host{},
+  HealthChecks health(agent, engine, mailbox);
+  Supervisor supervisor({agent, engine, tasks, metering, mailbox, {}, machine.root.path(), health}, Host{},
                         must(LimitKeeper::open(machine.root.path(), *files)));
   Time time = platform::now();
   int ticks_since = 0;

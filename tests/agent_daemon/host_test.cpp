@@ -1,6 +1,6 @@
 #include "agent/daemon/host.hpp"
 
-#include "agent/daemon/state_store.hpp"
+#include "agent/store/state_store.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/temp_dir.hpp"
 

@@ -105,7 +105,7 @@ class Rig {
   void answer(const platform::Route& route, const platform::Enrol& enrol);
   void answer(const platform::Route& route, const platform::LogChunk& chunk);
   /// It keeps no history, so the agent must do without an answer.
-  static void answer(const platform::Route& /*route*/, const platform::HistoryChunk& /*chunk*/) {}
+  static void answer(const platform::Route& /*route*/, const auto& /*other*/) {}
   [[nodiscard]] Words agent_command() const;
 
   const TestEngine& engine_;

@@ -168,6 +168,52 @@ TEST_CASE("a repeated report adds no energy, and a new boot loses none") {
   CHECK(report(1, 12, 160) == Joules{170});
 }
 
+TEST_CASE("a late report of an agent that has ended is refused, but one that lost its state gets in") {
+  Rig rig;
+  Node& node = rig.add_host();
+  Rig::kill_agent(node);
+  rig.start_agent(node);
+  const JobId id = rig.submit(job_of({task(1_cores, 1h)}));
+  rig.run_for(10s);
+  node.cut_off = true;
+  rig.run_for(2min);
+  const HostReport earlier{.stamp = {.boot = 1, .generation = 9}, .sent = rig.now, .facts = node.facts};
+  CHECK(!rig.logic().on_report(node.id, earlier, rig.now));
+  rig.run_for(4min);
+  CHECK(rig.state_of(id) == TaskState::running);
+  CHECK(rig.logic().on_report(node.id, earlier, rig.now));
+}
+
+TEST_CASE("a report that outlives its coordinator does not disown a task that started later") {
+  Rig rig;
+  Node& node = rig.add_host();
+  const HostReport earlier{
+      .stamp = {rig.logic().cluster().counters.epoch, 1, 2}, .sent = rig.now, .facts = node.facts};
+  const JobId id = rig.submit(job_of({task(1_cores, 1min)}));
+  rig.run_for(10s);
+  rig.kill_coordinator();
+  rig.start_coordinator();
+  rig.logic().on_report(node.id, earlier, rig.now);
+  rig.run_for(2min);
+  CHECK(rig.state_of(id) == TaskState::done);
+}
+
+TEST_CASE("a coordinator on an old store, with its clock set back, is obeyed") {
+  Rig rig;
+  rig.add_host();
+  rig.run_for(10s);
+  const Rig::Disk backup = rig.disk;
+  for (const Duration ahead : {24h, 0h}) {
+    rig.kill_coordinator();
+    rig.disk = backup;
+    rig.head.clock_ahead = ahead;
+    rig.start_coordinator();
+    rig.run_for(1min);
+  }
+  const JobId id = rig.submit(job_of({task(1_cores, 1s)}));
+  CHECK(rig.run_until([&] { return rig.state_of(id) == TaskState::done; }, 1min));
+}
+
 void crash_something(Rig& rig) {
   const Duration downtime = from_seconds(rig.random.uniform(0, 40));
   Node& node = rig.nodes.at(rig.random.below(rig.nodes.size()));

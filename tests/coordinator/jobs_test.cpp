@@ -188,8 +188,8 @@ TEST_CASE("linked tasks start together, and know each other's hosts") {
   CHECK(contains(rig.explain(id), "waits for its linked tasks"));
   rig.run_for(15s);
   REQUIRE(first.running() + second.running() == 2);
-  const Node::Container& front = first.containers.begin()->second;
-  const Node::Container& cache = second.containers.begin()->second;
+  const faults::Container& front = first.containers.begin()->second;
+  const faults::Container& cache = second.containers.begin()->second;
   CHECK(std::chrono::abs(*front.sighting.started - *cache.sighting.started) < 20ms);
   CHECK(front.assignment.env.at("WATTLE_HOSTS_CACHE") == "h1.example");
   CHECK(cache.assignment.env.at("WATTLE_HOSTS_FRONT_END") == "h0.example");

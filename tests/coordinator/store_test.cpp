@@ -1,8 +1,10 @@
-#include "coordinator/daemon/store.hpp"
+#include "coordinator/store/store.hpp"
 
 #include "coordinator/daemon/log_store.hpp"
-#include "coordinator/daemon/schema.hpp"
+#include "coordinator/store/keys.hpp"
+#include "coordinator/store/schema.hpp"
 #include "platform/files.hpp"
+#include "tests/coordinator/stores.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/temp_dir.hpp"
 
@@ -143,14 +145,100 @@ void check_holds(platform::Database& database, const Records& written) {
   CHECK(texts({.host = "node1"}) == "second ");
 }
 
-TEST_CASE("every field of every record comes back from the store") {
-  const TempDir folder;
-  auto database = must(platform::Database::open(folder / "store.sqlite", store_schema()));
-  must(database.transaction([&] { return write_records(database, sample()); }));
-  check_holds(database, sample());
+void write(platform::Database& database, const Records& records, const Retention& kept = {}) {
+  must(database.transaction([&] { return write_records(database, records, kept); }));
+}
 
-  must(database.execute("UPDATE tasks SET host = 5"));
-  CHECK(contains(describe(read_records(database).error()), "damaged"));
+TEST_CASE("every field of every record comes back from the store") {
+  on_each_database([](const OpenStore& open) {
+    {
+      auto database = must(open(store_schema()));
+      write(database, sample());
+    }
+    auto database = must(open(store_schema()));
+    check_holds(database, sample());
+
+    must(database.execute("UPDATE tasks SET host = 5"));
+    CHECK(contains(describe(read_records(database).error()), "damaged"));
+  });
+}
+
+TEST_CASE("a transaction that fails leaves nothing, and the next one works") {
+  on_each_database([](const OpenStore& open) {
+    auto database = must(open(store_schema()));
+    CHECK(!database.transaction([&] {
+      return write_records(database, sample()).and_then([&] {
+        return database.execute("DELETE FROM nowhere");
+      });
+    }));
+    CHECK(!must(is_used(database)));
+    write(database, sample());
+    check_holds(database, sample());
+  });
+}
+
+TEST_CASE("any bytes are stored as text, and a record that is written again replaces itself") {
+  on_each_database([](const OpenStore& open) {
+    auto database = must(open(store_schema()));
+    Records records = sample();
+    write(database, records);
+    records.events.clear();
+    records.hosts[0].power.fault = std::string("\xff\0? $1 '", 8);
+    records.tasks[0].state = TaskState::assigned;
+    write(database, records);
+    check_holds(database, records);
+  });
+}
+
+TEST_CASE("old jobs and events go, but never a job that has not ended") {
+  on_each_database([](const OpenStore& open) {
+    auto database = must(open(store_schema()));
+    Records records = sample();
+    write(database, records);
+    records = {.jobs = {records.jobs[0]}, .events = records.events};
+    for (std::uint64_t id = 8; id <= 300; ++id) {
+      records.jobs[0].id = JobId{id};
+      records.jobs[0].request_key = std::to_string(id);
+      records.counters.next_job = JobId{id + 1};
+      write(database, records, {.jobs = 10, .events = 20});
+    }
+    CHECK(must(database.number("SELECT count(*) FROM jobs")) < 100);
+    CHECK(must(database.number("SELECT count(*) FROM events")) < 200);
+    CHECK(must(read_jobs(database, JobId{300}, 10)).back().record.id == JobId{291});
+    CHECK(must(read_records(database)).jobs.at(0).id == JobId{7});
+  });
+}
+
+TEST_CASE("a store is copied whole in both directions, with its keys") {
+  on_each_database([](const OpenStore& open) {
+    const RemoteKey key{"laptop", "new", "old", AccessRole::submit, "ada", Time{5s}};
+    auto first = must(platform::Database::in_memory(store_schema()));
+    write(first, sample());
+    must(write_remote_key(first, key));
+    auto second = must(open(store_schema()));
+    auto third = must(platform::Database::in_memory(store_schema()));
+    must(second.transaction([&] { return copy_store(first, second); }));
+    must(third.transaction([&] { return copy_store(second, third); }));
+    check_holds(second, sample());
+    check_holds(third, sample());
+    CHECK((must(read_remote_keys(third)) == std::vector{key}));
+    write(second, {.events = {{.text = "third"}}});
+    CHECK(must(read_events(second, {})).back().id == 3);
+  });
+}
+
+TEST_CASE("a store from a newer release is refused, and left as it is") {
+  on_each_database([](const OpenStore& open) {
+    platform::Schema newer = store_schema();
+    newer.migrations.emplace_back("CREATE TABLE novelties (id INTEGER PRIMARY KEY)");
+    {
+      auto database = must(open(newer));
+      write(database, sample());
+    }
+    CHECK(contains(describe(open(store_schema()).error()), "newer"));
+    auto database = must(open(newer));
+    check_holds(database, sample());
+  });
 }
 
 TEST_CASE("a store of each earlier format version opens whole") {

@@ -4,9 +4,9 @@
 
 #include "coordinator/daemon/metrics/endpoint.hpp"
 #include "coordinator/daemon/metrics/page.hpp"
-#include "coordinator/daemon/schema.hpp"
 #include "coordinator/daemon/services.hpp"
-#include "coordinator/daemon/store.hpp"
+#include "coordinator/store/schema.hpp"
+#include "coordinator/store/store.hpp"
 #include "platform/clock.hpp"
 #include "platform/poll.hpp"
 #include "tests/coordinator/rig.hpp"

@@ -29,7 +29,7 @@ auto fields_of(const platform::AgentConfig& c) {
 
 auto fields_of(const platform::CoordinatorConfig& c) {
   return std::tuple(c.state_dir, c.socket, c.listen, c.advertise, c.operator_group, c.submit_group,
-                    c.any_user_group, c.caps, c.log_quota, c.metrics, c.price, c.carbon, c.models,
+                    c.any_user_group, c.store, c.caps, c.log_quota, c.metrics, c.price, c.carbon, c.models,
                     c.switches);
 }
 

@@ -29,6 +29,7 @@ POLICIES = {"slot": "500ms", "hosts.heartbeat": "500ms", "power.idle_time": "1s"
             "power.min_off": "500ms", "power.max_cycles_per_day": "100", "placement.slack": "0",
             "idle": "off-after"}
 Table = dict[str, Any]
+LEDGER_CONFIG = "[allow]\nmounts = ['/srv/ledger']\n"
 
 
 def main() -> None:
@@ -42,7 +43,7 @@ def main() -> None:
     able = subprocess.run(["bash", "-c", f'source "$1" && {needs}', "-", ROOT / "scripts/lib/lab.sh"],
                           capture_output=True, text=True)
     if able.returncode != 0:
-        print(f"SKIPPED: the worked examples: {able.stderr.strip()}")
+        print(f"SKIPPED: {Path(sys.argv[0]).name}: {able.stderr.strip()}")
         sys.exit(77)
     os.environ["WATTLE_SITE_INSIDE"] = "1"
     os.execvp("unshare", ["unshare", "--mount", "--net", "--uts", sys.executable, "-B", *sys.argv])
@@ -94,6 +95,9 @@ class Host:
         self.address = HEAD if name == "head" else f"192.0.2.{10 + len(site.hosts)}"
         self.etc = Path("/etc/wattle") if name == "head" else site.lab / f"{name}.etc"
         self.inside: list[str] = []
+        self.state_dir = Path(f"/srv/state/{name}")
+        self.pid_file = site.lab / f"{name}.agent"
+        must("sh", "-ec", f"mkdir -p {self.state_dir}; mount -t tmpfs -o size=64m,mode=700 none {self.state_dir}")
         self.etc.mkdir(exist_ok=True)
         site.hosts[name] = self
         if name != "head":
@@ -125,7 +129,11 @@ class Host:
         write(boot, f"""#!/bin/bash
             trap 'kill $(jobs -p); wait; exit' TERM
             dropbear -F -E -s -r {site.lab}/host.key -p {self.address}:22 &
-            env {' '.join(env)} wattle-agent --state-dir {site.lab}/{self.name}.state &
+            (trap 'kill $!; wait; exit' TERM
+            while :; do
+                env {' '.join(env)} wattle-agent --state-dir {self.state_dir} &
+                echo $! >{self.pid_file}; wait; sleep 0.5
+            done) &
             wait""", 0o755)
         flags = []
         if switched:
@@ -145,6 +153,13 @@ class Host:
     @property
     def state(self) -> str:
         return str(next(host["state"] for host in self.site.ask("hosts") if host["name"] == self.name))
+
+    def agent_pid(self) -> int | None:
+        try:
+            pid = int(self.pid_file.read_text())
+            return pid if bytes(self.state_dir) in Path(f"/proc/{pid}/cmdline").read_bytes() else None
+        except (OSError, ValueError):
+            return None
 
     def is_powered(self) -> bool:
         return self.site.call("lab_power", self.name, "status").endswith("on")
@@ -171,6 +186,7 @@ class Site:
             ip link set lo up; ip link add lan up type bridge; ip address add {HEAD}/24 dev lan
             dropbearkey -t ed25519 -f {self.lab}/host.key""")
         write("/etc/hosts", f"127.0.0.1 localhost\n{HEAD} head registry.example gitlab.example\n")
+        Path("/srv/ledger").mkdir(mode=0o777)
         self.env = {"PATH": f"{self.bin}:/usr/sbin:/usr/bin:/sbin:/bin"}
         os.environ.clear()
         os.environ.update(self.env, HOME="/srv/home/root")
@@ -213,8 +229,8 @@ class Site:
         write("/etc/containers/registries.conf.d/lab.conf",
               '[[registry]]\nlocation = "registry.example"\ninsecure = true\n')
 
-    def start_coordinator(self) -> None:
-        self.start("coordinator", "wattle-coordinator", "--listen", f"{HEAD}:7420")
+    def start_coordinator(self, program: str | Path = "wattle-coordinator") -> None:
+        self.start("coordinator", program, "--listen", f"{HEAD}:7420")
         until("the coordinator answers", lambda: self.shell("root", "wattle status")[0] == 0)
         for key, value in POLICIES.items():
             must("wattle", "policy", "set", key, value)
@@ -252,6 +268,16 @@ class Site:
     def play(self, steps: list[Step]) -> None:
         for step in steps:
             step.check(*self.shell(step.user, step.command))
+
+
+def ledger_job(name: str, seconds: float = 0) -> str:
+    """The arguments of a job that leaves a line each time that it starts."""
+    return f"--cpus 0.2 -m 32m -v /srv/ledger:/l {IMAGE} sh -c 'echo >>/l/{name}; sleep {seconds}; echo {name}'"
+
+
+def starts_of(name: str) -> int:
+    file = Path("/srv/ledger") / name
+    return file.stat().st_size if file.exists() else 0
 
 
 class SiteTest(unittest.TestCase):

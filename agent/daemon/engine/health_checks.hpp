@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <stop_token>
 
@@ -19,12 +20,15 @@ class HealthChecks {
   ~HealthChecks() { stop_.request_stop(); }
 
   void check(AttemptId attempt);
+  /// How its latest check failed, if it did. Never its output, which anyone could then read.
+  std::string take_failure(AttemptId attempt);
 
  private:
   Agent& agent_;
   Engine& engine_;
   platform::Mailbox& mailbox_;
   std::stop_source stop_;
+  std::map<AttemptId, std::string> failures_;
   std::optional<platform::Workers> workers_;  ///< From the first check on.
 };
 

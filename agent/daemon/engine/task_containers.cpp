@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "agent/daemon/allow_list.hpp"
+#include "agent/daemon/engine/group_names.hpp"
 #include "agent/daemon/engine/peer_names.hpp"
 #include "agent/daemon/host.hpp"
 #include "agent/host/engine/registry_auth.hpp"
@@ -144,12 +145,20 @@ Result<ContainerRequest> TaskContainers::request_for(const Assignment& assignmen
                           .gpus = assignment.gpus};
 }
 
-std::optional<Outcome> TaskContainers::check_architecture(const std::string& image) {
-  const auto details = engine_.image(image);
-  if (!details || runs_architecture(details->architecture) ||
-      is_among(details->architecture, config_.engine.emulates))
-    return std::nullopt;
-  return wrong_architecture({fmt::format("{} is made for {}", image, details->architecture)});
+std::optional<Outcome> TaskContainers::check_image(const ContainerRequest& request) {
+  const TaskSpec& task = request.task;
+  if (const auto details = engine_.image(task.image);
+      details && !runs_architecture(details->architecture) &&
+      !is_among(details->architecture, config_.engine.emulates))
+    return wrong_architecture({fmt::format("{} is made for {}", task.image, details->architecture)});
+  if (!task.submitter) return std::nullopt;
+  if (std::ranges::any_of(task.mounts, covers_group_file))
+    return not_started(
+        fmt::format("a task that runs as its submitter may mount nothing over {}", group_file));
+  const auto groups = engine_.archive(request.name, group_file);
+  if (!groups && groups.error().not_found()) return std::nullopt;
+  const auto checked = groups ? check_group_names(*groups, *task.submitter) : fail(groups.error().error);
+  return checked ? std::nullopt : not_started(describe(checked.error()));
 }
 
 EngineResult<> TaskContainers::pull(const std::string& image) {
@@ -171,12 +180,12 @@ EngineResult<std::optional<Outcome>> TaskContainers::create(const Assignment& as
   if (!request) return not_started(describe(request.error()));
   const std::string& name = request->name;
   const auto created = engine_.create(*request);
-  if (created) return check_architecture(request->task.image);
+  if (created) return check_image(*request);
 
   // A name in use is 409 on Docker but 500 on Podman, and a call that got no answer may have worked.
   const auto existing = engine_.inspect(name);
   if (!existing) return tl::unexpected(existing.error().not_found() ? created.error() : existing.error());
-  if (owns(existing->labels)) return std::nullopt;
+  if (owns(existing->labels)) return existing->started ? std::nullopt : check_image(*request);
   return Outcome{.ending = existing->started ? Ending::lost : Ending::not_started,
                  .detail = "a container that this agent did not make is already called " + name};
 }

@@ -57,8 +57,8 @@ class TaskContainers {
   EngineResult<> remove(AttemptId attempt);
 
  private:
-  /// An engine would start it all the same, and it would fail as if its program had.
-  std::optional<Outcome> check_architecture(const std::string& image);
+  /// For a container that has been made: what an engine would start all the same.
+  std::optional<Outcome> check_image(const ContainerRequest& request);
 
   Engine& engine_;
   platform::AgentConfig config_;

@@ -27,7 +27,7 @@ struct Holder {
   const char* pattern;
   const char* what;
 };
-constexpr std::array<Holder, 10> holders{{{"tmux: server", "a tmux session"},
+constexpr std::array<Holder, 12> holders{{{"tmux: server", "a tmux session"},
                                           {"tmux", "a tmux session"},
                                           {"screen", "a screen session"},
                                           {"screen-[0-9]*", "a screen session"},
@@ -36,7 +36,9 @@ constexpr std::array<Holder, 10> holders{{{"tmux: server", "a tmux session"},
                                           {"mosh-server", "a mosh session"},
                                           {"qemu-system-*", "a virtual machine"},
                                           {"qemu-kvm", "a virtual machine"},
-                                          {"kvm", "a virtual machine"}}};
+                                          {"kvm", "a virtual machine"},
+                                          {"wattle-coordina", "a coordinator"},
+                                          {"postgres", "a PostgreSQL server"}}};
 
 // What a login leaves behind with no work in it. Any work that these start is a process of its own.
 constexpr std::array idle_helpers{

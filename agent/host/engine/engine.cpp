@@ -162,6 +162,10 @@ EngineResult<ImageDetails> Engine::image(const std::string& name) {
       .and_then([](const std::string& body) { return understood(engine_json::image(body)); });
 }
 
+EngineResult<std::string> Engine::archive(const std::string& container, const std::string& path) {
+  return call("cannot read " + path, {.target = path_of(container) + "/archive?path=" + url_escape(path)});
+}
+
 EngineResult<std::vector<std::string>> Engine::images() {
   return call("cannot list the images", {.target = "/images/json"}).and_then([](const std::string& body) {
     return understood(engine_json::image_names(body));

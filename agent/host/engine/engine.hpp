@@ -116,6 +116,8 @@ class Engine {
   /// `not_found` means the image. After any other error the container may exist all the same.
   EngineResult<> create(const ContainerRequest& request);
   EngineResult<ImageDetails> image(const std::string& name);
+  /// A file of a container that need not run, as a tar archive.
+  EngineResult<std::string> archive(const std::string& container, const std::string& path);
   /// The names of all that it holds.
   EngineResult<std::vector<std::string>> images();
   /// `auth` is the value of X-Registry-Auth, or empty.

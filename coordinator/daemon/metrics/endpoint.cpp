@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "coordinator/daemon/metrics/page.hpp"
+#include "coordinator/daemon/open_store.hpp"
 #include "coordinator/daemon/services.hpp"
 #include "platform/clock.hpp"
 #include "platform/http.hpp"
@@ -105,7 +106,9 @@ MetricsEndpoint::~MetricsEndpoint() {
 
 Result<MetricsEndpoint> serve_metrics(const platform::CoordinatorConfig& config, Services& services) {
   if (!config.metrics) return MetricsEndpoint(nullptr);
-  auto store = StoreWatch::open(config.state_dir / "store.sqlite");
+  auto store = open_reader(config).and_then([&](platform::Database database) {
+    return StoreWatch::open(std::move(database), is_shared(config) ? "" : sqlite_file(config));
+  });
   if (!store) return fail(store.error());
   auto impl = std::make_unique<MetricsEndpoint::Impl>(services, std::move(*store));
   auto server = platform::PageServer::listen(

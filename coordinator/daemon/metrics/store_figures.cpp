@@ -1,22 +1,12 @@
 #include "coordinator/daemon/metrics/store_figures.hpp"
 
-#include "coordinator/daemon/schema.hpp"
 #include "coordinator/logic/job.hpp"
 
 namespace wattle::coordinator {
 namespace {
 
 constexpr const char* last_event_query = "SELECT coalesce(max(id), 0) FROM events";
-constexpr const char* paused_query = "SELECT coalesce(sum(paused), 0) FROM task_moves";
-
-Result<std::int64_t> number_from(platform::Database& database, const char* query) {
-  std::int64_t number = 0;
-  const auto read = database.query(query, {}, [&](const platform::Row& row) {
-    number = row.integer(0);
-    return Result<>{};
-  });
-  return read.map([&] { return number; });
-}
+constexpr const char* paused_query = "SELECT CAST(coalesce(sum(paused), 0) AS BIGINT) FROM task_moves";
 
 std::optional<Bytes> size_of(const std::filesystem::path& file) {
   std::error_code error;
@@ -26,14 +16,12 @@ std::optional<Bytes> size_of(const std::filesystem::path& file) {
 
 }  // namespace
 
-Result<StoreWatch> StoreWatch::open(const std::filesystem::path& path) {
-  auto database = platform::Database::open(path, store_schema());
-  if (!database) return fail(database.error());
-  const auto last = number_from(*database, last_event_query);
+Result<StoreWatch> StoreWatch::open(platform::Database database, const std::filesystem::path& path) {
+  const auto last = database.number(last_event_query);
   if (!last) return fail(last.error());
-  const auto paused = number_from(*database, paused_query);
+  const auto paused = database.number(paused_query);
   if (!paused) return fail(paused.error());
-  return StoreWatch(path, std::move(*database), *last, Duration{*paused});
+  return StoreWatch(path, std::move(database), *last, Duration{*paused});
 }
 
 StoreWatch::StoreWatch(std::filesystem::path path, platform::Database database, std::int64_t last_event,
@@ -50,11 +38,13 @@ StoreWatch::StoreWatch(std::filesystem::path path, platform::Database database, 
 
 Result<> StoreWatch::count_ended_jobs(std::int64_t last, StoreFigures& counted) {
   return database_.query(
-      "SELECT substr(kind, 5), count(*), count(*) FILTER (WHERE ended > deadline) "
-      "FROM events JOIN jobs ON jobs.id = job WHERE events.id > ? AND events.id <= ? AND kind GLOB 'job.*' "
+      "SELECT kind, count(*), count(*) FILTER (WHERE ended > deadline) "
+      "FROM events JOIN jobs ON jobs.id = job WHERE events.id > ? AND events.id <= ? "
       "GROUP BY kind",
       {last_event_, last}, [&](const platform::Row& row) {
-        if (const auto result = counted.jobs_ended.find(row.text(0)); result != counted.jobs_ended.end()) {
+        const std::string kind = row.text(0);
+        if (const auto result = counted.jobs_ended.find(kind.starts_with("job.") ? kind.substr(4) : "");
+            result != counted.jobs_ended.end()) {
           result->second += row.integer(1);
           counted.jobs_ended_late += row.integer(2);
         }
@@ -63,7 +53,7 @@ Result<> StoreWatch::count_ended_jobs(std::int64_t last, StoreFigures& counted) 
 }
 
 Result<> StoreWatch::count_moves(std::int64_t last, StoreFigures& counted) {
-  const auto paused = number_from(database_, paused_query);
+  const auto paused = database_.number(paused_query);
   if (!paused) return fail(paused.error());
   counted.paused = std::max(counted.paused, Duration{*paused} - paused_before_);
   return database_.query(
@@ -77,7 +67,7 @@ Result<> StoreWatch::count_moves(std::int64_t last, StoreFigures& counted) {
 }
 
 void StoreWatch::count_news() {
-  const auto last = number_from(database_, last_event_query);
+  const auto last = database_.number(last_event_query);
   if (!last || *last == last_event_) return;
   StoreFigures counted = figures_;
   if (!count_ended_jobs(*last, counted) || !count_moves(*last, counted)) return;

@@ -25,7 +25,8 @@ struct StoreFigures {
 /// Reads the store over a connection of its own, off the loop. What has ended is known only there.
 class StoreWatch {
  public:
-  static Result<StoreWatch> open(const std::filesystem::path& path);
+  /// `path` is empty unless the store is a file.
+  static Result<StoreWatch> open(platform::Database database, const std::filesystem::path& path);
 
   /// What cannot be read now is counted at a later call.
   const StoreFigures& read();

@@ -44,12 +44,13 @@ bool keeps_deadline(const Cluster& cluster, const Task& task, const Leaver& leav
   return now + from_seconds(rest) <= *job.deadline;
 }
 
-const Berth* cheapest_target(const Survey& survey, MovePlan& plan, const Leaver& leaver, Time now) {
+const Berth* cheapest_target(std::span<const Berth* const> targets, MovePlan& plan, const Leaver& leaver,
+                             Time now) {
   const Berth* best = nullptr;
   Joules least;
   const Pull pull = plan.pull_on(leaver.task);
-  for (const Berth* target : survey.on()) {
-    if (!target->open) continue;
+  if (is_large(plan.cluster())) targets = targets.first(std::min(targets.size(), 4 * shortlist_size));
+  for (const Berth* target : targets) {
     const Cores coming = plan.load(*target->host).cores - target->host->load().cores;
     if (target->free() < leaver.task.size.cores + coming) continue;
     const Duration beyond = std::max(now + leaver.lasts - target->end, Duration::zero());
@@ -68,12 +69,23 @@ const Berth* cheapest_target(const Survey& survey, MovePlan& plan, const Leaver&
 void PlannerMigration::propose(const MigrationView& view, MovePlan& plan) {
   const Cluster& cluster = plan.cluster();
   survey_.take(cluster, cluster.held_back, view.now);
+  std::vector<const Berth*> targets;
+  std::ranges::copy_if(survey_.on(), std::back_inserter(targets),
+                       [](const Berth* berth) { return berth->open && berth->free() > Cores{}; });
+  // A move is weighed against the first few only, so those must be the ones with room.
+  if (is_large(cluster)) std::ranges::stable_sort(targets, std::greater{}, &Berth::free);
+  std::span<const Berth* const> left = targets;
+  const auto is_filled = [&](const Berth* berth) {
+    return plan.load(*berth->host).cores - berth->host->load().cores + one_core > berth->free();
+  };
   for (const Berth* berth : std::views::reverse(survey_.on())) {
-    if (!berth->open && !berth->host->tasks.empty()) evacuate(*berth, plan, view.now);
+    while (is_large(cluster) && !left.empty() && is_filled(left.front())) left = left.subspan(1);
+    if (!berth->open && !berth->host->tasks.empty()) evacuate(*berth, left, plan, view.now);
   }
 }
 
-void PlannerMigration::evacuate(const Berth& source, MovePlan& plan, Time now) const {
+void PlannerMigration::evacuate(const Berth& source, std::span<const Berth* const> targets, MovePlan& plan,
+                                Time now) {
   const Cluster& cluster = plan.cluster();
   const Host& host = *source.host;
   if (host.strays > 0 || host.arriving > 0 || !host.moves.empty()) return;
@@ -107,7 +119,7 @@ void PlannerMigration::evacuate(const Berth& source, MovePlan& plan, Time now) c
   Duration longest{};
   Joules gain;
   for (const Leaver& leaver : leavers) {
-    const Berth* best = cheapest_target(survey_, plan, leaver, now);
+    const Berth* best = cheapest_target(targets, plan, leaver, now);
     if (best == nullptr) return plan.keep_first(before);
     plan.add(leaver.task, *best->host, "its host can then go off, which saves more than the move costs");
     const double price = best->price * leaver.growth;

@@ -11,7 +11,7 @@ class PlannerMigration final : public MigrationPolicy {
   void propose(const MigrationView& view, MovePlan& plan) override;
 
  private:
-  void evacuate(const Berth& source, MovePlan& plan, Time now) const;
+  static void evacuate(const Berth& source, std::span<const Berth* const> targets, MovePlan& plan, Time now);
 
   Survey survey_;
 };

@@ -29,6 +29,10 @@ constexpr Duration retry_period = 1h;
 constexpr Duration longest_overtaking = 1h;
 // Gaps that are kept for a blocked unit are idle cores, so they are kept only this close to its deadline.
 constexpr Duration longest_yield = 1h;
+// What is known of a large cluster as a whole may be this old.
+constexpr Duration oldest_survey = 1s;
+// And this old, where work waits or wakes a host for want of room.
+constexpr Duration oldest_survey_when_full = 100ms;
 
 constexpr std::string_view fills_best = "it costs the least energy there";
 constexpr std::string_view fills_a_gap = "it fills a host that stays on anyway";
@@ -54,8 +58,8 @@ Proposal go_to(const Cluster& cluster, std::vector<HostId> hosts, std::string_vi
 
 /// The room on the hosts that are on, or will be.
 struct Gaps {
-  explicit Gaps(const Survey& survey) : asleep(&survey.asleep()) {
-    for (Berth* berth : survey.on()) {
+  explicit Gaps(Survey& surveyed) : survey(&surveyed) {
+    for (Berth* berth : survey->on()) {
       if (berth->free() > Cores{}) roomy.push_back(berth);
       if (!berth->open) continue;
       open.push_back(berth);
@@ -71,7 +75,7 @@ struct Gaps {
     if (!ticket.wide || ticket.members.size() == 1) return roomy;
     std::vector<Berth*> berths = open;
     if (widest * static_cast<double>(ticket.members.size()) > room * most_piled_up)
-      std::ranges::copy_if(*asleep, std::back_inserter(berths), [&](const Berth* berth) {
+      std::ranges::copy_if(survey->asleep(), std::back_inserter(berths), [&](const Berth* berth) {
         return !is_cheaper(price, berth->price) && !wastes_gpus(*berth->host, ticket.unit->total);
       });
     return berths;
@@ -83,10 +87,12 @@ struct Gaps {
     const auto takes_one = [&](const Berth* berth) {
       return berth->open && berth->free() * 2 >= std::min(widest, berth->cores);
     };
-    if (ticket.wide && std::ranges::none_of(roomy, takes_one)) return {};
+    const bool shortlists = is_large(cluster) && ticket.members.size() == 1;
+    if (ticket.wide && !shortlists && std::ranges::none_of(roomy, takes_one)) return {};
     const Pull pull =
         cluster.traffic.empty() ? Pull() : Pull(cluster, *cluster.find_job(first.job), *ticket.unit, now);
-    std::vector<HostId> hosts = Berthing{cluster, ticket, pull, now, true}.among(berths_for(ticket, widest));
+    std::vector<HostId> hosts = Berthing{cluster, ticket, pull, now, true}.among(
+        shortlists ? survey->shortlist(cluster, Survey::Among::on, ticket, now) : berths_for(ticket, widest));
     const auto is_late = [&](HostId id) {
       return ready_at(cluster.host(id), cluster.settings, now) > ticket.latest;
     };
@@ -94,7 +100,7 @@ struct Gaps {
     return hosts;
   }
 
-  const std::vector<Berth*>* asleep;
+  Survey* survey;
   std::vector<Berth*> roomy;
   std::vector<Berth*> open;
   Cores room;  ///< Of the open ones, like `capacity`.
@@ -123,13 +129,22 @@ PlannerPlacement::Fleet PlannerPlacement::fleet_of(const Cluster& cluster) {
   return fleet;
 }
 
+PlannerPlacement::Fleet PlannerPlacement::recent_fleet(const Cluster& cluster, Time now) {
+  if (!is_large(cluster) || now - fleet_seen_ > oldest_survey || fleet_.cores == Cores{}) {
+    fleet_ = fleet_of(cluster);
+    fleet_seen_ = now;
+  }
+  return fleet_;
+}
+
 Proposal PlannerPlacement::place(const PlacementView& view, const Unit& unit) {
   const Cluster& cluster = *view.cluster;
   const JobRecord& job = job_of(cluster, view.first);
   line_.remove(view.first);
   // Back in the line, it would leave the room that has come free to a less urgent unit.
   const bool was_blocked = unit.deadline && blocked_.erase({*unit.deadline, view.first}) > 0;
-  const Fleet fleet = fleet_of(cluster);
+  const Fleet fleet =
+      job.spec->on_full == OnFull::reject ? fleet_of(cluster) : recent_fleet(cluster, view.now);
   Ticket ticket = ticket_for(cluster, job, unit, fleet.widest);
 
   // Work that was kept for these hours may be what fills the cluster, which is no cause to reject a job.
@@ -153,8 +168,10 @@ Proposal PlannerPlacement::place(const PlacementView& view, const Unit& unit) {
                task.expected.width * (ticket.latest - view.now);
       });
     };
+    std::span<Berth* const> on = survey_.on();
+    if (is_large(cluster)) on = on.first(std::min(on.size(), shortlist_size));
     // And it would get that room only after all who wait ahead of it, whoever's turn it is.
-    if (view.contested || std::ranges::none_of(survey_.on(), frees_room)) return start_now(view, ticket);
+    if (view.contested || std::ranges::none_of(on, frees_room)) return start_now(view, ticket);
   }
   return join_line(cluster, view.first, std::move(ticket), fleet, view.now);
 }
@@ -185,9 +202,33 @@ Cores PlannerPlacement::outlook(const Cluster& cluster, Time now) const {
   return line_.width() + to_cores(coming);
 }
 
+std::vector<HostId> PlannerPlacement::from_shortlist(const PlacementView& view, const Ticket& ticket,
+                                                     bool may_wake) {
+  const Cluster& cluster = *view.cluster;
+  const Berthing berthing{cluster,  ticket, view.pull,
+                          view.now, false,  ticket.width + outlook(cluster, view.now)};
+  const auto among = [&](Survey::Among list) {
+    return berthing.among(survey_.shortlist(cluster, list, ticket, view.now));
+  };
+  std::vector<HostId> hosts;
+  if (!survey_.is_older_than(oldest_survey, cluster, view.now)) hosts = among(Survey::Among::on);
+  if (hosts.empty() && survey_.is_older_than(oldest_survey_when_full, cluster, view.now)) {
+    survey_.take(cluster, line_.width() + ticket.width, view.now);
+    hosts = among(Survey::Among::on);
+  }
+  if (!hosts.empty()) return hosts;
+  std::vector<Berth*> berths = survey_.shortlist(cluster, Survey::Among::asleep, ticket, view.now);
+  if (!may_wake)
+    std::erase_if(berths, [](const Berth* one) { return one->availability == Availability::asleep; });
+  return berthing.among(berths);
+}
+
 std::vector<HostId> PlannerPlacement::hosts_at_once(const PlacementView& view, const Ticket& ticket,
                                                     bool may_wake) {
   const Cluster& cluster = *view.cluster;
+  if (is_large(cluster) && ticket.members.size() == 1) {
+    if (auto hosts = from_shortlist(view, ticket, may_wake); !hosts.empty() || !may_wake) return hosts;
+  }
   survey_.take(cluster, line_.width() + ticket.width, view.now);
   const Berthing berthing{cluster,  ticket, view.pull,
                           view.now, false,  ticket.width + outlook(cluster, view.now)};
@@ -263,14 +304,17 @@ PlacementPolicy::Round PlannerPlacement::call_up(const Cluster& cluster, Time no
   if (line_.empty()) return {};
   const Turn turn{cluster, now, revise};
   rate_line_anew(turn);
-  survey_.take(cluster, line_.width(), now);
+  const bool looks_afresh =
+      !is_large(cluster) || survey_.is_older_than(oldest_survey_when_full, cluster, now);
+  if (looks_afresh) survey_.take(cluster, line_.width(), now);
   if (probe(turn)) return {.again = *probing_until_, .held_back = line_.width()};
   fill_open_hosts(turn);
   while (Berth* berth = host_worth_waking(turn)) {
     survey_.open(*berth);
     fill_open_hosts(turn);
   }
-  return {.again = yields_until(now), .held_back = line_.width()};
+  return {.again = looks_afresh ? yields_until(now) : now + oldest_survey_when_full,
+          .held_back = line_.width()};
 }
 
 // Often while little is known, and then seldom enough that a long line costs no more than a short one.
@@ -337,7 +381,11 @@ void PlannerPlacement::fill_open_hosts(const Turn& turn) {
       hosts = gaps.hosts_for(turn.cluster, first, ticket, turn.now);
     if (!hosts.empty()) {
       start(turn, first, std::move(hosts), fills_a_gap);
-      gaps = Gaps(survey_);
+      if (is_large(turn.cluster)) {
+        gaps.room -= request;
+      } else {
+        gaps = Gaps(survey_);
+      }
     } else if (++passed_over == 1 && !ticket.unit->constrained && request * 2 <= gaps.capacity) {
       kept = request;
     }

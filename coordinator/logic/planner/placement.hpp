@@ -30,6 +30,9 @@ class PlannerPlacement final : public PlacementPolicy {
   };
 
   static Fleet fleet_of(const Cluster& cluster);
+  Fleet recent_fleet(const Cluster& cluster, Time now);
+  /// Nothing if a look at all hosts might find one.
+  std::vector<HostId> from_shortlist(const PlacementView& view, const Ticket& ticket, bool may_wake);
   std::optional<Proposal> wait_for_better_hours(const PlacementView& view, Ticket& ticket,
                                                 const Fleet& fleet);
   std::vector<HostId> hosts_at_once(const PlacementView& view, const Ticket& ticket, bool may_wake);
@@ -46,6 +49,8 @@ class PlannerPlacement final : public PlacementPolicy {
   [[nodiscard]] Time yields_until(Time now) const;
 
   Survey survey_;
+  Fleet fleet_;
+  Time fleet_seen_;
   Line line_;
   std::set<Line::Place> blocked_;  ///< Units whose time is up and that found no room, by deadline.
   Calendar calendar_;

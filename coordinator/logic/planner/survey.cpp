@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "coordinator/logic/placement/curves.hpp"
+#include "coordinator/logic/placement/fit.hpp"
 #include "coordinator/logic/placement/haste.hpp"
 #include "coordinator/logic/power/rails.hpp"
 
@@ -96,6 +97,9 @@ void Survey::take(const Cluster& cluster, Cores held_back, Time now) {
   outlooks_.resize(cluster.hosts.size());
   on_.clear();
   asleep_.clear();
+  too_full_.clear();
+  taken_ = now;
+  is_large_ = is_large(cluster);
   demand_ = held_back * held_back_share;
   const EnergyScope scope =
       cluster.has_seen_fits ? comparable_scope(cluster.hosts).value_or(EnergyScope::host) : EnergyScope::host;
@@ -112,6 +116,10 @@ void Survey::take(const Cluster& cluster, Cores held_back, Time now) {
     (is_asleep ? asleep_ : on_).push_back(&berth);
   }
 
+  if (is_large_)
+    std::ranges::sort(asleep_, {}, [](const Berth* berth) {
+      return std::tuple(berth->host->capacity().gpus, berth->price, berth->end, berth);
+    });
   // Among equals, the one with the least work left is the first to drain.
   std::ranges::sort(on_, {}, [](const Berth* berth) { return std::pair(berth->price, berth); });
   for (auto first = on_.begin(); first != on_.end();) {
@@ -141,7 +149,36 @@ void Survey::update(const Cluster& cluster, std::span<const HostId> hosts, Time 
 void Survey::open(Berth& asleep) {
   asleep.open = true;
   std::erase(asleep_, &asleep);
-  on_.push_back(&asleep);
+  if (!is_large_) return on_.push_back(&asleep);
+  // Ahead of those that drain, or they would crowd it out of every shortlist.
+  const auto place = on_.insert(std::ranges::find(on_, false, &Berth::open), &asleep) - on_.begin();
+  for (auto& [size, skipped] : too_full_)
+    skipped = get<0>(size) == Among::on ? std::min<std::size_t>(skipped, place) : 0;
+}
+
+std::vector<Berth*> Survey::shortlist(const Cluster& cluster, Among among, const Ticket& ticket, Time now) {
+  const std::vector<Berth*>& berths = among == Among::on ? on_ : asleep_;
+  const Resources& need = ticket.unit->total;
+  const Cores width = ticket.wide ? ticket.width : Cores{};
+  const auto has_room = [&](Berth& berth) {
+    if (!(berth.host->load() + need).fits_in(berth.host->capacity())) return false;
+    berth.availability = berth.host->availability();
+    if (berth.availability == Availability::closed) return false;
+    look_at(cluster, berth, now);
+    return berth.free() > Cores{} && berth.free() * 2 >= std::min(width, berth.cores);
+  };
+  std::size_t& skipped = too_full_[{among, need.cores, need.memory, need.gpus, width}];
+  while (skipped < berths.size() && !has_room(*berths[skipped])) ++skipped;
+
+  std::vector<Berth*> list;
+  for (std::size_t place = skipped, end = berths.size(); place < end && list.size() < shortlist_size;
+       ++place) {
+    if (!has_room(*berths[place]) || misfit_whole(cluster.hosts, *berths[place]->host, *ticket.unit))
+      continue;
+    if (list.empty()) end = std::min(end, place + 4 * shortlist_size);
+    list.push_back(berths[place]);
+  }
+  return list;
 }
 
 }  // namespace wattle::coordinator

@@ -2,16 +2,23 @@
 
 // The hosts as the planner sees them: what each costs, when it will be empty, and which ones it keeps filled.
 
+#include <map>
 #include <span>
 #include <vector>
 
 #include "coordinator/logic/cluster.hpp"
+#include "coordinator/logic/planner/ticket.hpp"
 
 namespace wattle::coordinator {
 
 /// The share of its idle draw that a task pays for outlasting the others on an open host, which later work
 /// will most likely keep on anyway.
 inline constexpr double outlasting_weight = 0.05;
+
+/// Past this many hosts, a unit is weighed against a shortlist and not against all.
+inline constexpr std::size_t most_hosts_weighed = 1000;
+inline constexpr std::size_t shortlist_size = 16;
+inline bool is_large(const Cluster& cluster) { return cluster.hosts.size() > most_hosts_weighed; }
 
 struct Berth {
   const Host* host = nullptr;
@@ -45,6 +52,13 @@ class Survey {
   /// Counts a host that is off as one to fill.
   void open(Berth& asleep);
 
+  [[nodiscard]] bool is_older_than(Duration age, const Cluster& cluster, Time now) const {
+    return berths_.size() != cluster.hosts.size() || now - taken_ > age;
+  }
+  enum class Among { on, asleep };
+  /// The first few that the unit fits, seen afresh. It misses room that has come free since `take`.
+  std::vector<Berth*> shortlist(const Cluster& cluster, Among among, const Ticket& ticket, Time now);
+
   /// Those that are on or will be, in the order in which they are opened.
   [[nodiscard]] const std::vector<Berth*>& on() const { return on_; }
   [[nodiscard]] const std::vector<Berth*>& asleep() const { return asleep_; }
@@ -66,6 +80,10 @@ class Survey {
   std::vector<Berth*> on_;
   std::vector<Berth*> asleep_;
   Cores demand_;
+  Time taken_;
+  bool is_large_ = false;
+  /// For each list and size of unit, how many berths at its head are known to be too full.
+  std::map<std::tuple<Among, Cores, Bytes, std::int32_t, Cores>, std::size_t> too_full_;
 };
 
 }  // namespace wattle::coordinator

@@ -169,7 +169,8 @@ bool PowerCycle::on_report(const HostReport& report) {
 }
 
 void PowerCycle::on_new_boot() {
-  const Duration taken = now_ - power_.since;
+  // The clock may have been set back since an earlier coordinator switched it on.
+  const Duration taken = std::max(now_ - power_.since, Duration::zero());
   if (power_.state == PowerState::on) return;
   if (power_.state == PowerState::waking) {
     ++power_.ons;

@@ -88,11 +88,12 @@ Result<std::vector<HostId>> take_leases(Cluster& cluster, const Owner& user, con
   std::string obstacle;
   std::erase_if(*hosts, [&](const Host* host) {
     const std::string why = obstacle_to_lease(*host);
-    if (!why.empty()) obstacle = fmt::format("{}: {}", host->name(), why);
+    if (!why.empty()) obstacle = host->name() == wish.target ? why : fmt::format("{}: {}", host->name(), why);
     return !why.empty();
   });
   if (hosts->size() < wish.least_hosts) {
-    const std::string too_few = fmt::format("only {} such host(s) can be had", hosts->size());
+    const std::string too_few = fmt::format("only {} such host(s) can be had{}{}", hosts->size(),
+                                            obstacle.empty() ? "" : "; ", obstacle);
     return fail("cannot reserve " + printable(wish.target), hosts->empty() ? obstacle : too_few);
   }
   std::ranges::stable_sort(*hosts, {}, [&](const Host* host) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "coordinator/daemon/store.hpp"
+#include "coordinator/store/store.hpp"
 #include "platform/transport/blobs.hpp"
 
 namespace wattle::coordinator {
@@ -189,7 +189,7 @@ Result<Records> read_records(Database& database) {
     row.read(records.settings[name]);
   });
   read_hosts(sql, records.hosts);
-  sql.each("SELECT * FROM jobs WHERE ended IS NULL", {},
+  sql.each("SELECT * FROM jobs WHERE ended IS NULL ORDER BY id", {},
            [&](Columns& row) { records.jobs.push_back(job_from(row)); });
   sql.each(tasks_where("job IN (SELECT id FROM jobs WHERE ended IS NULL)"), {}, [&](Columns& row) {
     const TaskRecord& task = records.tasks.emplace_back(task_from(row));
@@ -235,13 +235,16 @@ Result<std::optional<JobId>> find_request(Database& database, std::string_view r
 }
 
 Result<std::vector<StoredEvent>> read_events(Database& database, const EventQuery& query) {
-  const std::string text =
-      fmt::format("SELECT * FROM events WHERE id > ?1 AND {} AND {} ORDER BY id {} LIMIT ?4",
-                  query.job ? "job = ?2" : "?2 IS NULL", query.host.empty() ? "?3 = ''" : "host = ?3",
-                  query.after ? "ASC" : "DESC");
+  const std::string text = fmt::format(
+      "SELECT * FROM events WHERE id > ?{}{} ORDER BY id {} LIMIT ?", query.job ? " AND job = ?" : "",
+      query.host.empty() ? "" : " AND host = ?", query.after ? "ASC" : "DESC");
+  std::vector<platform::SqlValue> values{query.after.value_or(0)};
+  if (query.job) values.emplace_back(*query.job);
+  if (!query.host.empty()) values.emplace_back(query.host);
+  values.emplace_back(query.most);
   Queries sql(database);
   std::vector<StoredEvent> events;
-  sql.each(text, {query.after.value_or(0), query.job, query.host, query.most}, [&](Columns& row) {
+  sql.each(text, values, [&](Columns& row) {
     auto& [id, event] = events.emplace_back();
     row.read(id, event.at, event.kind, event.actor, event.job, event.host, event.text);
   });

@@ -1,4 +1,4 @@
-#include "agent/daemon/state_store.hpp"
+#include "agent/store/state_store.hpp"
 
 #include <fmt/core.h>
 
@@ -43,8 +43,7 @@ Result<AttemptRecord> read_attempt(const Row& row) {
   return record;
 }
 
-Result<> load(StoredState& state, Time now) {
-  platform::Database& database = state.database;
+Result<> load(platform::Database& database, SavedState& state, Time now) {
   const auto read_agent = [&](const Row& row) -> Result<> {
     state.owner = row.text(0);
     state.boot = row.integer(1);
@@ -61,13 +60,21 @@ Result<> load(StoredState& state, Time now) {
 
 }  // namespace
 
+const platform::Schema& state_schema() { return schema; }
+
+Result<SavedState> load_state(platform::Database& database, Time now) {
+  SavedState state;
+  return database.transaction([&] { return load(database, state, now); }).map([&] {
+    return std::move(state);
+  });
+}
+
 Result<StoredState> open_state(const std::filesystem::path& state_folder, Time now) {
   auto database = platform::Database::open(state_folder / "agent.db", schema);
   if (!database) return fail(database.error());
-  StoredState state{std::move(*database)};
-  if (auto loaded = state.database.transaction([&] { return load(state, now); }); !loaded)
-    return fail("cannot load the state in " + state_folder.string(), describe(loaded.error()));
-  return state;
+  auto state = load_state(*database, now);
+  if (!state) return fail("cannot load the state in " + state_folder.string(), describe(state.error()));
+  return StoredState{std::move(*state), std::move(*database)};
 }
 
 Result<> store(platform::Database& database, const Save& save) {

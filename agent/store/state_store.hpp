@@ -9,15 +9,22 @@
 
 namespace wattle::agent {
 
-struct StoredState {
-  platform::Database database;
+/// What an agent starts from.
+struct SavedState {
   std::string owner;  ///< Labels this agent's containers.
   std::uint64_t boot = 0;
   std::vector<AttemptRecord> attempts;
 };
 
-/// Reads the state, and counts this start.
+struct StoredState : SavedState {
+  platform::Database database;
+};
+
+const platform::Schema& state_schema();
+
+// Both read the state, and count this start.
 Result<StoredState> open_state(const std::filesystem::path& state_folder, Time now);
+Result<SavedState> load_state(platform::Database& database, Time now);
 
 Result<> store(platform::Database& database, const Save& save);
 

@@ -12,8 +12,19 @@
 
 namespace wattle::coordinator {
 
+/// How many of the newest stay. A job that has not ended always does.
+struct Retention {
+  std::int64_t jobs = 1'000'000;
+  std::int64_t events = 1'000'000;
+};
+
 /// Call it within a transaction.
-Result<> write_records(platform::Database& database, const Records& changes);
+Result<> write_records(platform::Database& database, const Records& changes, const Retention& kept = {});
+
+/// Copies every row, as of one moment. Call it within a transaction of `to`, which must be unused.
+Result<> copy_store(platform::Database& from, platform::Database& to);
+/// Whether it has ever held a job or a host.
+Result<bool> is_used(platform::Database& database);
 
 /// The state to start from: everything but events and finished jobs.
 Result<Records> read_records(platform::Database& database);

@@ -1,12 +1,12 @@
-// The rig's engines and agents as the ends of a move. An engine goes on with its work when its agent dies.
+// The world's engines and agents as the ends of a move. An engine goes on with its work when its agent dies.
 
 #include <algorithm>
 
-#include "tests/coordinator/rig.hpp"
+#include "sim/faults/world.hpp"
 
-namespace wattle::test {
+namespace wattle::faults {
 
-bool Rig::perform_move(Node& node, const agent::Effect& effect) {
+bool World::perform_move(Node& node, const agent::Effect& effect) {
   const auto* stop = std::get_if<agent::Stop>(&effect);
   if (stop != nullptr && stop->hand_over) {
     hand_over(node, stop->attempt);
@@ -23,7 +23,7 @@ bool Rig::perform_move(Node& node, const agent::Effect& effect) {
   return true;
 }
 
-void Rig::hand_over(Node& node, AttemptId attempt) {
+void World::hand_over(Node& node, AttemptId attempt) {
   if (node.dump_fails) return node.agent->on_hand_over_failed(attempt, "it has an open TCP connection");
   if (!std::exchange(node.containers.at(attempt).being_handed_over, true)) {
     later(move_step_time, [this, &node, attempt] {
@@ -40,12 +40,13 @@ void Rig::hand_over(Node& node, AttemptId attempt) {
   later_on(node, move_step_time + engine_time, [this, &node, attempt] {
     if (const auto found = node.containers.find(attempt); found != node.containers.end()) {
       const agent::ContainerSighting& sighting = found->second.sighting;
-      node.agent->on_ended(attempt, sighting.ended ? sighting.outcome : Outcome{.ending = Ending::lost}, now);
+      node.agent->on_ended(attempt, sighting.ended ? sighting.outcome : Outcome{.ending = Ending::lost},
+                           clock_of(node));
     }
   });
 }
 
-void Rig::fetch(Node& node, const Assignment& assignment, Time give_up) {
+void World::fetch(Node& node, const Assignment& assignment, Time give_up) {
   later_on(node, move_step_time, [this, &node, assignment, give_up] {
     const agent::AttemptRecord* record = node.agent->find(assignment.attempt);
     if (record == nullptr || record->status.phase != AttemptPhase::preparing) return;
@@ -62,8 +63,8 @@ void Rig::fetch(Node& node, const Assignment& assignment, Time give_up) {
     if (node.checkpoints.contains(assignment.attempt)) return node.agent->on_prepared(assignment.attempt);
     if (now < give_up) return fetch(node, assignment, give_up);
     node.agent->on_ended(assignment.attempt, {.ending = Ending::not_started, .detail = "no checkpoint came"},
-                         now);
+                         clock_of(node));
   });
 }
 
-}  // namespace wattle::test
+}  // namespace wattle::faults

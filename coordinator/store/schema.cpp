@@ -1,10 +1,11 @@
-#include "coordinator/daemon/schema.hpp"
+#include "coordinator/store/schema.hpp"
 
 namespace wattle::coordinator {
 namespace {
 
 // Times are Unix microseconds. Enumerations are stored by number, so records.hpp may only add to their ends.
-// Blobs carry a version of their own (platform/transport/blobs.hpp).
+// Blobs carry a version of their own (platform/transport/blobs.hpp). PostgreSQL runs these too, with the few
+// words that platform/sql/postgres.cpp swaps, and each table needs a primary key.
 constexpr std::string_view version_1 = R"sql(
 CREATE TABLE counters (
   only INTEGER PRIMARY KEY CHECK (only = 1),
@@ -104,6 +105,14 @@ CREATE TABLE host_leases (
   host INTEGER NOT NULL, position INTEGER NOT NULL, uid INTEGER NOT NULL, holder TEXT NOT NULL,
   until INTEGER NOT NULL, PRIMARY KEY (host, position)
 ) STRICT;
+
+CREATE TABLE remote_keys (
+  name TEXT PRIMARY KEY, public_key TEXT NOT NULL, previous_key TEXT NOT NULL, role INTEGER NOT NULL,
+  account TEXT NOT NULL, created INTEGER NOT NULL
+) STRICT;
+
+-- The coordinators' own key, in a shared store and in a backup. Beside SQLite it is a file.
+CREATE TABLE secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
 )sql";
 
 }  // namespace

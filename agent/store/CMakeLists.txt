@@ -1,0 +1,1 @@
+wattle_library(agent_store SOURCES state_store.cpp PUBLIC wattle_agent_logic wattle_platform)

@@ -1,0 +1,10 @@
+wattle_library(bench_hosts SOURCES obedient_host.cpp PUBLIC wattle_core)
+
+foreach(name agents decisions submit)
+  add_executable(bench-${name} ${name}.cpp)
+  target_link_libraries(bench-${name} PRIVATE wattle_bench_hosts wattle_agent_logic wattle_coordinator_store)
+  wattle_use_precompiled(bench-${name})
+  set_target_properties(bench-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/bin)
+endforeach()
+pkg_check_modules(bench_zmq REQUIRED IMPORTED_TARGET libzmq)
+target_link_libraries(bench-agents PRIVATE PkgConfig::bench_zmq)

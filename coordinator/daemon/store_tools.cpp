@@ -1,0 +1,149 @@
+#include "coordinator/daemon/store_tools.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "coordinator/daemon/open_store.hpp"
+#include "coordinator/store/keys.hpp"
+#include "coordinator/store/schema.hpp"
+#include "coordinator/store/store.hpp"
+#include "core/text.hpp"
+#include "platform/files.hpp"
+#include "platform/transport/versioned_file.hpp"
+
+namespace wattle::coordinator {
+namespace {
+
+namespace fs = std::filesystem;
+using platform::CoordinatorConfig;
+using platform::Database;
+using platform::KeyPair;
+
+/// A SQLite file that goes, with its journals, unless it has been renamed.
+class Scratch {
+ public:
+  explicit Scratch(fs::path path) : path_(std::move(path)) { remove(); }
+  Scratch(const Scratch&) = delete;
+  ~Scratch() { remove(); }
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  void remove() const {
+    for (const char* suffix : {"", "-wal", "-shm"}) ::unlink((path_.native() + suffix).c_str());
+  }
+
+  fs::path path_;
+};
+
+Result<> renamed(const fs::path& from, const fs::path& to) {
+  if (::rename(from.c_str(), to.c_str()) == 0) return {};
+  return fail("cannot write " + printable(to.native()), errno_text(errno));
+}
+
+Result<KeyPair> keys_in(Database& database, const fs::path& otherwise) {
+  const auto stored = read_own_keys(database);
+  if (!stored) return fail(stored.error());
+  if (*stored) return **stored;
+  if (platform::may_exist(otherwise)) return platform::load_or_make_key_file(otherwise);
+  return fail("the coordinator's key is missing",
+              "it is neither in the store nor in " + printable(otherwise.native()));
+}
+
+Result<platform::Lead> take_lead(const CoordinatorConfig& config) {
+  if (!is_shared(config)) return lead_alone(config);
+  auto lead = candidate_for(config)->try_to_lead();
+  if (lead) return std::move(*lead);
+  Error why = lead.error().why;
+  if (why.cure.empty()) why.cure = "stop every coordinator first";
+  return fail(why);
+}
+
+Result<> fill_store(const CoordinatorConfig& config, Database& source, const KeyPair& keys) {
+  auto lead = take_lead(config);
+  if (!lead) return fail(lead.error());
+  Database& store = lead->database;
+  const auto used = is_used(store);
+  if (!used) return fail(used.error());
+  if (*used)
+    return fail(
+        "the store has hosts or jobs already", "",
+        is_shared(config) ? "name an empty database" : "move " + sqlite_file(config).string() + "* away");
+  if (!is_shared(config))
+    if (auto written = platform::write_key_file(key_file(config), keys); !written) return written;
+  return store.transaction([&] {
+    return copy_store(source, store).and_then([&] {
+      return write_own_keys(store, is_shared(config) ? std::optional(keys) : std::nullopt);
+    });
+  });
+}
+
+// Files that root made there would be closed to the coordinator's own user.
+void hand_over_files(const fs::path& folder) {
+  struct stat status {};
+  if (::geteuid() != 0 || ::stat(folder.c_str(), &status) != 0) return;
+  for (const char* name : {"store.sqlite", "coordinator.key"})
+    std::ignore = ::lchown((folder / name).c_str(), status.st_uid, status.st_gid);
+}
+
+Result<> write_backup(const CoordinatorConfig& config, const fs::path& file) {
+  auto store =
+      is_shared(config) ? open_reader(config) : Database::open_to_read(sqlite_file(config), store_schema());
+  if (!store) return fail(store.error());
+  const auto keys = keys_in(*store, key_file(config));
+  if (!keys) return fail(keys.error());
+  auto backup = Database::open(file, store_schema());
+  if (!backup) return fail(backup.error());
+  return backup
+      ->transaction([&] {
+        return copy_store(*store, *backup).and_then([&] { return write_own_keys(*backup, *keys); });
+      })
+      .and_then([&] { return backup->execute("PRAGMA journal_mode = DELETE"); });
+}
+
+}  // namespace
+
+Result<> back_up(const CoordinatorConfig& config, const fs::path& file) {
+  std::error_code ignored;
+  if (fs::equivalent(file, sqlite_file(config), ignored) || fs::equivalent(file, key_file(config), ignored))
+    return fail("the backup would overwrite the store", "", "name another file");
+  const Scratch part(file.native() + ".part");
+  return write_backup(config, part.path()).and_then([&] { return renamed(part.path(), file); });
+}
+
+Result<> restore_from(const CoordinatorConfig& config, const fs::path& file) {
+  const auto lock = platform::lock_state_folder(config.state_dir);
+  if (!lock) return fail(lock.error());
+  // An earlier release's backup is upgraded, so that is done to a copy.
+  const Scratch copy(config.state_dir / "restoring.sqlite");
+  std::error_code error;
+  if (!fs::copy_file(file, copy.path(), error))
+    return fail("cannot read " + printable(file.native()), error.message());
+  fs::permissions(copy.path(), fs::perms::owner_read | fs::perms::owner_write, error);
+  auto backup = Database::open(copy.path(), store_schema());
+  if (!backup) return fail("cannot use " + printable(file.native()), backup.error().cause);
+  auto restored = keys_in(*backup, file.parent_path() / "coordinator.key").and_then([&](const KeyPair& keys) {
+    return fill_store(config, *backup, keys);
+  });
+  hand_over_files(config.state_dir);
+  return restored;
+}
+
+Result<> move_store(const CoordinatorConfig& config) {
+  const fs::path file = sqlite_file(config);
+  if (!is_shared(config))
+    return fail("there is nowhere to move the store", "", "give [store] url in the coordinator's file");
+  if (!platform::may_exist(file))
+    return fail("there is no " + printable(file.native()), "", "it may have been moved already");
+  const auto lock = platform::lock_state_folder(config.state_dir);
+  if (!lock) return fail(lock.error());
+  const auto copied = Database::open(file, store_schema()).and_then([&](Database source) {
+    return keys_in(source, key_file(config)).and_then([&](const KeyPair& keys) {
+      return fill_store(config, source, keys);
+    });
+  });
+  // Otherwise a coordinator could be started on it, and run its jobs again.
+  return copied.and_then([&] { return renamed(file, file.native() + ".moved"); });
+}
+
+}  // namespace wattle::coordinator

@@ -1,0 +1,139 @@
+#include "platform/transport/remote_control.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <list>
+
+#include "platform/clock.hpp"
+#include "platform/transport/connection.hpp"
+#include "platform/transport/versioned_file.hpp"
+#include "platform/transport/wire.hpp"
+
+namespace wattle::platform {
+namespace {
+
+/// Its lines are the secret key, the coordinator's public key, and the addresses with spaces between them.
+constexpr FileKind credential_file{.name = "wattle-remote-key", .lines = 3};
+constexpr Duration connect_time = 5s;
+
+std::string listed(const std::vector<Address>& addresses) {
+  std::vector<std::string> texts;
+  std::ranges::transform(addresses, std::back_inserter(texts),
+                         [](const Address& address) { return to_text(address); });
+  return fmt::format("{}", fmt::join(texts, " "));
+}
+
+}  // namespace
+
+Result<Credential> read_credential(const std::filesystem::path& path) {
+  const auto unusable = [&](std::string cause) {
+    return fail("cannot use the key in " + printable(path.native()), std::move(cause),
+                "ask an operator for one from `wattle key add`");
+  };
+  const auto lines = read_versioned_file(path, credential_file);
+  if (!lines) return unusable(lines.error().cause);
+  const auto keys = parse_secret(lines->at(0));
+  const auto coordinator = parse_public_key(lines->at(1));
+  if (!keys || !coordinator) return unusable("it is damaged");
+  Credential credential{*keys, *coordinator};
+  for (const std::string_view word : split(lines->at(2), ' ')) {
+    const auto address = parse_address(word);
+    if (!address) return unusable(address.error().what);
+    credential.addresses.push_back(*address);
+  }
+  return credential;
+}
+
+Result<> write_credential(const std::filesystem::path& path, const Credential& credential) {
+  return write_versioned_file(
+      path, credential_file,
+      {secret_to_text(credential.keys), to_text(credential.coordinator), listed(credential.addresses)});
+}
+
+struct RemoteControl::Impl {
+  Credential credential;
+  zmq::context_t context;
+  std::list<Dialer> dialers;
+  std::uint64_t calls = 0;
+
+  [[nodiscard]] tl::unexpected<CallFailure> silence(std::string cause, bool may_have_arrived) const {
+    return tl::unexpected(
+        CallFailure{{"no answer from a coordinator at " + listed(credential.addresses), std::move(cause),
+                     "check that it runs, and the last line of the key's file"},
+                    may_have_arrived});
+  }
+  static tl::unexpected<CallFailure> refusal(std::string cause = "it is revoked or replaced") {
+    return tl::unexpected(CallFailure{
+        .error = {"the coordinator refuses this key", std::move(cause), "ask an operator for another"},
+        .for_good = true});
+  }
+
+  void dial() {
+    for (const Address& address : credential.addresses) {
+      Dialer& dialer = dialers.emplace_back(context, address, credential.coordinator, credential.keys);
+      dialer.socket().set(zmq::sockopt::immediate, true);
+      dialer.dial();
+    }
+  }
+
+  tl::expected<Dialer*, CallFailure> send(const std::string& bytes, Time deadline) {
+    if (dialers.empty()) dial();
+    std::string cause = "it cannot be reached";
+    while (now() < deadline) {
+      std::vector<Watch> watches;
+      for (Dialer& dialer : dialers) {
+        while (const auto event = dialer.next_event()) {
+          if (event == Dialer::Event::key_refused) return refusal();
+          if (event == Dialer::Event::handshake_failed)
+            cause = "the handshake fails, so it may be another cluster's";
+        }
+        if (send_frames(dialer.socket(), {bytes})) return &dialer;
+        std::ranges::copy(dialer.watches(true), std::back_inserter(watches));
+      }
+      poll(watches, deadline);
+    }
+    return silence(cause, false);
+  }
+
+  tl::expected<std::string, CallFailure> receive(Dialer& dialer, Time deadline) {
+    for (std::string answer; now() < deadline;) {
+      if (const auto frames = receive_frames(dialer.socket()); !frames.empty()) {
+        const auto message =
+            decode_to_agent(frames.front().to_string_view(), cluster_id(credential.coordinator));
+        if (!message) return silence(describe(message.error()), true);
+        if (std::holds_alternative<Refusal>(*message)) return refusal();
+        const auto* piece = std::get_if<RemoteAnswer>(&*message);
+        if (piece == nullptr || piece->id != calls) continue;
+        answer += piece->bytes;
+        if (!piece->more) return answer;
+        continue;
+      }
+      if (dialer.next_event() == Dialer::Event::cut) return silence("it closed the connection", true);
+      std::vector<Watch> watches = dialer.watches();
+      poll(watches, deadline);
+    }
+    return silence("it is silent", true);
+  }
+};
+
+RemoteControl::RemoteControl(Credential credential) : impl_(std::make_unique<Impl>(std::move(credential))) {}
+RemoteControl::~RemoteControl() = default;
+
+tl::expected<std::string, CallFailure> RemoteControl::call(std::string_view request, Duration patience) {
+  const std::string bytes =
+      encode(RemoteCall{++impl_->calls, std::string(request)}, cluster_id(impl_->credential.coordinator));
+  try {
+    auto answer = impl_->send(bytes, now() + std::min(patience, connect_time)).and_then([&](Dialer* dialer) {
+      return impl_->receive(*dialer, now() + patience);
+    });
+    // A leader that has frozen still seems connected.
+    if (!answer) impl_->dialers.clear();
+    return answer;
+  } catch (const zmq::error_t& error) {
+    impl_->dialers.clear();
+    return impl_->silence(error.what(), false);
+  }
+}
+
+}  // namespace wattle::platform
