@@ -16,6 +16,7 @@ namespace {
 /// Its lines are the secret key, the coordinator's public key, and the addresses with spaces between them.
 constexpr FileKind credential_file{.name = "wattle-remote-key", .lines = 3};
 constexpr Duration connect_time = 5s;
+constexpr Duration takeover_time = 12s;
 
 std::string listed(const std::vector<Address>& addresses) {
   std::vector<std::string> texts;
@@ -124,7 +125,8 @@ tl::expected<std::string, CallFailure> RemoteControl::call(std::string_view requ
   const std::string bytes =
       encode(RemoteCall{++impl_->calls, std::string(request)}, cluster_id(impl_->credential.coordinator));
   try {
-    auto answer = impl_->send(bytes, now() + std::min(patience, connect_time)).and_then([&](Dialer* dialer) {
+    const Duration to_connect = impl_->credential.addresses.size() > 1 ? takeover_time : connect_time;
+    auto answer = impl_->send(bytes, now() + std::min(patience, to_connect)).and_then([&](Dialer* dialer) {
       return impl_->receive(*dialer, now() + patience);
     });
     // A leader that has frozen still seems connected.

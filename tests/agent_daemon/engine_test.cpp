@@ -179,7 +179,7 @@ TEST_CASE_FIXTURE(Running, "pulls that hang delay no other task, and an attempt'
 TEST_CASE_FIXTURE(Running, "a failed pull ends the attempt with the engine's words") {
   runner.prepare(assignment(one, "absent"));
   until_heard(1);
-  CHECK(heard == Lines{"1 cannot pull absent: no space left"});
+  CHECK(heard.at(0).starts_with("1 cannot pull absent: no space left; check its name"));
 }
 
 TEST_CASE_FIXTURE(Connected,

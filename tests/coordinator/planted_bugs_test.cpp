@@ -29,8 +29,11 @@ struct ConfirmsBeforeItCommits : OnCoordinator {
 struct SwitchesOnByPowerCycle : OnCoordinator {
   using OnCoordinator::OnCoordinator;
   void perform(const coordinator::Effect& effect) override {
-    const auto* on = std::get_if<coordinator::SwitchOn>(&effect);
-    if (on != nullptr && !nodes.at(number(on->host)).booting) go_off(nodes.at(number(on->host)));
+    // As if that BMC were the next host's.
+    if (const auto* on = std::get_if<coordinator::SwitchOn>(&effect)) {
+      Node& other = nodes.at((number(on->host) + 1) % nodes.size());
+      if (other.running() > 0) go_off(other);
+    }
     Trial::perform(effect);
   }
 };
@@ -76,7 +79,7 @@ TEST_CASE("the fault simulation finds a job that was accepted before it was stor
 TEST_CASE("the fault simulation finds a task that a forgetful agent starts again") {
   CHECK(is_found<AgentNeverSyncs>(promise::runs_once));
 }
-TEST_CASE("the fault simulation finds a switch that cycles a running host") {
+TEST_CASE("the fault simulation finds a switch that cycles the wrong host") {
   CHECK(is_found<SwitchesOnByPowerCycle>(promise::stays_on));
 }
 TEST_CASE("the fault simulation finds a limit that is too low, and one that a panic leaves behind") {

@@ -143,7 +143,7 @@ while read -r request; do echo "$request" >&3; n=$((n + 1)); echo "{}"; done)",
     return lines;
   };
   const std::string capacity =
-      R"("capacity":{"cores":68.0,"memory_bytes":73014444032,"bits_per_second":100000000})";
+      R"("capacity":{"cores":68.0,"memory_bytes":73014444032,"bits_per_second":100000000,"gpus":0})";
   const std::string power =
       R"("power":{"idle_watts":136.0,"cpu_watts":100.0,"cpu_squared_watts":100.0,"memory_watts":48.0,"network_watts":16.0})";
 
@@ -152,8 +152,8 @@ while read -r request; do echo "$request" >&3; n=$((n + 1)); echo "{}"; done)",
     CHECK(lines[0] == R"({"type":"hello","protocol":1,"role":"placement","seed":7})");
     CHECK(lines[1].starts_with(
         R"({"type":"place","time":100.0,"slot_seconds":30.0,"unit":{"first_offered":100.0,"deadline":3600.0,)"
-        R"("total":{"cores":2.0,"memory_bytes":1073741824,"bits_per_second":0},)"
-        R"("tasks":[{"cores":2.0,"max_cores":null,"memory_bytes":1073741824,"estimate_seconds":10.0,"peers":[]}]},)"
+        R"("total":{"cores":2.0,"memory_bytes":1073741824,"bits_per_second":0,"gpus":0},)"
+        R"("tasks":[{"cores":2.0,"max_cores":null,"memory_bytes":1073741824,"gpus":0,"estimate_seconds":10.0,"peers":[]}]},)"
         R"("changed_hosts":[{"id":0,)"));
     CHECK(lines[1].ends_with(R"("fits":[0,1,2],"spread":[]})"));
     // Only host 1 has changed since.
@@ -161,7 +161,7 @@ while read -r request; do echo "$request" >&3; n=$((n + 1)); echo "{}"; done)",
     CHECK(
         rest ==
         fmt::format(
-            R"("changed_hosts":[{{"id":1,"state":"awake",{},"load":{{"cores":2.0,"memory_bytes":1073741824,"bits_per_second":0}},)"
+            R"("changed_hosts":[{{"id":1,"state":"awake",{},"load":{{"cores":2.0,"memory_bytes":1073741824,"bits_per_second":0,"gpus":0}},)"
             R"("tasks":1,{},"boot_seconds":30.0,"labels":{{}}}}],"fits":[0,2],"spread":[]}})",
             capacity, power));
   }

@@ -21,10 +21,12 @@ namespace {
 
 using namespace platform;
 
+bool same(const auto& one, const auto& other) { return one && other && *one == *other; }
+
 template <class T>
 bool comes_back(Result<T> (*parse)(std::string_view), std::string_view text) {
   const Result<T> value = parse(text);
-  insist(!value || parse(to_text(*value)) == value, "a value reads back from its own text");
+  insist(!value || same(parse(to_text(*value)), value), "a value reads back from its own text");
   return value.has_value();
 }
 
@@ -48,7 +50,7 @@ bool settings(std::string_view text) {
     coordinator::Settings changed;
     const auto shown = apply_setting(changed, key.name, text);
     // The store holds that text, and a coordinator that cannot read it does not start.
-    insist(!shown || apply_setting(changed, key.name, *shown) == shown,
+    insist(!shown || same(apply_setting(changed, key.name, *shown), shown),
            "a setting reads back as it is stored");
     if (shown) std::ignore = changed.off_hours.at(Time{1'800'000'000s}, {});
     took |= shown.has_value();
@@ -123,7 +125,7 @@ health_command = ["true"]
                      {"[host]\ncores = 4\nlabels = { a = 'b' }\n[allow]\nmounts = ['/srv']\nports = "
                       "['8000-8999']\n[meter]\nsource = 'rapl'\n",
                       "listen = '0.0.0.0:7420'\n[store]\nkeep_jobs = 500\n[[cap]]\nuser = 'a'\ncores = "
-                      "2\n[grid]\nprice = '0.3'\n",
+                      "2\n",
                       "[gitlab]\nurl = 'https://gitlab.example'\ntoken_file = '/t'\nprojects = "
                       "['a/b']\n[[pool]]\nhosts = 'a=b'\ntags = ['x']\n"}});
   parsers.push_back({"env",

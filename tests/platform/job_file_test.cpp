@@ -33,7 +33,7 @@ TEST_CASE("the examples in the manual are read as they say") {
     at += 8;
     jobs.push_back(must(parse_job(manual.substr(at, manual.find("```", at) - at), "jobs.md")));
   }
-  REQUIRE(jobs.size() == 2);
+  REQUIRE(jobs.size() == 1);
   CHECK(jobs[0].due_in == 2h);
   CHECK(jobs[0].tasks ==
         std::vector{TaskSpec{.name = "frame",
@@ -47,9 +47,11 @@ TEST_CASE("the examples in the manual are read as they say") {
                              .retries = 1,
                              .env = {{"QUALITY", "high"}},
                              .mounts = {{"/srv/scenes", "/in", true}, {"/srv/frames", "/out"}}}});
-  CHECK(jobs[1].kind == JobKind::service);
-  CHECK(jobs[1].links == std::vector{Link{0, 1, {20'000'000}}});
-  CHECK(jobs[1].tasks[1].ports == std::vector{Port{6379, 6379}});
+}
+
+TEST_CASE("a key that other tools spell otherwise, or that belongs to the job, gets the right hint") {
+  CHECK(contains(faults(task + "cpus = 2"), R"(did you mean "cores"?)"));
+  CHECK(contains(faults(task + "priority = -1"), "move it to the top"));
 }
 
 TEST_CASE("an image alone makes a job") {

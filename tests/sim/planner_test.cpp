@@ -1,5 +1,6 @@
 // The planner and break-even, on clusters small enough to follow by hand.
 
+#include "coordinator/logic/planner/survey.hpp"
 #include "sim/inputs/generator.hpp"
 #include "tests/sim/cluster.hpp"
 
@@ -29,6 +30,25 @@ TEST_CASE_FIXTURE(Planned, "a job spends its slack on waiting for room, and no m
   const RunResult hurried = run();
   CHECK(hurried.power_ons == 2);
   CHECK(hurried.late == 0);
+}
+
+TEST_CASE("a shortlist on a large cluster costs little energy, and no deadline") {
+  const auto run_on = [](std::size_t hosts) {
+    test::PaperCluster cluster(hosts);
+    cluster.settings.placement = "planner";
+    Random random{1};
+    for (int job = 0; job < 1500; ++job) {
+      const Duration runtime = from_seconds(random.uniform(300, 1800));
+      WorkloadJob& added =
+          cluster.add(job * 2s, {rigid(to_cores(random.pick({{1, 3}, {2, 2}, {5, 1}})), runtime)});
+      if (job % 2 == 0) added.deadline = added.arrival + 3 * runtime;
+    }
+    return cluster.run();
+  };
+  const RunResult weighed = run_on(coordinator::most_hosts_weighed);
+  const RunResult shortlisted = run_on(coordinator::most_hosts_weighed + 1);
+  CHECK(shortlisted.late == 0);
+  CHECK(shortlisted.energy.total() < weighed.energy.total() * 1.05);
 }
 
 TEST_CASE_FIXTURE(Planned, "a job without a deadline waits no longer than placement.max_wait") {

@@ -122,7 +122,7 @@ class Guards(SiteTest):
                              (b"[" + b"0," * 3_000_000 + b"0]", "too many parts"), (submission("#" * 2_000_000), "1MiB"),
                              (submission("a = " + "[" * 500_000), "nest")):
             self.assertIn(why, self.answer_to(request))
-        for source, command, why in (("yes", "submit -", "larger than"), ("cat /dev/zero | tr '\\0' 1", "simulate -", "1MiB"),
+        for source, command, why in (("yes", "submit -", "larger than"), ("(echo name,runtime; seq -f a,%g 9999; tr '\\0' 1 </dev/zero)", "simulate -", "1MiB"),
                                      ("yes '{\"a\":'", "simulate -", "nest")):
             self.assertIn(why, site.refusal("ada", f"ulimit -d 200000; {source} 2>/dev/null | wattle {command}"))
         self.assertEqual(site.call("lab_pid", "coordinator"), pid)

@@ -16,7 +16,7 @@ namespace wattle::coordinator {
 inline constexpr double outlasting_weight = 0.05;
 
 /// Past this many hosts, a unit is weighed against a shortlist and not against all.
-inline constexpr std::size_t most_hosts_weighed = 1000;
+inline constexpr std::size_t most_hosts_weighed = 2000;
 inline constexpr std::size_t shortlist_size = 16;
 inline bool is_large(const Cluster& cluster) { return cluster.hosts.size() > most_hosts_weighed; }
 
