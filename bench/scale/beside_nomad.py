@@ -60,7 +60,8 @@ def main() -> int:
         with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
             ours.append(of_wattle(Path(folder), arguments.jobs))
             theirs.append(of_nomad(Path(folder), arguments.jobs, arguments.nomad))
-    (rate, idle), (their_rate, their_idle) = (map(statistics.median, zip(*runs)) for runs in (ours, theirs))
+    rate, idle, their_rate, their_idle = (
+        statistics.median(run[figure] for run in runs) for runs in (ours, theirs) for figure in (0, 1))
     print(output(arguments.nomad, "version").splitlines()[0])
     print(f"submissions a second: wattle {rate:.0f}, Nomad {their_rate:.0f}, ratio {rate / their_rate:.2f}")
     print(f"idle memory in MiB: wattle {idle:.1f}, Nomad {their_idle:.1f}, ratio {idle / their_idle:.2f}")

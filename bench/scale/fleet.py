@@ -15,7 +15,8 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from daemons import BUILD, MIB, coordinator, cpu_seconds, enter_own_network, memory, output, running, until, wattle
+from daemons import (BUILD, MIB, coordinator, cpu_seconds, enter_own_network, memory, output, running, until,
+                     wattle)
 
 AGENTS = BUILD / "bench/bin/bench-agents"
 # Each takes two descriptors there.
@@ -55,7 +56,7 @@ class Fleet:
         on = sum(host["state"] == "on" for host in json.loads(wattle(self.folder, "hosts", "--json")))
         silences = (self.folder / "log").read_text().count("host.silent")
         peak = memory(pid, "VmHWM")
-        print(f"  {on} hosts on, {silences} ever silent; {load:.0%} of its core; at most {peak / MIB:.0f} MiB")
+        print(f"  {on} hosts on, {silences} ever silent; {load:.0%} of a core; peak {peak / MIB:.0f} MiB")
         return on == self.hosts and silences == 0 and peak < MOST_BYTES
 
 
@@ -76,9 +77,10 @@ def main() -> int:
             agents.enter_context(running(log, AGENTS, "run", name, str(first), str(count), "7420"))
         met = True
         for start in ("its first start", "kill -9 and a restart"):
-            with running(fleet.folder / "log", "taskset", "-c", str(own_core), *coordinator(fleet.folder)) as pid:
+            with running(fleet.folder / "log", "taskset", "-c", str(own_core),
+                         *coordinator(fleet.folder)) as pid:
                 is_first = fleet.epoch == 0
-                print(f"{fleet.wait_for_a_new_epoch():.1f} s after {start}, all {fleet.hosts} agents had orders")
+                print(f"{fleet.wait_for_a_new_epoch():.1f} s after {start}, all agents had orders")
                 if is_first:
                     fleet.fill(arguments.tasks)
                 met &= fleet.holds(pid, arguments.seconds)

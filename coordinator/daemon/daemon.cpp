@@ -24,6 +24,7 @@
 #include "platform/signals.hpp"
 #include "platform/sql/group_writer.hpp"
 #include "platform/switches/segments.hpp"
+#include "platform/transport/versioned_file.hpp"
 
 namespace wattle::coordinator {
 namespace {
@@ -298,6 +299,9 @@ Result<Ending> open_and_serve(const platform::CoordinatorConfig& config, const C
   const auto lock = platform::lock_state_folder(config.state_dir);
   if (!lock) return fail(lock.error());
   ::unlink((config.state_dir / "reserve").c_str());
+  if (!is_shared(config) && !platform::may_exist(sqlite_file(config)) &&
+      platform::may_exist(sqlite_file(config).native() + ".moved"))
+    return fail("the store has been moved to PostgreSQL", "", "give [store] url, or --restore a backup here");
   if (!is_shared(config))
     return lead_alone(config).and_then(
         [&](platform::Lead lead) { return lead_and_serve(config, reread, std::move(lead), *signals); });

@@ -68,6 +68,10 @@ int work_on_store(const Flags& flags, const platform::CoordinatorConfig& config)
                                            : back_up(config, flags.backup);
   if (!done) fmt::print(stderr, "{}\n", describe(done.error()));
   if (done && flags.backup.empty()) fmt::print("the store is in place; start the coordinator\n");
+  if (done && !flags.restore.empty())
+    fmt::print(
+        "keys and hosts that were removed after the backup are back: see `wattle key list` and `wattle "
+        "hosts`\n");
   return done ? 0 : 1;
 }
 

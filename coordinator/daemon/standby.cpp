@@ -51,7 +51,10 @@ Result<std::optional<platform::Lead>> stand_by(const platform::CoordinatorConfig
     }
     if (lead.error().for_good) return fail(lead.error().why);
     if (const std::string why = describe(lead.error().why); std::exchange(told, why) != why) {
-      platform::log::info("standing by: {}", why);
+      // Without a cure, another leads and all is well.
+      platform::log::write(
+          lead.error().why.cure.empty() ? platform::log::Level::info : platform::log::Level::error,
+          "standing by: " + why, {});
       platform::Service::ready();
       service.show("Standing by: " + why);
     }

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <fstream>
+
 #include "coordinator/daemon/open_store.hpp"
 #include "coordinator/store/keys.hpp"
 #include "coordinator/store/schema.hpp"
@@ -56,6 +58,7 @@ Result<platform::Lead> take_lead(const CoordinatorConfig& config) {
   if (lead) return std::move(*lead);
   Error why = lead.error().why;
   if (why.cure.empty()) why.cure = "stop every coordinator first";
+  if (lead.error().for_good) why.cure = "name an empty database that the URL's user owns";
   return fail(why);
 }
 
@@ -82,11 +85,43 @@ Result<> fill_store(const CoordinatorConfig& config, Database& source, const Key
 void hand_over_files(const fs::path& folder) {
   struct stat status {};
   if (::geteuid() != 0 || ::stat(folder.c_str(), &status) != 0) return;
-  for (const char* name : {"store.sqlite", "coordinator.key"})
+  for (const char* name : {"store.sqlite", "coordinator.key", "lock"})
     std::ignore = ::lchown((folder / name).c_str(), status.st_uid, status.st_gid);
 }
 
+// By the application id in SQLite's header.
+bool is_a_store(const fs::path& file) {
+  std::array<char, 72> header{};
+  std::ifstream(file, std::ios::binary).read(header.data(), header.size());
+  return std::string_view(header.data(), header.size()).ends_with("watC");
+}
+
+// An earlier release's backup is upgraded, so that is done to a copy. A store that was in use has its latest
+// commits in its journal.
+Result<Database> open_copy(const fs::path& file, const fs::path& copy) {
+  if (!platform::may_exist(file)) return fail("", "there is no such file");
+  for (const char* suffix : {"", "-wal"}) {
+    const fs::path from = file.native() + suffix;
+    std::error_code error;
+    if (platform::may_exist(from) && !fs::copy_file(from, copy.native() + suffix, error))
+      return fail("", error.message());
+    fs::permissions(copy.native() + suffix, fs::perms::owner_read | fs::perms::owner_write, error);
+  }
+  std::error_code ignored;
+  if (fs::file_size(copy, ignored) == 0 || fs::file_size(copy, ignored) % 512 != 0)
+    return fail("", "it is cut short, packed, or another kind of file");
+  auto backup = Database::open(copy, store_schema());
+  if (!backup) return backup;
+  const auto sound = backup->query("PRAGMA integrity_check(1)", {}, [](const platform::Row& row) {
+    return row.text(0) == "ok" ? Result<>() : fail("", "it is damaged");
+  });
+  return sound.map([&] { return std::move(*backup); });
+}
+
 Result<> write_backup(const CoordinatorConfig& config, const fs::path& file) {
+  if (!is_shared(config) && !platform::may_exist(sqlite_file(config)))
+    return fail("there is no store in " + printable(config.state_dir.native()), "",
+                "check --config and --state-dir");
   auto store =
       is_shared(config) ? open_reader(config) : Database::open_to_read(sqlite_file(config), store_schema());
   if (!store) return fail(store.error());
@@ -107,6 +142,8 @@ Result<> back_up(const CoordinatorConfig& config, const fs::path& file) {
   std::error_code ignored;
   if (fs::equivalent(file, sqlite_file(config), ignored) || fs::equivalent(file, key_file(config), ignored))
     return fail("the backup would overwrite the store", "", "name another file");
+  if (platform::may_exist(file) && fs::file_size(file, ignored) != 0 && !is_a_store(file))
+    return fail(printable(file.native()) + " is there already, and is no backup", "", "name another file");
   const Scratch part(file.native() + ".part");
   return write_backup(config, part.path()).and_then([&] { return renamed(part.path(), file); });
 }
@@ -114,14 +151,12 @@ Result<> back_up(const CoordinatorConfig& config, const fs::path& file) {
 Result<> restore_from(const CoordinatorConfig& config, const fs::path& file) {
   const auto lock = platform::lock_state_folder(config.state_dir);
   if (!lock) return fail(lock.error());
-  // An earlier release's backup is upgraded, so that is done to a copy.
+  hand_over_files(config.state_dir);
   const Scratch copy(config.state_dir / "restoring.sqlite");
-  std::error_code error;
-  if (!fs::copy_file(file, copy.path(), error))
-    return fail("cannot read " + printable(file.native()), error.message());
-  fs::permissions(copy.path(), fs::perms::owner_read | fs::perms::owner_write, error);
-  auto backup = Database::open(copy.path(), store_schema());
-  if (!backup) return fail("cannot use " + printable(file.native()), backup.error().cause);
+  auto backup = open_copy(file, copy.path());
+  if (!backup)
+    return fail("cannot restore " + printable(file.native()), backup.error().cause,
+                "give a whole file from --backup, of this release or an earlier one");
   auto restored = keys_in(*backup, file.parent_path() / "coordinator.key").and_then([&](const KeyPair& keys) {
     return fill_store(config, *backup, keys);
   });
@@ -137,6 +172,7 @@ Result<> move_store(const CoordinatorConfig& config) {
     return fail("there is no " + printable(file.native()), "", "it may have been moved already");
   const auto lock = platform::lock_state_folder(config.state_dir);
   if (!lock) return fail(lock.error());
+  hand_over_files(config.state_dir);
   const auto copied = Database::open(file, store_schema()).and_then([&](Database source) {
     return keys_in(source, key_file(config)).and_then([&](const KeyPair& keys) {
       return fill_store(config, source, keys);

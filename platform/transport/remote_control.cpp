@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <list>
 
@@ -32,6 +34,10 @@ Result<Credential> read_credential(const std::filesystem::path& path) {
     return fail("cannot use the key in " + printable(path.native()), std::move(cause),
                 "ask an operator for one from `wattle key add`");
   };
+  if (path.native().find(credential_file.name) != std::string::npos && !may_exist(path))
+    return fail("that is a key's text, and not the name of its file", "", "save it in a file, and name that");
+  if (!may_exist(path))
+    return fail("there is no key file " + printable(path.native()), "", "check --key or WATTLE_KEY");
   const auto lines = read_versioned_file(path, credential_file);
   if (!lines) return unusable(lines.error().cause);
   const auto keys = parse_secret(lines->at(0));
@@ -47,9 +53,16 @@ Result<Credential> read_credential(const std::filesystem::path& path) {
 }
 
 Result<> write_credential(const std::filesystem::path& path, const Credential& credential) {
-  return write_versioned_file(
-      path, credential_file,
+  // The file is replaced, but a link to it must stay a link, and its owner must keep it.
+  std::error_code ignored;
+  const std::filesystem::path file = may_exist(path) ? std::filesystem::canonical(path, ignored) : path;
+  struct stat before {};
+  const bool was_there = ::stat(file.c_str(), &before) == 0;
+  auto written = write_versioned_file(
+      file, credential_file,
       {secret_to_text(credential.keys), to_text(credential.coordinator), listed(credential.addresses)});
+  if (written && was_there) std::ignore = ::lchown(file.c_str(), before.st_uid, before.st_gid);
+  return written;
 }
 
 struct RemoteControl::Impl {
@@ -61,7 +74,7 @@ struct RemoteControl::Impl {
   [[nodiscard]] tl::unexpected<CallFailure> silence(std::string cause, bool may_have_arrived) const {
     return tl::unexpected(
         CallFailure{{"no answer from a coordinator at " + listed(credential.addresses), std::move(cause),
-                     "check that it runs, and the last line of the key's file"},
+                     "check that it runs, and the addresses in the last line of the key's file"},
                     may_have_arrived});
   }
   static tl::unexpected<CallFailure> refusal(std::string cause = "it is revoked or replaced") {

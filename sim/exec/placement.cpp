@@ -15,10 +15,10 @@ using namespace coordinator;
 /// hours.
 constexpr std::uint64_t most_idle_refusals = 1'000;
 
-constexpr PlacementReason chosen{.kind = PlacementReason::Kind::best_score,
-                                 .merit = "the placement program chose it"};
-constexpr PlacementReason declined{.kind = PlacementReason::Kind::best_score,
-                                   .merit = "the placement program gave it no host"};
+const PlacementReason chosen{.kind = PlacementReason::Kind::best_score,
+                             .merit = "the placement program chose it"};
+const PlacementReason declined{.kind = PlacementReason::Kind::best_score,
+                               .merit = "the placement program gave it no host"};
 
 /// Awake ones first, then booting, then asleep.
 std::vector<HostId> hosts_that_fit(const PlacementView& view, const Unit& unit) {

@@ -187,8 +187,8 @@ void Trial::commit(const Records& changes) {
   for (const Event& event : changes.events) {
     verdict_.moves += event.kind == "task.moved" ? 1 : 0;
     if (narrate_)
-      say(fmt::format("{} job {} {}: {}", event.kind, number(event.job.value_or(JobId{})), event.host,
-                      event.text));
+      say(fmt::format("{} {}{}: {}", event.kind, event.job ? fmt::format("job {} ", number(*event.job)) : "",
+                      event.host, event.text));
   }
 }
 

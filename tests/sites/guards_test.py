@@ -19,7 +19,8 @@ class Guards(SiteTest):
     def setUpClass(cls) -> None:
         site = cls.open_site()
         site.add_accounts({"students": ["ada", "ben"]})
-        write("/etc/wattle/coordinator.toml", "metrics = '127.0.0.1:9743'\n[access]\nsubmit_group = 'students'\n")
+        write("/etc/wattle/coordinator.toml",
+              "metrics = '127.0.0.1:9743'\n[access]\nsubmit_group = 'students'\n")
         site.start_coordinator()
         cls.host = Host(site, "head")
         cls.host.join("metrics = '127.0.0.1:9742'\n[allow]\nmounts = ['/srv/home']\n")
@@ -58,18 +59,28 @@ class Guards(SiteTest):
 
     def test_3_rotation_ends_the_copies_of_a_key(self) -> None:
         site, wattle = self.site, self.key("old")
-        site.out("root", f"cp -p /srv/old.key /srv/copy.key && {wattle} key rotate && {wattle} hosts")
+        site.out("root", "cd /srv; cp -p old.key copy.key; chown ada old.key; ln -s old.key link.key")
+        site.out("root", "wattle --key /srv/link.key key rotate")
+        site.out("ada", f"{wattle} hosts")
+        self.assertIn("not the name of its file",
+                      site.refusal("ada", "WATTLE_KEY=$(cat /srv/old.key) wattle hosts"))
         self.assertIn("refuses this key", site.refusal("root", "wattle --key /srv/copy.key hosts"))
 
     def test_4_no_mount_link_device_or_option_leads_to_root(self) -> None:
         site = self.site
-        site.out("ben", f"mkdir work; ln -s / root; ln -s {self.host.engine} engine; ln -s /srv/home/ada work/out")
-        for flags, why in (("-v /:/in", "forbids"), ("-v /srv/home/../../etc:/in", '".."'), ("-v ~/root:/in", "does not allow"),
+        site.out("ben",
+                 f"mkdir work; ln -s / root; ln -s {self.host.engine} engine; ln -s /srv/home/ada work/out")
+        for flags, why in (("-v /:/in", "forbids"), ("-v /srv/home/../../etc:/in", '".."'),
+                           ("-v ~/root:/in", "does not allow"),
                            ("-v ~/engine:/in", "does not allow"), ("-v ~/work:/in,suid", "cannot be passed"),
-                           ("-v ~/work:/etc", "/etc/group"), ("--device /dev/mem", "forbids"), ("-p 22:22", "forbids"),
-                           ("-v /srv/home:/in -w /in/ada/made", "as root"), ("-v ~/work:/in -w /in/typo", "as root"),
-                           ("-v ~/work:/in -w /in/out/made", "as root"), ("-v ~/work:/in -v ~/work:/in/made", "as root"),
-                           ("--privileged", "--privileged"), ("--cap-add ALL", "--cap-add"), ("--network host", "has no"),
+                           ("-v ~/work:/etc", "/etc/group"), ("--device /dev/mem", "forbids"),
+                           ("-p 22:22", "forbids"),
+                           ("-v /srv/home:/in -w /in/ada/made", "as root"),
+                           ("-v ~/work:/in -w /in/typo", "as root"),
+                           ("-v ~/work:/in -w /in/out/made", "as root"),
+                           ("-v ~/work:/in -v ~/work:/in/made", "as root"),
+                           ("--privileged", "--privileged"), ("--cap-add ALL", "--cap-add"),
+                           ("--network host", "has no"),
                            ("-l wattle.agent=x", "own labels")):
             with self.subTest(flags):
                 self.assertIn(why, site.refusal("ben", f"wattle run {flags} {IMAGE} true"))
@@ -94,10 +105,13 @@ class Guards(SiteTest):
         until("it runs", lambda: site.ask("status", job)["state"] == "running")
         self.assertEqual(site.out("ada", f"wattle exec {job} sh -c 'echo $KEY'"), SECRET)
         keys = [Path("/srv/desk.key"), next(Path("/var/lib").glob("*/coordinator.key"))]
-        secrets = [SECRET, (self.host.etc / "token").read_text().strip()[-40:], *(key.read_text().splitlines()[1] for key in keys)]
+        secrets = [SECRET, (self.host.etc / "token").read_text().strip()[-40:],
+                   *(key.read_text().splitlines()[1] for key in keys)]
         shown = [must("ps", "-e", "-ww", "-o", "args"), *(log.read_text() for log in site.lab.glob("*.log")),
-                 *(urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics").read().decode() for port in (9742, 9743)),
-                 *(json.dumps(site.ask(*words.split())) for words in ("events", "hosts", "key list", f"status {job}"))]
+                 *(urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics").read().decode()
+                   for port in (9742, 9743)),
+                 *(json.dumps(site.ask(*words.split()))
+                   for words in ("events", "hosts", "key list", f"status {job}"))]
         self.assertEqual([secret for secret in secrets if any(secret in text for text in shown)], [])
         self.assertEqual({key.stat().st_mode & 0o777 for key in keys}, {0o600})
         site.out("ada", f"wattle cancel {job}")
@@ -118,13 +132,18 @@ class Guards(SiteTest):
         def submission(text: str) -> bytes:
             return json.dumps({"version": 1, "command": "job.submit", "request": "a", "text": text}).encode()
 
-        for request, why in ((b" " * (500 << 20), "larger than 8MiB"), (b"[" * 4_000_000, "nested too deeply"),
-                             (b"[" + b"0," * 3_000_000 + b"0]", "too many parts"), (submission("#" * 2_000_000), "1MiB"),
+        for request, why in ((b" " * (500 << 20), "larger than 8MiB"),
+                             (b"[" * 4_000_000, "nested too deeply"),
+                             (b"[" + b"0," * 3_000_000 + b"0]", "too many parts"),
+                             (submission("#" * 2_000_000), "1MiB"),
                              (submission("a = " + "[" * 500_000), "nest")):
             self.assertIn(why, self.answer_to(request))
-        for source, command, why in (("yes", "submit -", "larger than"), ("(echo name,runtime; seq -f a,%g 9999; tr '\\0' 1 </dev/zero)", "simulate -", "1MiB"),
+        endless_row = "(echo name,runtime; seq -f a,%g 9999; tr '\\0' 1 </dev/zero)"
+        for source, command, why in (("yes", "submit -", "larger than"),
+                                     (endless_row, "simulate -", "longer than"),
                                      ("yes '{\"a\":'", "simulate -", "nest")):
-            self.assertIn(why, site.refusal("ada", f"ulimit -d 200000; {source} 2>/dev/null | wattle {command}"))
+            self.assertIn(why,
+                          site.refusal("ada", f"ulimit -d 200000; {source} 2>/dev/null | wattle {command}"))
         self.assertEqual(site.call("lab_pid", "coordinator"), pid)
 
     def test_8_a_flood_of_submissions_is_refused_for_that_user_alone(self) -> None:
@@ -136,7 +155,8 @@ class Guards(SiteTest):
                 for number in range(5000):
                     with socket.socket(socket.AF_UNIX) as each:
                         each.connect("/run/wattle/control.sock")
-                        each.sendall(json.dumps({"version": 1, "command": "job.submit", "request": f"{thread}-{number}",
+                        each.sendall(json.dumps({"version": 1, "command": "job.submit",
+                                                 "request": f"{thread}-{number}",
                                                  "text": "[[task]]\\nimage = 'a'"}).encode() + b"\\n")
                         if b"error" in (answer := each.recv(999)):
                             return print(answer)

@@ -97,7 +97,8 @@ class Host:
         self.inside: list[str] = []
         self.state_dir = Path(f"/srv/state/{name}")
         self.pid_file = site.lab / f"{name}.agent"
-        must("sh", "-ec", f"mkdir -p {self.state_dir}; mount -t tmpfs -o size=64m,mode=700 none {self.state_dir}")
+        must("sh", "-ec",
+             f"mkdir -p {self.state_dir}; mount -t tmpfs -o size=64m,mode=700 none {self.state_dir}")
         self.etc.mkdir(exist_ok=True)
         site.hosts[name] = self
         if name != "head":
@@ -272,7 +273,8 @@ class Site:
 
 def ledger_job(name: str, seconds: float = 0) -> str:
     """The arguments of a job that leaves a line each time that it starts."""
-    return f"--cpus 0.2 -m 32m -v /srv/ledger:/l {IMAGE} sh -c 'echo >>/l/{name}; sleep {seconds}; echo {name}'"
+    script = f"echo >>/l/{name}; sleep {seconds}; echo {name}"
+    return f"--cpus 0.2 -m 32m -v /srv/ledger:/l {IMAGE} sh -c '{script}'"
 
 
 def starts_of(name: str) -> int:

@@ -29,12 +29,15 @@ class Soak(SiteTest):
     def setUp(self) -> None:
         site = self.open_site()
         must("sh", "-ec", f"mkdir -p {STATE}; mount -t tmpfs -o size=64m,mode=700 none {STATE}")
-        write("/etc/wattle/coordinator.toml", f"state_dir = '{STATE}'\n[store]\nkeep_jobs = 100\nkeep_events = 1000\n")
+        write("/etc/wattle/coordinator.toml",
+              f"state_dir = '{STATE}'\n[store]\nkeep_jobs = 100\nkeep_events = 1000\n")
         site.start_coordinator()
-        for key, value in (("hosts.silent_after", "5s"), ("power.max_cycles_per_day", "1000"), ("power.shutdown_timeout", "1m")):
+        for key, value in (("hosts.silent_after", "5s"), ("power.max_cycles_per_day", "1000"),
+                           ("power.shutdown_timeout", "1m")):
             must("wattle", "policy", "set", key, value)
         for name in ("node1", "node2"):
-            Host(site, name).join(LEDGER_CONFIG, {"host": {"cores": 0.4, "memory": "1GiB", "cgroup_parent": site.call("lab_cgroup", name)}})
+            Host(site, name).join(LEDGER_CONFIG, {"host": {"cores": 0.4, "memory": "1GiB",
+                                                           "cgroup_parent": site.call("lab_cgroup", name)}})
         site.prove_power()
         self.random = random.Random(1)
         self.names = (f"job{number}" for number in itertools.count())
@@ -47,7 +50,8 @@ class Soak(SiteTest):
         # In one minute of three, the hosts have time to go off.
         while not self.ending.wait(12 if time.monotonic() % 180 < 60 else 0.5):
             name = next(self.names)
-            code, job = site.shell("root", f"wattle run -d {ledger_job(name, draw.randint(1, 8))} 2>/dev/null")
+            code, job = site.shell("root",
+                                   f"wattle run -d {ledger_job(name, draw.randint(1, 8))} 2>/dev/null")
             self.counts["jobs accepted" if code == 0 else "jobs refused"] += 1
             if code != 0:
                 continue
@@ -104,12 +108,15 @@ class Soak(SiteTest):
 
     def footprint(self) -> dict[str, int]:
         sizes = {"store bytes": sum(file.stat().st_size for file in STATE.glob("store.sqlite*"))}
-        for name, pid in (("coordinator", self.site.call("lab_pid", "coordinator")), ("agent", self.site.hosts["node1"].agent_pid())):
-            sizes[f"{name} bytes"] = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        for name, pid in (("coordinator", self.site.call("lab_pid", "coordinator")),
+                          ("agent", self.site.hosts["node1"].agent_pid())):
+            pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+            sizes[f"{name} bytes"] = pages * os.sysconf("SC_PAGE_SIZE")
             sizes[f"{name} descriptors"] = len(os.listdir(f"/proc/{pid}/fd"))
         return sizes
 
-    def storm(self, seconds: float, faults: list[Callable[[Host, float], None]], watches: bool = False) -> dict[str, int]:
+    def storm(self, seconds: float, faults: list[Callable[[Host, float], None]],
+              watches: bool = False) -> dict[str, int]:
         """The largest of each size."""
         most: dict[str, int] = {}
         end = time.monotonic() + seconds
@@ -124,12 +131,14 @@ class Soak(SiteTest):
 
     def test_nothing_is_lost_and_nothing_grows(self) -> None:
         site = self.site
-        gentle: list[Callable[[Host, float], None]] = [self.freeze_coordinator, self.freeze_agent, self.cut_link, self.restart_engine, self.fill_disk]
+        gentle: list[Callable[[Host, float], None]] = [self.freeze_coordinator, self.freeze_agent,
+                                                       self.cut_link, self.restart_engine, self.fill_disk]
         with ThreadPoolExecutor() as pool:
             workers = [pool.submit(self.work, seed) for seed in range(3)]
             try:
                 self.storm(SECONDS / 2, [*gentle, self.kill_coordinator, self.kill_agent, self.kill_agent])
-                until("node1 stays on", lambda: site.shell("root", "wattle reserve node1 --for 12h --wait")[0] == 0, 300)
+                until("node1 stays on",
+                      lambda: site.shell("root", "wattle reserve node1 --for 12h --wait")[0] == 0, 300)
                 early, late = (self.storm(SECONDS / 4, gentle, watches=True) for _ in range(2))
             finally:
                 self.ending.set()

@@ -1,11 +1,14 @@
 """Backup, the move to PostgreSQL, and a standby that takes over while jobs come and run."""
 
+import contextlib
 import itertools
+import sqlite3
 import threading
 import time
 from pathlib import Path
 
-from machines import HEAD, LEDGER_CONFIG, ROOT, Host, SiteTest, ledger_job, main, must, starts_of, until, write
+from machines import (HEAD, LEDGER_CONFIG, ROOT, Host, SiteTest, ledger_job, main, must, starts_of, until,
+                      write)
 
 POSTGRES = ROOT / "scripts/lib/postgres.sh"
 ADDRESSES = {"coordinator": f"{HEAD}:7420", "second": f"{HEAD}:7421"}
@@ -20,7 +23,8 @@ class Standby(SiteTest):
     def setUpClass(cls) -> None:
         site = cls.open_site()
         site.start_coordinator()
-        Host(site, "head").join(LEDGER_CONFIG, {"cluster": {"token_file": "token", "coordinators": [*ADDRESSES.values()]}})
+        Host(site, "head").join(LEDGER_CONFIG,
+                                {"cluster": {"token_file": "token", "coordinators": [*ADDRESSES.values()]}})
         must("wattle", "key", "add", "root", "/srv/root.key", "--role", "operate",
              *(f"--coordinator={address}" for address in ADDRESSES.values()))
         site.out("root", f"{WATTLE} run {ledger_job('first')}")
@@ -43,8 +47,23 @@ class Standby(SiteTest):
         must("wattle-coordinator", "--backup", "/srv/backup")
         self.assertEqual(Path("/srv/backup").stat().st_mode & 0o777, 0o600)
         site.call("lab_stop", "coordinator", "KILL")
-        self.assertIn("has hosts or jobs already", site.refusal("root", "wattle-coordinator --restore /srv/backup"))
-        must("find", "/var/lib", "-mindepth", "1", "-maxdepth", "1", "-name", "wattle*", "-exec", "rm", "-r", "{}", "+")
+        self.assertIn("has hosts or jobs already",
+                      site.refusal("root", "wattle-coordinator --restore /srv/backup"))
+        write("/srv/notes", "precious")
+        self.assertIn("is no backup", site.refusal("root", "wattle-coordinator --backup /srv/notes"))
+        for spoil in ("head -c -100", "gzip <", "head -c 0"):
+            self.assertIn("cannot restore /srv/spoilt", site.refusal(
+                "root", f"{spoil} /srv/backup >/srv/spoilt;"
+                        "wattle-coordinator --state-dir /srv/other --restore /srv/spoilt"))
+        # The killed coordinator's own file has its latest commits in its journal.
+        must("install", "-d", "-o", "nobody", "/srv/rescued")
+        must("wattle-coordinator", "--state-dir", "/srv/rescued", "--restore",
+             "/var/lib/wattle-coordinator/store.sqlite")
+        self.assertEqual(must("find", "/srv/rescued", "-user", "root"), "")
+        with contextlib.closing(sqlite3.connect("/srv/rescued/store.sqlite")) as rescued:
+            self.assertEqual(rescued.execute("SELECT count(*) FROM jobs").fetchone(), (2,))
+        must("find", "/var/lib", "-mindepth", "1", "-maxdepth", "1", "-name", "wattle*", "-exec", "rm", "-r",
+             "{}", "+")
         must("wattle-coordinator", "--restore", "/srv/backup")
         self.start("coordinator")
         site.out("root", f"{WATTLE} wait {job}")
@@ -59,6 +78,7 @@ class Standby(SiteTest):
         write("/etc/wattle/coordinator.toml", f"[store]\nurl = '{url}'\n")
         self.assertIn("--move-store", site.refusal("root", "wattle-coordinator"))
         must("wattle-coordinator", "--move-store")
+        self.assertIn("has been moved", site.refusal("root", "wattle-coordinator --config /dev/null"))
         self.start("coordinator")
         self.wait_for_roles("coordinator", "second")
         self.assertEqual(site.ask("jobs", "--all"), before)
@@ -81,7 +101,8 @@ class Standby(SiteTest):
             until(f"{standby} leads", lambda: "done" in self.says(standby))
             led = time.monotonic() - begun
             site.out("root", f"{WATTLE} run {ledger_job(next(self.names))}")
-            print(f"after SIG{signal}, the standby led in {led:.1f} s, and had run a new job in {time.monotonic() - begun:.1f} s")
+            print(f"after SIG{signal}, the standby led in {led:.1f} s, "
+                  f"and had run a new job in {time.monotonic() - begun:.1f} s")
             site.call("lab_signal", leader, "CONT")
         finally:
             done.set()

@@ -14,16 +14,19 @@ class Upgrade(SiteTest):
         for name in self.site.hosts:
             job = f"{stage}-{name}"
             for wattle in ("wattle", OLD / "wattle"):
-                self.assertEqual(self.site.out("root", f"{wattle} run --host-label name={name} {ledger_job(job)} 2>/dev/null"), job)
+                command = f"{wattle} run --host-label name={name} {ledger_job(job)} 2>/dev/null"
+                self.assertEqual(self.site.out("root", command), job)
 
     def test_either_may_be_upgraded_first_under_running_jobs(self) -> None:
         site = self.open_site()
         site.start_coordinator(OLD / "wattle-coordinator")
         must("sh", "-ec", f"mkdir /srv/bin; cp {OLD}/wattle-agent /srv/bin")
-        for name, env in (("head", [f"PATH=/srv/bin:{os.environ['PATH']}"]), ("node1", [])):
-            Host(site, name).join(LEDGER_CONFIG, {"host": {"labels": {"name": name}}}, env)
+        for name, first in (("head", "/srv/bin"), ("node1", str(site.bin))):
+            Host(site, name).join(LEDGER_CONFIG, {"host": {"labels": {"name": name}}},
+                                  [f"PATH={first}:{os.environ['PATH']}"])
         until("both have joined", lambda: all(host.state == "on" for host in site.hosts.values()))
-        jobs = [site.out("root", f"wattle run -d --host-label name={name} {ledger_job(name, 40)}") for name in site.hosts]
+        jobs = [site.out("root", f"wattle run -d --host-label name={name} {ledger_job(name, 40)}")
+                for name in site.hosts]
         self.run_on_each("old")
 
         site.call("lab_stop", "coordinator")
@@ -38,7 +41,8 @@ class Upgrade(SiteTest):
 
         site.call("lab_stop", "coordinator")
         store = next(Path("/var/lib").glob("*/store.sqlite"))
-        must("python3", "-c", f"import sqlite3; sqlite3.connect('{store}').execute('PRAGMA user_version = 999')")
+        must("python3", "-c",
+             f"import sqlite3; sqlite3.connect('{store}').execute('PRAGMA user_version = 999')")
         before = store.read_bytes()
         for program in ("wattle-coordinator", OLD / "wattle-coordinator"):
             self.assertIn("newer", site.refusal("root", f"{program}"))
