@@ -60,28 +60,27 @@ struct SimulatedAgent {
   KeyPair keys;
   zmq::socket_t socket;
 
-  // Like a real one, it connects afresh whenever a report has gone unanswered.
+  // Like a real one, it leaves reconnecting to libzmq.
   void take_turn(Cluster& cluster) {
-    if (!socket || !hear(cluster)) {
+    if (!socket) {
       socket = network_socket(cluster.context, zmq::socket_type::dealer, cluster.address);
       socket.set(zmq::sockopt::reconnect_ivl_max, 1000);
+      socket.set(zmq::sockopt::immediate, true);
       set_key(socket, ZMQ_CURVE_SERVERKEY, cluster.key.bytes);
       set_key(socket, ZMQ_CURVE_PUBLICKEY, keys.public_key.bytes);
       set_key(socket, ZMQ_CURVE_SECRETKEY, keys.secret);
       socket.connect(endpoint(cluster.address));
     }
+    hear(cluster);
     send_frames(socket, {encode(host.report(now()), cluster_id(cluster.key))});
   }
 
-  bool hear(const Cluster& cluster) {
-    bool heard = false;
+  void hear(const Cluster& cluster) {
     for (auto frames = receive_frames(socket); !frames.empty(); frames = receive_frames(socket)) {
       host.obey(std::get<HostOrders>(
                     decode_to_agent(frames.front().to_string_view(), cluster_id(cluster.key)).value()),
                 now());
-      heard = true;
     }
-    return heard;
   }
 };
 

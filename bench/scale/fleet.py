@@ -84,7 +84,7 @@ def main() -> int:
                 if is_first:
                     fleet.fill(arguments.tasks)
                 met &= fleet.holds(pid, arguments.seconds)
-        return int(not met)
+    return int(not met)
 
 
 if __name__ == "__main__":

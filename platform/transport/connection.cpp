@@ -44,6 +44,12 @@ Listener::Listener(const Address& address, const KeyPair& keys, Bytes most_per_f
   router_.set(zmq::sockopt::sndhwm, queue_per_peer);
   router_.set(zmq::sockopt::rcvhwm, queue_per_peer);
   router_.set(zmq::sockopt::backlog, waiting_connections);
+  // libzmq searches all peers' timers to cancel one, so here the kernel finds the dead ones. They still ping.
+  router_.set(zmq::sockopt::heartbeat_ivl, 0);
+  router_.set(zmq::sockopt::tcp_keepalive, 1);
+  router_.set(zmq::sockopt::tcp_keepalive_idle, 30);
+  router_.set(zmq::sockopt::tcp_keepalive_intvl, 10);
+  router_.set(zmq::sockopt::tcp_keepalive_cnt, 3);
   router_.set(zmq::sockopt::zap_domain, "wattle");
   router_.set(zmq::sockopt::integral_option<zap_enforce_domain, int>{}, 1);
   router_.set(zmq::sockopt::curve_server, true);

@@ -9,6 +9,8 @@ namespace {
 
 constexpr int ping_every_ms = 5000;
 constexpr int dead_after_ms = 15'000;
+// After a restart, a coordinator has all its agents' at once.
+constexpr int longest_handshake_ms = 60'000;
 constexpr std::size_t most_frames = 8;
 
 /// libzmq can be interrupted even when it is told not to wait.
@@ -28,7 +30,7 @@ zmq::socket_t network_socket(zmq::context_t& context, zmq::socket_type type, con
   socket.set(zmq::sockopt::maxmsgsize, most_message_bytes.value);
   socket.set(zmq::sockopt::heartbeat_ivl, ping_every_ms);
   socket.set(zmq::sockopt::heartbeat_timeout, dead_after_ms);
-  socket.set(zmq::sockopt::handshake_ivl, dead_after_ms);
+  socket.set(zmq::sockopt::handshake_ivl, longest_handshake_ms);
   // With this on, a name would resolve to IPv6 alone, where the coordinator may not listen.
   socket.set(zmq::sockopt::ipv6, address.host.find(':') != std::string::npos);
   return socket;

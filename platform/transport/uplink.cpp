@@ -13,6 +13,9 @@ namespace {
 
 constexpr int farewell_ms = 500;
 constexpr int most_per_batch = 64;
+// libzmq replaces a dead connection by itself. Thousands of agents that gave up their handshakes with a busy
+// coordinator would keep it busy for ever.
+constexpr int silences_before_redialling = 12;
 
 /// Where the host's identity leads.
 struct Destination {
@@ -81,6 +84,7 @@ struct Line {
   bool must_send = false;
   Time answer_due = never;
   bool was_connected = false;   ///< This socket, before now.
+  int silences = 0;             ///< Of this socket, in a row.
   bool cause_is_known = false;  ///< This socket has shown why no answer comes.
   std::optional<Error> trouble;
   std::vector<ExecRequest> exec_requests;
@@ -95,6 +99,7 @@ struct Line {
   void connect(Time now) {
     connection.reset();
     was_connected = cause_is_known = false;
+    silences = 0;
     auto opened = Connection::open(shared->context, destination);
     if (opened)
       connection = std::move(*opened);
@@ -140,19 +145,25 @@ struct Line {
     orders.push_back(std::move(*given));
     trouble.reset();
     cause_is_known = false;
+    silences = 0;
     answer_due = must_send ? now + shared->options.patience : never;
   }
 
   std::vector<HostOrders> receive(Time now) {
     std::vector<HostOrders> orders;
     if (connection) read(now, orders);
-    if (now >= answer_due) {
-      if (!cause_is_known)
-        blame("it does not answer", "check that it runs, and that this host can reach that address and port");
-      connect(now);
-    }
+    if (now >= answer_due) on_silence(now);
     flush();
     return orders;
+  }
+
+  void on_silence(Time now) {
+    if (cause_is_known) return connect(now);
+    trouble = Error{destination.what(), "it does not answer",
+                    "check that it runs, and that this host can reach that address and port"};
+    if (++silences >= silences_before_redialling) return connect(now);
+    must_send = has_message();
+    answer_due = now + shared->options.patience;
   }
 
   void read(Time now, std::vector<HostOrders>& orders) {

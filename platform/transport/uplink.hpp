@@ -16,8 +16,8 @@ struct UplinkOptions {
   std::filesystem::path state_folder;
   std::optional<Address> coordinator;  ///< In place of the identity's, if the coordinator has moved.
   std::string hardware_id;
-  Duration patience = 5s;  ///< After this long without an answer, it connects afresh.
-  /// Likewise in its place. Only the one that leads listens, so each is dialled at all times.
+  Duration patience = 5s;  ///< After this long without an answer, it is in trouble.
+  /// In place of both. Only the one that leads listens, so each is dialled at all times.
   std::vector<Address> coordinators;
 };
 

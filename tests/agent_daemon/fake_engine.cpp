@@ -182,7 +182,7 @@ struct FakeEngine::Impl {
                     {"Config", {{"Labels", container.labels}}},
                     {"State",
                      {{"Status", container.status},
-                      {"Pid", 5'000'000},
+                      {"Pid", container.status == "running" ? 5'000'000 : 0},
                       {"ExitCode", container.exit_code},
                       {"StartedAt", container.started},
                       {"FinishedAt", container.ended}}}});

@@ -62,8 +62,10 @@ class Soak(SiteTest):
         code, text = self.site.shell("root", f"wattle status --json {job} 2>/dev/null")
         if code != 0 or not json.loads(text)["finished"]:
             return False
-        if (json.loads(text)["state"], starts_of(name)) != ("done", 1):
-            self.losses.append(f"job {job} started {starts_of(name)} time(s): {text}")
+        if "the engine died as it started it" in text:
+            self.counts["jobs whose exit code the engine lost"] += 1
+        elif (json.loads(text)["state"], starts_of(name)) != ("done", 1):
+            self.losses.append(f"job {job} started {starts_of(name)} time(s): {json.loads(text)['reason']}")
         return True
 
     def kill_coordinator(self, _: Host, seconds: float) -> None:
@@ -146,7 +148,7 @@ class Soak(SiteTest):
                 worker.result()
         self.counts["shutdowns"] = (site.lab / "coordinator.log").read_text().count("host.off")
         print(dict(self.counts), *(f"{name}: {early[name]}, then {late[name]}" for name in early), sep="\n")
-        self.assertEqual(self.losses, [])
+        self.assertFalse(self.losses, "\n".join(self.losses))
         self.assertLessEqual(max(starts_of(file.name) for file in Path("/srv/ledger").iterdir()), 1)
         for name, size in late.items():
             self.assertLess(size, early[name] + (3 * MIB if name.endswith("bytes") else 20), name)

@@ -4,6 +4,7 @@
 #include <sys/sysinfo.h>
 
 #include <charconv>
+#include <thread>
 
 #include "agent/daemon/allow_list.hpp"
 #include "agent/daemon/engine/group_names.hpp"
@@ -13,6 +14,7 @@
 #include "core/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/config/docker_spellings.hpp"
+#include "platform/files.hpp"
 
 namespace wattle::agent {
 namespace {
@@ -41,9 +43,28 @@ bool saw_it_end(const ContainerDetails& details) {
   return details.exit_code == 255 ? !across_a_boot : details.exit_code >= 0;
 }
 
+// A Podman that died in a start calls the container new, though it has a process. That is the runtime's own
+// until the task takes its place.
+enum class Begun { no, runs, gone };
+
+Begun has_begun(const ContainerDetails& details) {
+  if (!details.fresh || details.pid == 0 || details.labels.contains(restored_label)) return Begun::no;
+  const auto name = platform::read_file(fmt::format("/proc/{}/comm", details.pid));
+  if (!name) return Begun::gone;
+  const bool waits = name->starts_with("runc:[") || is_among(trimmed(*name), {"crun", "exe"}) ||
+                     parse_whole_number(trimmed(*name), 0, 999);
+  return waits ? Begun::no : Begun::runs;
+}
+
 ContainerSighting sighting_of(const ContainerDetails& details) {
-  const auto started = on_our_clock(details.started);
-  if (details.running) return {.state = State::running, .started = started};
+  // A Podman that dies just after a start has no time for it, but later notes the end.
+  const auto started = on_our_clock(details.started || details.fresh ? details.started : details.ended);
+  const Begun unrecorded = has_begun(details);
+  if (details.running || unrecorded == Begun::runs) return {.state = State::running, .started = started};
+  // Starting it now could run it twice.
+  if (unrecorded == Begun::gone)
+    return {.state = State::exited,
+            .outcome = {.ending = Ending::lost, .detail = "the engine died as it started it"}};
   // Podman calls a container started as soon as it has made it for a restore.
   if (!started || (details.fresh && details.labels.contains(restored_label)))
     return {.state = State::created};
@@ -81,6 +102,11 @@ std::optional<Outcome> not_pulled(Error error) {
         "check its name, and push it to a registry or load it on a host; a private registry needs [engine] "
         "auth_file";
   return not_started(describe(error), Obstacle::image_missing);
+}
+
+bool is_unknown_to(Engine& engine, const std::string& name) {
+  const auto details = engine.inspect(name);
+  return !details && details.error().not_found();
 }
 
 Error with_cure_for_gpus(Error error) {
@@ -179,7 +205,11 @@ EngineResult<std::optional<Outcome>> TaskContainers::create(const Assignment& as
   const auto request = request_for(assignment);
   if (!request) return not_started(describe(request.error()));
   const std::string& name = request->name;
-  const auto created = engine_.create(*request);
+  auto created = engine_.create(*request);
+  // A Podman that died as it made the container has kept the name, in its storage alone.
+  if (!created && mentions(created.error().error, "creating container storage") &&
+      is_unknown_to(engine_, name) && engine_.remove_unless_running(name))
+    created = engine_.create(*request);
   if (created) return check_image(*request);
 
   // A name in use is 409 on Docker but 500 on Podman, and a call that got no answer may have worked.
@@ -199,7 +229,12 @@ EngineResult<std::optional<Outcome>> TaskContainers::pull_and_create(const Assig
 }
 
 EngineResult<TaskContainer> TaskContainers::look(AttemptId attempt) {
-  const auto details = engine_.inspect(container_name(attempt));
+  auto details = engine_.inspect(container_name(attempt));
+  // The engine may be about to note how it ended.
+  for (int looks = 0; looks < 20 && details && has_begun(*details) == Begun::gone; ++looks) {
+    std::this_thread::sleep_for(100ms);
+    details = engine_.inspect(container_name(attempt));
+  }
   if (!details && !details.error().not_found()) return tl::unexpected(details.error());
   if (!details || !owns(details->labels)) return TaskContainer{};
   return TaskContainer{sighting_of(*details), details->id, details->pid, details->image_id,
@@ -234,6 +269,9 @@ EngineResult<TaskContainer> TaskContainers::stop(AttemptId attempt) {
 
 EngineResult<> TaskContainers::remove(AttemptId attempt) {
   const auto found = look(attempt);
+  // A Podman that died as it removed a container can show neither that one nor its list, until that is
+  // finished.
+  if (!found && mentions(found.error().error, " not known")) return engine_.remove(container_name(attempt));
   if (!found) return tl::unexpected(found.error());
   if (found->sighting.state == State::missing) return {};
   auto removed = engine_.remove(found->id);

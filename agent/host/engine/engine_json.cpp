@@ -146,7 +146,7 @@ Result<std::vector<std::string>> image_names(std::string_view text) {
 }
 
 Result<std::string> created_id(std::string_view text) {
-  const std::string id = text_of(member(parse(text), "Id"));
+  std::string id = text_of(member(parse(text), "Id"));
   if (id.empty()) return fail("the engine's answer cannot be read");
   return id;
 }

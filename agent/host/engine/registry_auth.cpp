@@ -41,7 +41,7 @@ std::string text_at(const json& entry, const char* key) {
 }  // namespace
 
 Result<std::string> registry_auth(const std::filesystem::path& file, std::string_view image) {
-  const auto text = platform::read_text_file(file);
+  auto text = platform::read_text_file(file);
   if (!text) return text;
   const std::string what = "cannot use the credentials in " + printable(file.native());
   const json all = json::parse(
@@ -66,7 +66,7 @@ Result<std::string> registry_auth(const std::filesystem::path& file, std::string
             {"username", colon != pair.npos ? pair.substr(0, colon) : text_at(entry, "username")},
             {"password", colon != pair.npos ? pair.substr(colon + 1) : text_at(entry, "password")},
             {"identitytoken", text_at(entry, "identitytoken")}};
-  if (auth["password"] == "" && auth["identitytoken"] == "")
+  if (auth.value("password", "").empty() && auth.value("identitytoken", "").empty())
     return fail(
         what, "its entry for " + printable(key) + " holds no password, as when a credential helper keeps it",
         "log in without a helper");
