@@ -65,7 +65,7 @@ Status rotate(const Globals& globals) {
   auto credential = platform::read_credential(client.key_file());
   if (!credential) return bad_input(credential.error());
   credential->keys = platform::KeyPair::generate();
-  const auto rotated = client.call("key.rotate", {{"key", to_text(credential->keys.public_key)}});
+  auto rotated = client.call("key.rotate", {{"key", to_text(credential->keys.public_key)}});
   if (!rotated) return failed(rotated.error());
   if (const auto written = write_credential(client.key_file(), *credential); !written)
     return failed({written.error()});

@@ -173,7 +173,7 @@ Result<Api::Page> Api::fetch(WebRequest request) {
     known->second.used = true;
     return known->second;
   }
-  const Page page{reply->status == 204 ? Json() : parse(reply->body), next_page(*reply),
+  Page page{reply->status == 204 ? Json() : parse(reply->body), next_page(*reply),
                   header(*reply, "etag")};
   if (page.body.is_discarded())
     return fail(fmt::format("the answer of {} is not JSON", name_), "", "check its url");
