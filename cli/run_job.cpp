@@ -5,6 +5,7 @@
 
 #include <charconv>
 #include <cstdlib>
+#include <ranges>
 #include <sstream>
 
 #include "core/text.hpp"
@@ -162,8 +163,8 @@ void apply(const SubmissionFlags& flags, JobSpec& job, Faults& faults) {
   await("--after", flags.after, job.after);
   await("--after-any", flags.after_any, job.after_any);
   // As with docker, a later file outranks an earlier one, and a task's own variables outrank both.
-  for (auto file = flags.env_files.rbegin(); file != flags.env_files.rend(); ++file) {
-    const auto env = platform::read_env_file(*file);
+  for (const std::string& file : std::views::reverse(flags.env_files)) {
+    const auto env = platform::read_env_file(file);
     if (!env) faults.add("--env-file", describe(env.error()));
     for (TaskSpec& task : job.tasks) task.env.merge(env.value_or(Labels{}));
   }

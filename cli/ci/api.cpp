@@ -173,8 +173,7 @@ Result<Api::Page> Api::fetch(WebRequest request) {
     known->second.used = true;
     return known->second;
   }
-  Page page{reply->status == 204 ? Json() : parse(reply->body), next_page(*reply),
-                  header(*reply, "etag")};
+  Page page{reply->status == 204 ? Json() : parse(reply->body), next_page(*reply), header(*reply, "etag")};
   if (page.body.is_discarded())
     return fail(fmt::format("the answer of {} is not JSON", name_), "", "check its url");
   if (request.method == "GET" && !page.etag.empty()) pages_[request.target] = page;

@@ -28,7 +28,7 @@ void announce(const Request& request, std::string kind, const std::string& name,
 Result<std::string> fresh_key(const Request& request, const std::string& name) {
   const auto key = platform::parse_public_key(request.body.at("key").get<std::string>());
   if (!key) return fail(key.error());
-  const std::string text = platform::to_text(*key);
+  std::string text = platform::to_text(*key);
   const RemoteKey* holder = request.services.remote_keys.holder_of(text);
   const auto is_its = [&](const Host& host) {
     return host.record.key == text || host.record.join_key == text;

@@ -143,7 +143,7 @@ void read_program(const TomlTable& table, TaskSpec& task) {
 
 std::optional<HealthCheck> read_health(const TomlTable& table) {
   const HealthCheck usual;
-  const HealthCheck health{
+  HealthCheck health{
       .command = table.list("health_command").value_or(usual.command),
       .interval = table.duration("health_interval").value_or(usual.interval),
       .timeout = table.parsed("health_timeout", parse_positive_duration).value_or(usual.timeout),

@@ -110,7 +110,7 @@ struct RemoteControl::Impl {
     return silence(cause, false);
   }
 
-  tl::expected<std::string, CallFailure> receive(Dialer& dialer, Time deadline) {
+  tl::expected<std::string, CallFailure> receive(Dialer& dialer, Time deadline) const {
     for (std::string answer; now() < deadline;) {
       if (const auto frames = receive_frames(dialer.socket()); !frames.empty()) {
         const auto message =

@@ -3,13 +3,16 @@
 #include "sim/faults/world.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace wattle::faults {
 namespace {
 
 using namespace coordinator;
 
-bool crashes_now(Process& process) { return process.steps_to_crash > 0 && --process.steps_to_crash == 0; }
+bool crashes_now(Process& process) {
+  return std::exchange(process.steps_to_crash, std::max(process.steps_to_crash - 1, 0)) == 1;
+}
 
 }  // namespace
 

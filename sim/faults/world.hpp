@@ -119,7 +119,7 @@ class World {
   bool perform_move(Node& node, const agent::Effect& effect);
   static bool perform_limits(Node& node, const agent::Effect& effect);
 
-  void show(Node& node, AttemptId attempt);
+  void show(Node& node, AttemptId attempt) const;
   void hand_over(Node& node, AttemptId attempt);
   void fetch(Node& node, const Assignment& assignment, Time give_up);
   void prepare(Node& node, const Assignment& assignment);

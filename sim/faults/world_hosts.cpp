@@ -51,7 +51,7 @@ void World::start_agent(Node& node) {
   });
 }
 
-void World::show(Node& node, AttemptId attempt) {
+void World::show(Node& node, AttemptId attempt) const {
   const auto found = node.containers.find(attempt);
   agent::ContainerSighting sighting =
       found == node.containers.end() ? agent::ContainerSighting{} : found->second.sighting;

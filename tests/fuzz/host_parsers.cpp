@@ -40,7 +40,7 @@ bool bmc(std::string_view bytes) {
   const ipmi::Transport transport = [&](const ipmi::Request&) -> Result<ipmi::Reply> {
     if (bytes.size() < 2) return fail("no more");
     const std::string_view data = bytes.substr(2, static_cast<std::uint8_t>(bytes[0]));
-    const ipmi::Reply reply{static_cast<std::uint8_t>(bytes[1]), {data.begin(), data.end()}};
+    ipmi::Reply reply{static_cast<std::uint8_t>(bytes[1]), {data.begin(), data.end()}};
     bytes.remove_prefix(2 + data.size());
     // The caller would sleep.
     if (reply.is_transient()) return fail("busy");
