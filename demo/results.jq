@@ -1,5 +1,7 @@
 # The demo's results, from `wattle jobs --json`, `wattle events --json`, and `wattle hosts --json` before and after the jobs.
 
+# The demo cancels these at its end.
+def endless: .kind == "service" or .state == "cancelled";
 def total(f): map(f) | add // 0;
 def grown(f): (.after | f) - (.before | f);
 def seconds: (.[:19] + "Z" | fromdate) + ("0" + .[19:-1] | tonumber);
@@ -19,7 +21,7 @@ def moved($events; $jobs):
 
 ($milliseconds / 1000) as $seconds
 | $jobs[0] as $all
-| ($all | map(select(.kind == "batch"))) as $jobs
+| ($all | map(select(endless | not))) as $jobs
 | [$before[0][] as $old | $after[0][] | select(.name == $old.name) | {before: $old, after: .}
    | .after.idle_watts as $idle
    | grown(.power.verified_off_seconds) as $off
@@ -48,6 +50,6 @@ def moved($events; $jobs):
        energy_scope: "host",
        model: {idle_watts: $after[0][0].idle_watts, cpu_watts: $cpu_watts, standby_watts: $standby_watts},
        jobs: ($jobs | map(row)),
-       services: ($all | map(select(.kind == "service") | row)),
+       services: ($all | map(select(endless) | row)),
        moved: [moved($events[0]; $all)],
        hosts: $hosts}

@@ -138,10 +138,11 @@ class Guards(SiteTest):
                              (submission("#" * 2_000_000), "1MiB"),
                              (submission("a = " + "[" * 500_000), "nest")):
             self.assertIn(why, self.answer_to(request))
+        endless_nest = """(echo '{"format": "wattle-history", "version": 1, "a":'; yes [)"""
         endless_row = "(echo name,runtime; seq -f a,%g 9999; tr '\\0' 1 </dev/zero)"
         for source, command, why in (("yes", "submit -", "larger than"),
                                      (endless_row, "simulate -", "longer than"),
-                                     ("yes '{\"a\":'", "simulate -", "nest")):
+                                     (endless_nest, "simulate -", "nest")):
             self.assertIn(why,
                           site.refusal("ada", f"ulimit -d 200000; {source} 2>/dev/null | wattle {command}"))
         self.assertEqual(site.call("lab_pid", "coordinator"), pid)
