@@ -26,10 +26,14 @@ Result<> check_spelling(const std::string& path) {
               "it must be absolute, and hold no comma, colon, quote or line break");
 }
 
+bool begins_with(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+}
+
 bool is_under(const fs::path& path, const fs::path& allowed) {
   std::error_code missing;
   const fs::path root = fs::canonical(allowed, missing);
-  return !missing && std::mismatch(root.begin(), root.end(), path.begin(), path.end()).first == root.end();
+  return !missing && begins_with(path, root);
 }
 
 bool is_in_reach(const fs::path& real, const TaskSpec& task) {
@@ -61,10 +65,8 @@ Result<> resolve(std::string& path, const TaskSpec& task, const std::vector<fs::
 Result<> check_needs_no_making(const fs::path& inside, const TaskSpec& task, const Mount* itself) {
   const Mount* holder = nullptr;
   for (const Mount& mount : task.mounts) {
-    const fs::path target = mount.target;
-    const bool holds =
-        std::mismatch(target.begin(), target.end(), inside.begin(), inside.end()).first == target.end();
-    if (holds && &mount != itself && (holder == nullptr || mount.target.size() > holder->target.size()))
+    if (begins_with(inside, mount.target) && &mount != itself &&
+        (holder == nullptr || mount.target.size() > holder->target.size()))
       holder = &mount;
   }
   if (holder == nullptr || inside == holder->target) return {};
