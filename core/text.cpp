@@ -6,29 +6,10 @@
 #include <numeric>
 #include <vector>
 
+#include "core/utf8.hpp"
+
 namespace wattle {
 namespace {
-
-struct Character {
-  char32_t code = 0;
-  std::size_t length = 0;  ///< Zero if the bytes are not UTF-8.
-};
-
-Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return {lead, 1};
-  const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc2 || lead > 0xf4 || text.size() < length) return {};
-  char32_t code = lead & (0x7fU >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    if ((next & 0xc0) != 0x80) return {};
-    code = (code << 6) | (next & 0x3fU);
-  }
-  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  if (overlong || surrogate || code > 0x10ffff) return {};
-  return {code, length};
-}
 
 /// C1 controls, line separators, and the marks that reorder what follows them.
 bool steers(char32_t code) {
@@ -63,7 +44,7 @@ std::string printable(std::string_view text) {
   std::string shown;
   shown.reserve(text.size());
   while (!text.empty()) {
-    const Character next = first_character(text);
+    const Utf8Character next = first_character(text);
     if (next.code == '\n') {
       shown += "\\n";
     } else if (next.code == '\t') {
@@ -85,7 +66,7 @@ std::string shortened(std::string_view text, std::size_t most) {
   if (shown.size() <= most) return shown;
   constexpr std::string_view mark = "...";
   std::size_t kept = most - std::min(most, mark.size());
-  while (kept > 0 && (shown[kept] & 0xc0) == 0x80) --kept;
+  while (kept > 0 && !starts_character(shown[kept])) --kept;
   return shown.replace(kept, std::string::npos, mark);
 }
 

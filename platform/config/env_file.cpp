@@ -1,12 +1,12 @@
 #include "platform/config/env_file.hpp"
 
 #include <fmt/core.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "core/text.hpp"
+#include "core/utf8.hpp"
 #include "platform/files.hpp"
 
 namespace wattle::platform {
@@ -16,20 +16,6 @@ bool is_variable(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '_' || letter == '.' || letter == '-';
   });
-}
-
-bool is_utf8(std::string_view text) {
-  iconv_t converter = iconv_open("UTF-32LE", "UTF-8");
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return true;
-  std::string from(text);
-  std::string to(text.size() * 4, '\0');
-  char* in = from.data();
-  char* out = to.data();
-  std::size_t in_left = from.size();
-  std::size_t out_left = to.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  return in_left == 0;
 }
 
 std::vector<std::string_view> lines_of(std::string_view text) {
