@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# A PostgreSQL server for a test, from Debian's package. It listens only on a socket in its folder.
-# usage: scripts/lib/postgres.sh start|stop FOLDER      start prints its URL, or exits with 77
+# A PostgreSQL server for a test, from Debian's package. By default it listens only on a socket in its folder.
+# usage: scripts/lib/postgres.sh start|stop FOLDER [SETTING=VALUE...]    start prints its URL, or exits with 77
 set -euo pipefail
 folder=$2
 programs=$(find /usr/lib/postgresql -maxdepth 2 -name bin 2>/dev/null | sort -V | tail -n 1) || true
@@ -18,6 +18,7 @@ if [[ ! -d $folder/data ]]; then
   ((EUID != 0)) || chown nobody "$folder"
   "${as_owner[@]}" "$programs/initdb" --no-sync --no-locale --auth trust --username wattle "$folder/data" >/dev/null
 fi
+settings=(listen_addresses= "unix_socket_directories=$folder" "${@:3}")
 "${as_owner[@]}" "$programs/pg_ctl" --silent --pgdata "$folder/data" --log "$folder/log" \
-  --options "-c listen_addresses= -c unix_socket_directories=$folder" start
+  --options "${settings[*]/#/-c }" start
 echo "postgresql://wattle@/postgres?host=$folder"

@@ -10,7 +10,7 @@ if [[ ! -e /root/.ssh/authorized_keys ]]; then
   install -D -m 600 /payload/key.pub /root/.ssh/authorized_keys
   # Without PAM these commands are no logins, which would keep the machine on.
   echo 'UsePAM no' >/etc/ssh/sshd_config.d/test.conf
-  printf '127.0.0.1 localhost\n10.0.2.2 head node\n' >/etc/hosts
+  printf '127.0.0.1 localhost\n10.0.2.2 head node db.example\n' >/etc/hosts
   rm -rf /etc/apt/sources.list.d/* /var/lib/apt/lists/*
   echo 'deb [trusted=yes] file:/payload/apt ./' >/etc/apt/sources.list
 fi
