@@ -5,8 +5,11 @@
 groups:
   - name: wattle-coordinator
     rules:
+      # A standby serves no page, so it is not down while another with its label `cluster` leads.
       - alert: WattleCoordinatorDown
-        expr: up{job="wattle-coordinator"} == 0 or wattle_coordinator_loop_up == 0
+        expr: |
+          (up{job="wattle-coordinator"} == 0 unless on (cluster) wattle_coordinator_loop_up{cluster!=""} == 1)
+          or wattle_coordinator_loop_up == 0
         for: 3m
         labels: {severity: critical}
         annotations:
@@ -108,7 +111,10 @@ groups:
             or (
               wattle_coordinator_up{job="wattle-agent"}
               unless on (host) wattle_host_state
-              unless on () (up{job="wattle-coordinator"} == 0 or wattle_coordinator_loop_up == 0)
+              unless on () (
+                (up{job="wattle-coordinator"} == 0 unless on (cluster) wattle_coordinator_loop_up{cluster!=""} == 1)
+                or wattle_coordinator_loop_up == 0
+              )
             )
           )
         for: 10m

@@ -34,6 +34,34 @@ tests:
         eval_time: 60m
         exp_samples: [{labels: '{alertname="WattleCoordinatorDown",severity="critical"}', value: 1}]
 
+  - name: a standby and a takeover neither page nor hide a wrong name, but a cluster with no leader pages
+    interval: 1m
+    input_series:
+      - {series: 'up{job="wattle-coordinator",instance="c",cluster="lab"}', values: 1x19 0x40}
+      - {series: 'wattle_coordinator_loop_up{instance="c",cluster="lab"}', values: 1x19 stale}
+      - {series: 'up{job="wattle-coordinator",instance="d",cluster="lab"}', values: 0x20 1x19 0x19}
+      - {series: 'wattle_coordinator_loop_up{instance="d",cluster="lab"}', values: _x21 1x19 stale}
+      - {series: 'wattle_coordinator_up{job="wattle-agent",instance="b:1",host="misspelt"}', values: 1x60}
+    promql_expr_test:
+      - expr: *ever_fired
+        eval_time: 40m
+        exp_samples: [{labels: '{alertname="WattleTargetMislabelled",severity="warning",host="misspelt"}', value: 1}]
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 60m
+        exp_samples: [{labels: '{alertname="WattleCoordinatorDown"}', value: 2}]
+
+  - name: the leader of one cluster does not stand for another's
+    interval: 1m
+    input_series:
+      - {series: 'wattle_coordinator_loop_up{instance="c",cluster="lab"}', values: 1x20}
+      - {series: 'up{job="wattle-coordinator",instance="d",cluster="farm"}', values: 0x20}
+      - {series: 'wattle_coordinator_loop_up{instance="e"}', values: 1x20}
+      - {series: 'up{job="wattle-coordinator",instance="f"}', values: 0x20}
+    promql_expr_test:
+      - expr: *ever_fired
+        eval_time: 20m
+        exp_samples: [{labels: '{alertname="WattleCoordinatorDown",severity="critical"}', value: 2}]
+
   - name: a coordinator whose loop hangs is down
     interval: 1m
     input_series:

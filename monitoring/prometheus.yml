@@ -7,6 +7,7 @@ rule_files: [alerts.yml]
 
 scrape_configs:
   # Give this target no label `host`: its page has one for each host of the cluster.
+  # List a standby beside it, and give both the same label `cluster`, since only the leader serves a page.
   - job_name: wattle-coordinator
     static_configs:
       - targets: ["head.example:9743"]
