@@ -17,7 +17,9 @@ use_engine() { # podman|docker
   touch "/run/$1.used"
 }
 
+# To doctest, filters that match no case are a pass.
 run_cases() { # PROGRAM [OPTION...]
+  [[ $("$1" --no-colors --count "${@:2}") == *'filters: '[1-9]* ]] || { echo "no case matches: $*" >&2 && return 1; }
   "$1" --no-intro --no-colors "${@:2}"
 }
 

@@ -105,7 +105,7 @@ class Lab(SiteTest):
         for command in (f"cancel {job}", f"logs {job}", f"status --env {job}", f"exec {job} env"):
             self.assertIn("belongs to ada", site.refusal("ben", f"wattle {command}"))
         for command in (f"status {job}", "jobs", "events", f"explain {job}", "history"):
-            self.assertNotIn("swordfish", site.shell("ben", f"wattle {command} --json")[1])
+            self.assertNotIn("swordfish", site.out("ben", f"wattle {command} --json"))
         for user in ("ada", "tutor"):
             self.assertEqual(site.out(user, f"wattle logs {job}"), "swordfish")
             self.assertEqual(site.out(user, f"wattle status --env {job}"), "KEY=swordfish")
