@@ -54,6 +54,7 @@ BuildRequires:  gcc-c++
 BuildRequires:  json-devel
 BuildRequires:  libbpf-devel >= 1.1
 BuildRequires:  libcgroup-devel
+BuildRequires:  libpq-devel
 BuildRequires:  libsodium-devel
 BuildRequires:  ninja-build
 BuildRequires:  openssl-devel
@@ -61,7 +62,6 @@ BuildRequires:  protobuf-compiler
 BuildRequires:  protobuf-devel
 BuildRequires:  protobuf-lite-devel
 BuildRequires:  spdlog-devel
-BuildRequires:  libpq-devel
 BuildRequires:  sqlite-devel
 BuildRequires:  systemd-devel
 BuildRequires:  systemd-rpm-macros
@@ -98,6 +98,7 @@ Summary:        Daemon of wattle for a cluster
 Requires(post): /usr/bin/systemd-sysusers
 Requires(preun): coreutils, gawk, sed
 Recommends:     ipmitool, wattle
+Suggests:       wattle-train
 
 %description coordinator
 %{about}
@@ -107,14 +108,15 @@ Redfish or Wake-on-LAN. A cluster has one, on a machine that stays on.
 
 %if %{with trainer}
 %package train
-Summary:        Trainer of the network with which wattle resizes containers
+Summary:        Trainer of wattle's learned policies
 Suggests:       wattle
 
 %description train
 %{about}
 
-This program trains and evaluates the QMIX network with LibTorch. The other
-packages have trained weights built in, and do not need it.
+This program trains the models that resize and place containers, with LibTorch.
+The other packages have trained ones built in, and need it only for the policy
+odts to go on learning.
 %endif
 
 %if %{undefined wattle_build}

@@ -21,7 +21,7 @@ rpm_packages=(rpm)
 test_packages=(doctest-dev libbenchmark-dev librapidcheck-dev clang-format clang-22 clang-tidy-22 shellcheck iproute2
   prometheus docker-registry qemu-system-x86 mmdebstrap e2fsprogs prometheus-cpp-dev openssl python3 flake8 mypy tmux
   stress-ng qemu-utils openssh-client dropbear-bin docker-compose iptables postgresql libclang-rt-22-dev
-   zsh fish bash-completion mandoc "${deb_packages[@]}" "${rpm_packages[@]}" lintian)
+  zsh fish bash-completion mandoc "${deb_packages[@]}" "${rpm_packages[@]}" lintian)
 
 install_packages() { # PACKAGE...
   local package missing=() as_root=()
