@@ -104,6 +104,8 @@ void restart_peers_if_readdressed(Cluster& cluster, const Task& task, Time now) 
 // Nothing of it ran, and through no fault of its own, so it costs no try.
 bool bounces(Cluster& cluster, const Task& task, const Outcome& outcome, Time now) {
   if (outcome.obstacle == Obstacle::none || task.record.stop_wanted) return false;
+  // It did run before its move, and its owner has not let it begin anew.
+  if (task.record.moves.first_started && task.spec->migrate == Migrate::checkpoint) return false;
   return outcome.obstacle == Obstacle::gpus_taken || bar_after_failure(cluster, task, outcome.obstacle, now);
 }
 

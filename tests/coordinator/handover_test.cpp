@@ -126,6 +126,20 @@ TEST_CASE_FIXTURE(OneMove, "a move that fails leaves the task on its source, and
   check_ends_whole();
 }
 
+TEST_CASE_FIXTURE(OneMove, "a task whose image is gone when it returns does not begin anew elsewhere") {
+  add_host(8_cores, 8_GiB, [](HostFacts& facts) { facts.images = {image_key("true")}; });
+  source.firewalled = true;
+  REQUIRE(run_until([&] { return step_of(id) == MoveStep::returning; }, 5min));
+  const AttemptId returning = *stored(id).tasks[0].record.attempt;
+  run_for(move_step_time / 2);
+  REQUIRE(source.agent->find(returning) != nullptr);
+  source.agent->on_ended(returning, {.ending = Ending::not_started, .obstacle = Obstacle::image_missing},
+                         now);
+  run_for(10min);
+  CHECK(state_of(id) == TaskState::failed);
+  CHECK(starts[{id, 0}] == 1);
+}
+
 TEST_CASE_FIXTURE(OneMove, "after the handover, a silent target's task is not started on the source") {
   reach(MoveStep::restoring);
   REQUIRE(run_until([&] { return target.running() == 1; }, 1s));

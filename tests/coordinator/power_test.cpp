@@ -181,6 +181,21 @@ TEST_CASE("a shutdown that is accepted but does not happen is retried twice, and
   CHECK(rig.run_until([&] { return rig.state_of(id) == TaskState::done; }));
 }
 
+TEST_CASE("a shutdown that hangs is not asked for again once someone has forbidden it") {
+  Rig rig;
+  Node& node = rig.add_switched_host();
+  node.shutdown_hangs = true;
+  REQUIRE(rig.reaches(node, PowerState::stopping));
+  rig.run_for(1min);
+  SUBCASE("consent is withdrawn") { must(rig.operate().change_power(node.id, {.consent = false})); }
+  SUBCASE("it is held on") { must(rig.operate().hold_on(node.id)); }
+  SUBCASE("it is reserved") { must(rig.logic().reserve({1001, "ada"}, {"h0", 4h}, rig.now)); }
+  SUBCASE("wattle only advises") { rig.set("mode", "advise"); }
+  rig.run_for(1h);
+  CHECK(node.shutdowns_begun == 1);
+  CHECK(shown_state(rig.host(node)) == "stuck");
+}
+
 TEST_CASE("a BMC that says off while the host reports loses its proof") {
   Rig rig;
   Node& node = rig.add_switched_host();

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "coordinator/logic/power/advice.hpp"
+#include "coordinator/logic/power/rails.hpp"
 #include "coordinator/logic/power/relays.hpp"
 #include "core/text.hpp"
 
@@ -255,7 +256,7 @@ Time PowerCycle::follow_shutdown(std::vector<Effect>& effects) {
   // An agent that still reports is asked again at each third of the time; a silent one gets all of it.
   const Duration third = settings.shutdown_timeout / most_asks;
   const bool still_running = host_.reporting && host_.heard >= power_.since + third;
-  if (still_running && power_.asks < most_asks && !settings.panic) {
+  if (still_running && power_.asks < most_asks && may_ask_again(cluster_, host_)) {
     ask();
     return at_once;
   }

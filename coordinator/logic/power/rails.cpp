@@ -106,6 +106,13 @@ std::optional<StaysOn> only_advised(const Host& host, const RailsView& view) {
                                                                : std::nullopt;
 }
 
+bool may_ask_again(const Cluster& cluster, const Host& host) {
+  const PowerRecord& power = host.record.power;
+  if (cluster.settings.panic || unequipped(cluster, host, power.request.sleep)) return false;
+  return is_wanted_off(host) ||
+         (power.hold != Hold::on && host.record.leases.empty() && !cluster.settings.advises);
+}
+
 std::optional<StaysOn> why_on(const Host& host, const RailsView& view) {
   if (auto reason = busy(host)) return reason;
   const std::optional<StaysOn> wait = untimely(host, view);

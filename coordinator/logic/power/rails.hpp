@@ -68,12 +68,13 @@ Hours::Stretch off_hours_for(const Cluster& cluster, const Host& host, Time now)
 /// What it is doing that would be lost.
 std::optional<StaysOn> busy(const Host& host);
 /// What it lacks to be switched off at all. A power test needs all of this but the proof.
-
 std::optional<StaysOn> unequipped(const Cluster& cluster, const Host& host, bool to_sleep);
 /// Why now is not the time.
 std::optional<StaysOn> untimely(const Host& host, const RailsView& view);
 /// Why wattle may only say that it would switch it off.
 std::optional<StaysOn> only_advised(const Host& host, const RailsView& view);
+/// For a host that agreed to go off and still runs: whether no one has forbidden that since.
+bool may_ask_again(const Cluster& cluster, const Host& host);
 
 /// The most telling of those, or nothing if the host may go.
 std::optional<StaysOn> why_on(const Host& host, const RailsView& view);

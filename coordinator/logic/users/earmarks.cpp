@@ -111,11 +111,13 @@ void keep(Cluster& cluster, const Earmark& earmark, const Unit& unit) {
   }
 }
 
-/// Null if it no longer waits for room.
+/// Null if it no longer waits for room. One that has yet to be offered was queued anew, perhaps with fewer
+/// tasks, and the room was not kept for it.
 const Waiting* waiting_for(const Earmarks::Turn& turn, TaskId first) {
   const Job* job = turn.cluster.find_job(first.job);
   const Waiting* waiting = job == nullptr ? nullptr : turn.lanes.find(*job, first);
-  return waiting != nullptr && waiting->reason.kind != PlacementReason::Kind::capped ? waiting : nullptr;
+  if (waiting == nullptr || !waiting->first_offered) return nullptr;
+  return waiting->reason.kind == PlacementReason::Kind::capped ? nullptr : waiting;
 }
 
 bool is_over_by(const Cluster& cluster, TaskId first, const Unit& unit, Time due, Time now) {
