@@ -1,7 +1,8 @@
 wattle_library(coordinator_logic
   SOURCES admission.cpp cluster.cpp coordinator.cpp dependencies.cpp explain.cpp failures.cpp flows.cpp
           image_bars.cpp image_book.cpp job.cpp
-          membership.cpp network_links.cpp orders.cpp queue.cpp reports.cpp scheduler.cpp settings.cpp tasks.cpp
+          membership.cpp network_links.cpp orders.cpp queue.cpp reports.cpp reservations.cpp scheduler.cpp
+          settings.cpp tasks.cpp
           traffic.cpp learning/rhythm.cpp learning/run_book.cpp learning/signature_book.cpp migration/by_load.cpp
           migration/cost.cpp migration/handover.cpp migration/mad.cpp migration/magnetic.cpp
           migration/migrator.cpp migration/plan.cpp migration/policy.cpp migration/round.cpp odts/migration.cpp

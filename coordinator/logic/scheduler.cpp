@@ -19,6 +19,9 @@ namespace {
 
 using Kind = PlacementReason::Kind;
 
+// With more changed hosts than this, their room is counted once in a turn, and not after each start.
+constexpr std::size_t most_hosts_recounted = 1000;
+
 bool is_unheard(const Host& host) {
   return !host.record.removed && host.record.facts && host.record.power.state == PowerState::on &&
          !host.reporting && !host.silence_noted;
@@ -40,11 +43,8 @@ auto find_unit_in(const Lanes& lanes, const Job& job, const Task& task) {
   return find_unit(job, task, [&](TaskId first) { return lanes.find(job, first); });
 }
 
-auto find_unit_in(const std::map<TaskId, Waiting>& units, const Job& job, const Task& task) {
-  return find_unit(job, task, [&](TaskId first) {
-    const auto found = units.find(first);
-    return found == units.end() ? nullptr : &found->second;
-  });
+auto find_unit_in(const Reservations& reservations, const Job& job, const Task& task) {
+  return find_unit(job, task, [&](TaskId first) { return reservations.find(first); });
 }
 
 bool has_barred_image(const Cluster& cluster, const Unit& unit) {
@@ -60,15 +60,6 @@ std::string why_capped(const Cluster& cluster, const Owner& owner, const Unit& u
   const bool of_group = !caps.empty() && caps.back()->over == Cap::Over::group;
   return fmt::format("the cap on the user {}{}, behind work whose turn comes first", owner.name,
                      of_group ? " or the group " + printable(caps.back()->name) : "");
-}
-
-void requeue(Cluster& cluster, JobId job, const Unit& unit, Time now) {
-  for (const UnitTask& member : unit.tasks) {
-    Task& task = cluster.task({job, member.index});
-    if (task.record.state != TaskState::queued) continue;
-    cluster.release(task, now);
-    cluster.newly_queued.push_back(task.record.id);
-  }
 }
 
 // A unit that has been refused can fare better only if one of its tasks fits where room has come free.
@@ -95,31 +86,6 @@ PlacementReason with_misfits(PlacementReason reason, const Cluster& cluster, con
   return reason;
 }
 
-// The least available of the hosts that the unit holds room on.
-Availability availability_for(Cluster& cluster, JobId job, const Unit& unit) {
-  Availability worst = Availability::awake;
-  for (const UnitTask& task : unit.tasks) {
-    worst = std::max(worst, cluster.host(*cluster.task({job, task.index}).claimed_on).availability());
-  }
-  return worst;
-}
-
-bool is_too_late(const Cluster& cluster, std::span<const HostId> hosts, Time latest, Time now) {
-  return latest != never && now <= latest && std::ranges::any_of(hosts, [&](HostId id) {
-           return ready_at(cluster.host(id), cluster.settings, now) > latest;
-         });
-}
-
-// The first of these hosts that is on and has room for the whole unit, even room that a policy would keep.
-std::optional<Proposal> at_once_on(const Cluster& cluster, const Unit& unit, const auto& hosts) {
-  for (const HostId id : hosts) {
-    const Host& host = cluster.host(id);
-    if (host.availability() == Availability::awake && !misfit_whole(cluster.hosts, host, unit))
-      return Proposal{.hosts = std::vector(unit.tasks.size(), id), .reason = {.kind = Kind::cannot_wait}};
-  }
-  return std::nullopt;
-}
-
 Time start_by(const Cluster& cluster, const Unit& unit, Time now) {
   const Time latest = latest_start(cluster, unit);
   return now <= latest ? latest : never;
@@ -128,9 +94,7 @@ Time start_by(const Cluster& cluster, const Unit& unit, Time now) {
 Proposal ask(PlacementPolicy& policy, Cluster& cluster, TaskId first, const Waiting& waiting, bool contested,
              Time now) {
   PlacementView view{cluster.hosts, cluster.settings, now, *waiting.first_offered, cluster.random};
-  // It takes a pass over all hosts, which the planner makes in its own survey.
-  if (cluster.has_seen_fits && cluster.settings.placement != "planner")
-    view.curves = comparable_scope(cluster.hosts);
+  if (cluster.has_seen_fits && policy.reads_curves()) view.curves = comparable_scope(cluster.hosts);
   if (!cluster.traffic.empty()) view.pull = Pull(cluster, cluster.job(first.job), waiting.unit, now);
   view.latest_start = start_by(cluster, waiting.unit, now);
   view.cluster = &cluster;
@@ -172,10 +136,10 @@ void Scheduler::advance(Cluster& cluster, Time now) {
     withdraw(cluster, now);
     const std::set<HostId> changed = std::exchange(cluster.room_changed, {});
 
-    review_reservations(cluster, changed, now);
+    reservations_.review(cluster, changed, now);
     enqueue(cluster, now);
     if (holds_queue_) continue;
-    end_rests(cluster, now);
+    reservations_.end_rests(cluster, now);
     take_turns(cluster, changed, now);
   }
 }
@@ -187,10 +151,13 @@ void Scheduler::take_turns(Cluster& cluster, const std::set<HostId>& changed, Ti
   };
   const Earmarks::Turn turn{cluster, lanes_, now, start};
   earmarks_.serve(turn);
-  hurry(cluster, changed, now);
+  reservations_.hurry(cluster, changed, now, [&](TaskId first, Waiting& waiting, const Proposal& proposal) {
+    carry_out(cluster, first, waiting, proposal, now);
+  });
   const bool admitted = lanes_.admit(cluster, now);
   // Room only shrinks meanwhile, so an old figure costs at most one vain offer for each size.
-  const auto at_first = changed.size() > 1000 ? std::optional(most_room(cluster, changed)) : std::nullopt;
+  const auto at_first =
+      changed.size() > most_hosts_recounted ? std::optional(most_room(cluster, changed)) : std::nullopt;
   lanes_.offer(
       cluster, now, [&] { return at_first ? *at_first : most_room(cluster, changed); },
       [&](TaskId first, Waiting& waiting) { return offer(cluster, first, waiting, now); });
@@ -223,9 +190,10 @@ void Scheduler::withdraw(Cluster& cluster, Time now) {
       policy_->on_withdrawn(first);
       lanes_.remove(job, first);
     }
-    if (const auto [first, waiting] = find_unit_in(reserved_, job, job.tasks[id.index]); waiting != nullptr) {
+    if (const auto [first, waiting] = find_unit_in(reservations_, job, job.tasks[id.index]);
+        waiting != nullptr) {
       requeue(cluster, id.job, waiting->unit, now);
-      reserved_.erase(first);
+      reservations_.remove(first);
     }
   }
 }
@@ -251,98 +219,9 @@ void Scheduler::enqueue(Cluster& cluster, Time now) {
       not_before = std::max(not_before, job.tasks[members.back()].record.not_before);
     }
     Waiting waiting{.unit = Unit(job, members), .not_before = not_before};
-    if (!rest_in_place(cluster, {id, first}, waiting, now))
+    if (holds_queue_ || !reservations_.rest_in_place(cluster, {id, first}, waiting, now))
       lanes_.add(cluster, {id, first}, std::move(waiting));
   }
-}
-
-// A service or a linked task comes back where its users know to find it, and no other work takes its room
-// meanwhile.
-bool Scheduler::rest_in_place(Cluster& cluster, TaskId first, Waiting& waiting, Time now) {
-  const Job& job = cluster.job(first.job);
-  std::vector<HostId> hosts;
-  for (const UnitTask& member : waiting.unit.tasks) {
-    const Task& task = job.tasks[member.index];
-    if (holds_queue_ || !task.record.started ||
-        (job.record.spec->kind != JobKind::service && task.peers.empty()) ||
-        cluster.host(*task.record.host).availability() != Availability::awake)
-      return false;
-    hosts.push_back(*task.record.host);
-  }
-  if (check_proposal(cluster.hosts, waiting.unit, hosts)) return false;
-  for (std::size_t position = 0; position < hosts.size(); ++position)
-    cluster.claim(cluster.task({first.job, waiting.unit.tasks[position].index}), hosts[position],
-                  claim_of(waiting.unit, hosts, position), now);
-  waiting.reason = {.kind = Kind::retry_pause};
-  resting_.emplace(waiting.not_before, first);
-  reserved_.emplace(first, std::move(waiting));
-  return true;
-}
-
-void Scheduler::end_rests(Cluster& cluster, Time now) {
-  while (!resting_.empty() && resting_.begin()->first <= now) {
-    const TaskId first = resting_.extract(resting_.begin()).value().second;
-    const auto entry = reserved_.find(first);
-    if (entry == reserved_.end()) continue;
-    if (review(cluster, first.job, entry->second.unit, now)) {
-      reserved_.erase(entry);
-      continue;
-    }
-    for (const UnitTask& member : entry->second.unit.tasks)
-      reserved_on_[*cluster.task({first.job, member.index}).claimed_on].insert(first);
-  }
-}
-
-void Scheduler::review_reservations(Cluster& cluster, const std::set<HostId>& changed, Time now) {
-  for (const HostId host : changed) {
-    const auto units = reserved_on_.find(host);
-    if (units == reserved_on_.end() || cluster.host(host).availability() == Availability::booting) continue;
-    std::erase_if(units->second, [&](TaskId first) {
-      const auto entry = reserved_.find(first);
-      if (entry == reserved_.end()) return true;
-      if (now < entry->second.not_before) return true;
-      if (!review(cluster, first.job, entry->second.unit, now)) return false;
-      reserved_.erase(entry);
-      return true;
-    });
-  }
-}
-
-// A unit that its host would boot too late for takes the first room that comes free on one that is on.
-void Scheduler::hurry(Cluster& cluster, const std::set<HostId>& changed, Time now) {
-  // So that a long queue for boots costs no more than a short one.
-  int tries_left = 64;
-  for (auto next = hurried_.begin(); next != hurried_.end() && tries_left > 0;) {
-    const auto [first, until] = *next;
-    if (const auto entry = reserved_.find(first); entry != reserved_.end() && now <= until) {
-      const std::optional<Proposal> proposal = at_once_on(cluster, entry->second.unit, changed);
-      if (!proposal) {
-        ++next;
-        --tries_left;
-        continue;
-      }
-      for (const UnitTask& member : entry->second.unit.tasks)
-        cluster.release(cluster.task({first.job, member.index}), now);
-      carry_out(cluster, first, entry->second, *proposal, now);
-      reserved_.erase(entry);
-    }
-    next = hurried_.erase(next);
-  }
-}
-
-bool Scheduler::review(Cluster& cluster, JobId job, const Unit& unit, Time now) {
-  const Availability availability = availability_for(cluster, job, unit);
-  if (availability == Availability::booting) return false;
-  for (const UnitTask& member : unit.tasks) {
-    Task& task = cluster.task({job, member.index});
-    if (availability == Availability::awake) {
-      assign_task(cluster, task, now);
-    } else {
-      cluster.log(task, now, "task.requeued", "goes back to the queue: a host that it waited for has closed");
-    }
-  }
-  if (availability != Availability::awake) requeue(cluster, job, unit, now);
-  return true;
 }
 
 bool Scheduler::offer(Cluster& cluster, TaskId first, Waiting& waiting, Time now) {
@@ -406,19 +285,7 @@ void Scheduler::carry_out(Cluster& cluster, TaskId first, Waiting& waiting, cons
       cluster.log(task, now, "task.placed", fmt::format("goes here: {}", describe(proposal.reason)));
   }
   if (cluster.settings.power_cap && !cluster.power_changed.empty()) apply_power_cap(cluster);
-  if (availability_for(cluster, first.job, unit) == Availability::awake) {
-    for (const UnitTask& task : unit.tasks) assign_task(cluster, cluster.task({first.job, task.index}), now);
-  } else {
-    waiting.reason = {.kind = Kind::host_booting};
-    for (const HostId host : proposal.hosts) reserved_on_[host].insert(first);
-    if (proposal.hurries) {
-      hurried_[first] = never;
-    } else if (const Time latest = latest_start(cluster, unit);
-               is_too_late(cluster, proposal.hosts, latest, now)) {
-      hurried_[first] = latest;
-    }
-    reserved_.emplace(first, std::move(waiting));
-  }
+  reservations_.assign_or_keep(cluster, first, waiting, proposal, now);
 }
 
 std::string Scheduler::outlook_for(const Cluster& cluster, const Job& job, TaskId first, Time now) const {
@@ -437,7 +304,7 @@ std::optional<PlacementReason> Scheduler::why_waiting(const Cluster& cluster, co
                                                       const Task& task, Time now) const {
   if (task.record.state != TaskState::queued) return std::nullopt;
   const auto [first, waiting] =
-      task.claimed_on ? find_unit_in(reserved_, job, task) : find_unit_in(lanes_, job, task);
+      task.claimed_on ? find_unit_in(reservations_, job, task) : find_unit_in(lanes_, job, task);
   if (waiting == nullptr) return std::nullopt;
   PlacementReason reason = with_misfits(waiting->reason, cluster, waiting->unit);
   if (reason.kind == Kind::capped) reason.detail = why_capped(cluster, job.record.owner, waiting->unit);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <map>
 #include <memory>
 
 #include "coordinator/logic/cluster.hpp"
+#include "coordinator/logic/reservations.hpp"
 #include "coordinator/logic/users/earmarks.hpp"
 
 namespace wattle::coordinator {
@@ -25,9 +25,7 @@ class Scheduler {
     return !cluster.room_changed.empty() || !cluster.newly_queued.empty() || !cluster.withdrawn.empty();
   }
   [[nodiscard]] Time next_wakeup() const {
-    return holds_queue_ ? never
-                        : std::min({lanes_.next_due(), round_due_,
-                                    resting_.empty() ? never : resting_.begin()->first});
+    return holds_queue_ ? never : std::min({lanes_.next_due(), round_due_, reservations_.next_due()});
   }
 
   /// Until every host that should be on has said what it runs, a queued task may be running already.
@@ -38,14 +36,7 @@ class Scheduler {
 
  private:
   void enqueue(Cluster& cluster, Time now);
-  /// Whether the unit has got its room back on the host where it last ran.
-  bool rest_in_place(Cluster& cluster, TaskId first, Waiting& waiting, Time now);
-  void end_rests(Cluster& cluster, Time now);
   void withdraw(Cluster& cluster, Time now);
-  void review_reservations(Cluster& cluster, const std::set<HostId>& changed, Time now);
-  void hurry(Cluster& cluster, const std::set<HostId>& changed, Time now);
-  /// Whether the reservation is over.
-  static bool review(Cluster& cluster, JobId job, const Unit& unit, Time now);
 
   void take_turns(Cluster& cluster, const std::set<HostId>& changed, Time now);
   void call_up(Cluster& cluster, Time now);
@@ -62,10 +53,7 @@ class Scheduler {
   std::unique_ptr<PlacementPolicy> policy_;
   Lanes lanes_;
   Earmarks earmarks_;
-  std::map<TaskId, Waiting> reserved_;              ///< Placed, on hosts that are not all up yet.
-  std::map<HostId, std::set<TaskId>> reserved_on_;  ///< It may name units that are no longer reserved.
-  std::map<TaskId, Time> hurried_;             ///< Likewise. Each with the time at which haste stops helping.
-  std::set<std::pair<Time, TaskId>> resting_;  ///< Likewise. Each with the end of its pause before a retry.
+  Reservations reservations_;
   Time round_due_ = never;
   bool holds_queue_ = true;
 };

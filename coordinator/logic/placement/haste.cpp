@@ -22,4 +22,10 @@ Time ready_at(const Host& host, const Settings& settings, Time now) {
   return power.state == PowerState::waking ? std::max(now, power.since + boot) : now;
 }
 
+bool is_too_late(const Cluster& cluster, std::span<const HostId> hosts, Time latest, Time now) {
+  return latest != never && now <= latest && std::ranges::any_of(hosts, [&](HostId id) {
+           return ready_at(cluster.host(id), cluster.settings, now) > latest;
+         });
+}
+
 }  // namespace wattle::coordinator

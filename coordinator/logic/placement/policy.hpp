@@ -90,6 +90,8 @@ class PlacementPolicy {
   virtual ~PlacementPolicy() = default;
 
   virtual Proposal place(const PlacementView& view, const Unit& unit) = 0;
+  /// Whether it needs the view's `curves`, which take a pass over all hosts for each unit.
+  [[nodiscard]] virtual bool reads_curves() const { return true; }
   /// Called for each host that a proposal of this policy switches on.
   virtual void on_wake(const PlacementView& /*view*/) {}
 

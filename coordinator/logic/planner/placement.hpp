@@ -12,6 +12,7 @@ namespace wattle::coordinator {
 class PlannerPlacement final : public PlacementPolicy {
  public:
   Proposal place(const PlacementView& view, const Unit& unit) override;
+  [[nodiscard]] bool reads_curves() const override { return false; }
   Round call_up(const Cluster& cluster, Time now, const Revise& revise) override;
   void on_withdrawn(TaskId first) override;
 
