@@ -61,7 +61,7 @@ Result<Coordinator> Coordinator::create(CoordinatorSetup setup, const Records& s
 
 Coordinator::Coordinator(CoordinatorSetup setup, const Records& stored, Time now)
     : cluster_(stored, std::move(setup.defaults), now),
-      scheduler_(make_placement_policy(cluster_.settings.placement)),
+      scheduler_(cluster_, make_placement_policy(cluster_.settings.placement)),
       migrator_(make_migration_policy(cluster_.settings.migration)),
       power_(make_idle_policy(cluster_.settings.idle)) {
   cluster_.own_kernel_boot = std::move(setup.own_kernel_boot);

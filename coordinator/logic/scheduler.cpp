@@ -27,6 +27,22 @@ bool is_unheard(const Host& host) {
          !host.reporting && !host.silence_noted;
 }
 
+// A store that was restored may take a host to be off that has since been woken for a task that it takes to
+// be queued. Such a host reports within a few heartbeats.
+std::optional<Time> end_of_listening(const Cluster& cluster) {
+  constexpr int heartbeats = 3;
+  const auto is_down = [](const Host& host) {
+    return !host.record.removed && host.record.power.state != PowerState::on;
+  };
+  const auto has_queued_task = [](const auto& entry) {
+    return std::ranges::any_of(entry.second.tasks,
+                               [](const Task& task) { return task.record.state == TaskState::queued; });
+  };
+  if (std::ranges::none_of(cluster.hosts, is_down) || std::ranges::none_of(cluster.jobs, has_queued_task))
+    return std::nullopt;
+  return cluster.started + heartbeats * cluster.settings.heartbeat;
+}
+
 // The unit that the task waits in, with its first task. `find` gives the unit that a task is the first of, or
 // null.
 std::pair<TaskId, const Waiting*> find_unit(const Job& job, const Task& task, const auto& find) {
@@ -121,6 +137,9 @@ std::optional<Proposal> overrule(const Proposal& proposal, const Cluster& cluste
 
 }  // namespace
 
+Scheduler::Scheduler(const Cluster& cluster, std::unique_ptr<PlacementPolicy> policy)
+    : policy_(std::move(policy)), listens_until_(end_of_listening(cluster)) {}
+
 void Scheduler::set_policy(Cluster& cluster, std::unique_ptr<PlacementPolicy> policy) {
   policy_ = std::move(policy);
   cluster.held_back = {};
@@ -128,7 +147,9 @@ void Scheduler::set_policy(Cluster& cluster, std::unique_ptr<PlacementPolicy> po
 }
 
 void Scheduler::advance(Cluster& cluster, Time now) {
-  if (holds_queue_ && std::none_of(cluster.hosts.begin(), cluster.hosts.end(), is_unheard)) {
+  if (listens_until_ && now >= *listens_until_) listens_until_.reset();
+  if (holds_queue_ && !listens_until_ &&
+      std::none_of(cluster.hosts.begin(), cluster.hosts.end(), is_unheard)) {
     holds_queue_ = false;
     cluster.review_all_hosts();
   }

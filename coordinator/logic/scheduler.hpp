@@ -11,7 +11,7 @@ namespace wattle::coordinator {
 /// Offers waiting units to the placement policy in their turn, and carries out the proposals that pass.
 class Scheduler {
  public:
-  explicit Scheduler(std::unique_ptr<PlacementPolicy> policy) : policy_(std::move(policy)) {}
+  Scheduler(const Cluster& cluster, std::unique_ptr<PlacementPolicy> policy);
 
   void set_policy(Cluster& cluster, std::unique_ptr<PlacementPolicy> policy);
   /// Puts every waiting unit to the policy again.
@@ -25,7 +25,8 @@ class Scheduler {
     return !cluster.room_changed.empty() || !cluster.newly_queued.empty() || !cluster.withdrawn.empty();
   }
   [[nodiscard]] Time next_wakeup() const {
-    return holds_queue_ ? never : std::min({lanes_.next_due(), round_due_, reservations_.next_due()});
+    return holds_queue_ ? listens_until_.value_or(never)
+                        : std::min({lanes_.next_due(), round_due_, reservations_.next_due()});
   }
 
   /// Until every host that should be on has said what it runs, a queued task may be running already.
@@ -56,6 +57,7 @@ class Scheduler {
   Reservations reservations_;
   Time round_due_ = never;
   bool holds_queue_ = true;
+  std::optional<Time> listens_until_;  ///< For hosts that the store takes to be off.
 };
 
 }  // namespace wattle::coordinator

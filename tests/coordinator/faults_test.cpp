@@ -117,6 +117,30 @@ TEST_CASE("a restored store holds its queue, and adopts what was started since t
   CHECK(rig.starts[{id, 0}] == 1);
 }
 
+TEST_CASE("a restored store also listens for the hosts that it takes to be off") {
+  Rig rig;
+  const Node& idle = rig.add_host();
+  Node& woken = rig.add_switched_host();
+  REQUIRE(rig.reaches(woken, PowerState::off));
+  rig.run_for(5min);
+  const auto hosts_before = rig.disk.hosts;
+  must(rig.operate().drain(idle.id));
+  const JobId id = rig.submit(job_of({task(1_cores, 1h)}));
+  Rig::Disk backup = rig.disk;
+  backup.hosts = hosts_before;
+  REQUIRE(rig.run_until([&] { return woken.running() == 1; }, 10min));
+
+  rig.kill_coordinator();
+  rig.disk = backup;
+  woken.cut_off = true;
+  rig.start_coordinator();
+  rig.run_for(7s);
+  CHECK(rig.host(idle).reporting);
+  woken.cut_off = false;
+  CHECK(rig.run_until([&] { return rig.state_of(id) == TaskState::done; }, 2h));
+  CHECK(rig.starts[{id, 0}] == 1);
+}
+
 TEST_CASE("one host cannot report on another's task, and a clone cannot report at all") {
   Rig rig;
   Node& honest = rig.add_host();
