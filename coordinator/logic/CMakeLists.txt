@@ -10,7 +10,8 @@ wattle_library(coordinator_logic
           placement/elastic.cpp placement/evolved.cpp placement/fit.cpp placement/gnn.cpp placement/haste.cpp
           placement/link_loads.cpp placement/networks.cpp placement/policy.cpp placement/pull.cpp
           placement/scored.cpp placement/unit.cpp placement/unreal.cpp planner/berthing.cpp planner/calendar.cpp
-          planner/migration.cpp planner/placement.cpp planner/survey.cpp planner/ticket.cpp power/advice.cpp
+          planner/gaps.cpp planner/migration.cpp planner/placement.cpp planner/search.cpp
+          planner/survey.cpp planner/ticket.cpp power/advice.cpp
           power/break_even.cpp power/cap.cpp power/cycle.cpp power/hours.cpp power/manager.cpp power/policy.cpp
           power/leases.cpp power/rails.cpp power/relays.cpp power/switching.cpp
           users/accounts.cpp users/caps.cpp users/earmarks.cpp users/lanes.cpp

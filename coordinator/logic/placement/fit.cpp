@@ -186,6 +186,12 @@ std::vector<HostId> pack_on_empty(std::span<const Host> hosts, const Unit& unit,
   });
 }
 
+std::vector<HostId> pack_as_accepted(std::span<const Host> hosts, const Unit& unit) {
+  return pack_on_empty(hosts, unit, [](const Host& host) {
+    return host.empty() && host.availability() != Availability::closed;
+  });
+}
+
 std::optional<Misfit> check_proposal(std::span<const Host> hosts, const Unit& unit,
                                      std::span<const HostId> proposed) {
   if (proposed.size() != unit.tasks.size()) return Misfit::closed;

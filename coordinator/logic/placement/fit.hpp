@@ -131,6 +131,9 @@ class Spread {
 /// nothing.
 std::vector<HostId> pack_on_empty(std::span<const Host> hosts, const Unit& unit,
                                   const std::function<bool(const Host&)>& usable);
+/// The packing that the unit's job was accepted on, on the open hosts that are empty now. For a policy whose
+/// own choice has missed a tight fit.
+std::vector<HostId> pack_as_accepted(std::span<const Host> hosts, const Unit& unit);
 
 /// The check under every placement policy: why the proposal may not be carried out, if it may not.
 std::optional<Misfit> check_proposal(std::span<const Host> hosts, const Unit& unit,

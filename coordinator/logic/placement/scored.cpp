@@ -46,10 +46,7 @@ std::vector<HostId> spread_out(const PlacementView& view, const Unit& unit, int 
     return ranking.best();
   });
   if (!hosts.empty()) return hosts;
-  // Choosing by score can miss a tight fit. This is the packing that the job was accepted on.
-  return pack_on_empty(view.hosts, unit, [](const Host& host) {
-    return host.empty() && host.availability() != Availability::closed;
-  });
+  return pack_as_accepted(view.hosts, unit);
 }
 
 }  // namespace

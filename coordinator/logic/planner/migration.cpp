@@ -49,7 +49,6 @@ const Berth* cheapest_target(std::span<const Berth* const> targets, MovePlan& pl
   const Berth* best = nullptr;
   Joules least;
   const Pull pull = plan.pull_on(leaver.task);
-  if (is_large(plan.cluster())) targets = targets.first(std::min(targets.size(), 4 * shortlist_size));
   for (const Berth* target : targets) {
     const Cores coming = plan.load(*target->host).cores - target->host->load().cores;
     if (target->free() < leaver.task.size.cores + coming) continue;
@@ -69,18 +68,12 @@ const Berth* cheapest_target(std::span<const Berth* const> targets, MovePlan& pl
 void PlannerMigration::propose(const MigrationView& view, MovePlan& plan) {
   const Cluster& cluster = plan.cluster();
   survey_.take(cluster, cluster.held_back, view.now);
-  std::vector<const Berth*> targets;
-  std::ranges::copy_if(survey_.on(), std::back_inserter(targets),
-                       [](const Berth* berth) { return berth->open && berth->free() > Cores{}; });
-  // A move is weighed against the first few only, so those must be the ones with room.
-  if (is_large(cluster)) std::ranges::stable_sort(targets, std::greater{}, &Berth::free);
-  std::span<const Berth* const> left = targets;
-  const auto is_filled = [&](const Berth* berth) {
-    return plan.load(*berth->host).cores - berth->host->load().cores + one_core > berth->free();
+  Survey::Takers takers(survey_);
+  const auto is_filled = [&](const Berth& berth) {
+    return plan.load(*berth.host).cores - berth.host->load().cores + one_core > berth.free();
   };
   for (const Berth* berth : std::views::reverse(survey_.on())) {
-    while (is_large(cluster) && !left.empty() && is_filled(left.front())) left = left.subspan(1);
-    if (!berth->open && !berth->host->tasks.empty()) evacuate(*berth, left, plan, view.now);
+    if (!berth->open && !berth->host->tasks.empty()) evacuate(*berth, takers.next(is_filled), plan, view.now);
   }
 }
 

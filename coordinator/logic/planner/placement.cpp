@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "coordinator/logic/placement/haste.hpp"
-#include "coordinator/logic/planner/berthing.hpp"
+#include "coordinator/logic/planner/gaps.hpp"
+#include "coordinator/logic/planner/search.hpp"
 
 namespace wattle::coordinator {
 namespace {
@@ -20,7 +20,6 @@ constexpr Duration slowest_probe = 30min;
 constexpr double worthwhile_fill = 0.75;
 constexpr Duration backlog_to_wake = 10min;
 constexpr double crowded_share = 0.8;
-constexpr double most_piled_up = 2;
 // After its booked time, a unit waits no longer than this for room.
 constexpr Duration grace_after_booking = 15min;
 // For a job that asked to be rejected, but was kept for later and so accepted.
@@ -29,10 +28,6 @@ constexpr Duration retry_period = 1h;
 constexpr Duration longest_overtaking = 1h;
 // Gaps that are kept for a blocked unit are idle cores, so they are kept only this close to its deadline.
 constexpr Duration longest_yield = 1h;
-// What is known of a large cluster as a whole may be this old.
-constexpr Duration oldest_survey = 1s;
-// And this old, where work waits or wakes a host for want of room.
-constexpr Duration oldest_survey_when_full = 100ms;
 
 constexpr std::string_view fills_best = "it costs the least energy there";
 constexpr std::string_view fills_a_gap = "it fills a host that stays on anyway";
@@ -56,86 +51,12 @@ Proposal go_to(const Cluster& cluster, std::vector<HostId> hosts, std::string_vi
   return {.hosts = std::move(hosts), .reason = {.kind = kind, .merit = merit}};
 }
 
-/// The room on the hosts that are on, or will be.
-struct Gaps {
-  explicit Gaps(Survey& surveyed) : survey(&surveyed) {
-    for (Berth* berth : survey->on()) {
-      if (berth->free() > Cores{}) roomy.push_back(berth);
-      if (!berth->open) continue;
-      open.push_back(berth);
-      room += berth->free();
-      capacity += berth->cores;
-      price = std::max(price, berth->price);
-    }
-  }
-
-  // Linked tasks start together. Wide ones that pile up on the few hosts that are on would hold their memory
-  // for long, so they may wake others that are no dearer.
-  [[nodiscard]] std::vector<Berth*> berths_for(const Ticket& ticket, Cores widest) const {
-    if (!ticket.wide || ticket.members.size() == 1) return roomy;
-    std::vector<Berth*> berths = open;
-    if (widest * static_cast<double>(ticket.members.size()) > room * most_piled_up)
-      std::ranges::copy_if(survey->asleep(), std::back_inserter(berths), [&](const Berth* berth) {
-        return !is_cheaper(price, berth->price) && !wastes_gpus(*berth->host, ticket.unit->total);
-      });
-    return berths;
-  }
-
-  [[nodiscard]] std::vector<HostId> hosts_for(const Cluster& cluster, TaskId first, const Ticket& ticket,
-                                              Time now) const {
-    const Cores widest = std::ranges::max(ticket.members, {}, &Ticket::Member::width).width;
-    const auto takes_one = [&](const Berth* berth) {
-      return berth->open && berth->free() * 2 >= std::min(widest, berth->cores);
-    };
-    const bool shortlists = is_large(cluster) && ticket.members.size() == 1;
-    if (ticket.wide && !shortlists && std::ranges::none_of(roomy, takes_one)) return {};
-    const Pull pull =
-        cluster.traffic.empty() ? Pull() : Pull(cluster, *cluster.find_job(first.job), *ticket.unit, now);
-    std::vector<HostId> hosts = Berthing{cluster, ticket, pull, now, true}.among(
-        shortlists ? survey->shortlist(cluster, Survey::Among::on, ticket, now) : berths_for(ticket, widest));
-    const auto is_late = [&](HostId id) {
-      return ready_at(cluster.host(id), cluster.settings, now) > ticket.latest;
-    };
-    if (ticket.unit->deadline && std::ranges::any_of(hosts, is_late)) return {};
-    return hosts;
-  }
-
-  Survey* survey;
-  std::vector<Berth*> roomy;
-  std::vector<Berth*> open;
-  Cores room;  ///< Of the open ones, like `capacity`.
-  Cores capacity;
-  double price = 0;  ///< Of the dearest open one.
-};
-
 // Without a deadline, the boot is no part of the wait that `placement.max_wait` limits.
 Time time_to_wake(const Ticket& ticket, Duration boot) {
   return ticket.unit->deadline ? ticket.latest - boot : ticket.latest;
 }
 
 }  // namespace
-
-PlannerPlacement::Fleet PlannerPlacement::fleet_of(const Cluster& cluster) {
-  Fleet fleet;
-  for (const Host& host : cluster.hosts) {
-    if (host.availability() == Availability::closed) continue;
-    const Resources capacity = host.capacity();
-    fleet.cores += capacity.cores;
-    fleet.widest = std::max(fleet.widest, capacity.cores);
-    fleet.room += capacity - host.load();
-    if (const auto boot = host.boot_time())
-      fleet.boot = std::max(fleet.boot, *boot + cluster.settings.min_off);
-  }
-  return fleet;
-}
-
-PlannerPlacement::Fleet PlannerPlacement::recent_fleet(const Cluster& cluster, Time now) {
-  if (!is_large(cluster) || now - fleet_seen_ > oldest_survey || fleet_.cores == Cores{}) {
-    fleet_ = fleet_of(cluster);
-    fleet_seen_ = now;
-  }
-  return fleet_;
-}
 
 Proposal PlannerPlacement::place(const PlacementView& view, const Unit& unit) {
   const Cluster& cluster = *view.cluster;
@@ -144,7 +65,7 @@ Proposal PlannerPlacement::place(const PlacementView& view, const Unit& unit) {
   // Back in the line, it would leave the room that has come free to a less urgent unit.
   const bool was_blocked = unit.deadline && blocked_.erase({*unit.deadline, view.first}) > 0;
   const Fleet fleet =
-      job.spec->on_full == OnFull::reject ? fleet_of(cluster) : recent_fleet(cluster, view.now);
+      job.spec->on_full == OnFull::reject ? fleet_of(cluster) : survey_.recent_fleet(cluster, view.now);
   Ticket ticket = ticket_for(cluster, job, unit, fleet.widest);
 
   // Work that was kept for these hours may be what fills the cluster, which is no cause to reject a job.
@@ -168,10 +89,8 @@ Proposal PlannerPlacement::place(const PlacementView& view, const Unit& unit) {
                task.expected.width * (ticket.latest - view.now);
       });
     };
-    std::span<Berth* const> on = survey_.on();
-    if (is_large(cluster)) on = on.first(std::min(on.size(), shortlist_size));
     // And it would get that room only after all who wait ahead of it, whoever's turn it is.
-    if (view.contested || std::ranges::none_of(on, frees_room)) return start_now(view, ticket);
+    if (view.contested || std::ranges::none_of(survey_.sample(), frees_room)) return start_now(view, ticket);
   }
   return join_line(cluster, view.first, std::move(ticket), fleet, view.now);
 }
@@ -202,57 +121,12 @@ Cores PlannerPlacement::outlook(const Cluster& cluster, Time now) const {
   return line_.width() + to_cores(coming);
 }
 
-std::vector<HostId> PlannerPlacement::from_shortlist(const PlacementView& view, const Ticket& ticket,
-                                                     bool may_wake) {
-  const Cluster& cluster = *view.cluster;
-  const Berthing berthing{cluster,  ticket, view.pull,
-                          view.now, false,  ticket.width + outlook(cluster, view.now)};
-  const auto among = [&](Survey::Among list) {
-    return berthing.among(survey_.shortlist(cluster, list, ticket, view.now));
-  };
-  std::vector<HostId> hosts;
-  if (!survey_.is_older_than(oldest_survey, cluster, view.now)) hosts = among(Survey::Among::on);
-  if (hosts.empty() && survey_.is_older_than(oldest_survey_when_full, cluster, view.now)) {
-    survey_.take(cluster, line_.width() + ticket.width, view.now);
-    hosts = among(Survey::Among::on);
-  }
-  if (!hosts.empty()) return hosts;
-  std::vector<Berth*> berths = survey_.shortlist(cluster, Survey::Among::asleep, ticket, view.now);
-  if (!may_wake)
-    std::erase_if(berths, [](const Berth* one) { return one->availability == Availability::asleep; });
-  return berthing.among(berths);
-}
-
 std::vector<HostId> PlannerPlacement::hosts_at_once(const PlacementView& view, const Ticket& ticket,
                                                     bool may_wake) {
   const Cluster& cluster = *view.cluster;
-  if (is_large(cluster) && ticket.members.size() == 1) {
-    if (auto hosts = from_shortlist(view, ticket, may_wake); !hosts.empty() || !may_wake) return hosts;
-  }
-  survey_.take(cluster, line_.width() + ticket.width, view.now);
   const Berthing berthing{cluster,  ticket, view.pull,
                           view.now, false,  ticket.width + outlook(cluster, view.now)};
-  std::vector<Berth*> berths;
-  const auto among = [&](const auto& wanted) {
-    berths.clear();
-    std::ranges::copy_if(survey_.on(), std::back_inserter(berths), wanted);
-    return berthing.among(berths);
-  };
-  std::vector<HostId> hosts;
-  // A wide unit fits many a host that it would only slow down.
-  if (!ticket.wide || !may_wake) {
-    hosts = among([](const Berth* one) { return one->availability == Availability::awake; });
-    if (hosts.empty()) hosts = berthing.among(survey_.on());
-    if (!hosts.empty() || !may_wake) return hosts;
-  }
-  berths = survey_.on();
-  berths.insert(berths.end(), survey_.asleep().begin(), survey_.asleep().end());
-  hosts = berthing.among(berths);
-  if (!hosts.empty() || ticket.members.size() == 1) return hosts;
-  // Choosing by cost can miss a tight fit. This is the packing that the job was accepted on.
-  return pack_on_empty(view.hosts, *ticket.unit, [](const Host& host) {
-    return host.empty() && host.availability() != Availability::closed;
-  });
+  return search_hosts(survey_, berthing, line_.width() + ticket.width, may_wake);
 }
 
 Proposal PlannerPlacement::start_now(const PlacementView& view, const Ticket& ticket) {
@@ -304,16 +178,14 @@ PlacementPolicy::Round PlannerPlacement::call_up(const Cluster& cluster, Time no
   if (line_.empty()) return {};
   const Turn turn{cluster, now, revise};
   rate_line_anew(turn);
-  const bool looks_afresh =
-      !is_large(cluster) || survey_.is_older_than(oldest_survey_when_full, cluster, now);
-  if (looks_afresh) survey_.take(cluster, line_.width(), now);
+  const bool looks_afresh = survey_.refresh(cluster, line_.width(), now);
   if (probe(turn)) return {.again = *probing_until_, .held_back = line_.width()};
   fill_open_hosts(turn);
   while (Berth* berth = host_worth_waking(turn)) {
     survey_.open(*berth);
     fill_open_hosts(turn);
   }
-  return {.again = looks_afresh ? yields_until(now) : now + oldest_survey_when_full,
+  return {.again = looks_afresh ? yields_until(now) : now + Survey::oldest_when_full,
           .held_back = line_.width()};
 }
 
@@ -372,21 +244,17 @@ void PlannerPlacement::fill_open_hosts(const Turn& turn) {
   int passed_over = 0;
   const Time yields = yields_until(turn.now);
   for (auto next = line_.order().begin(); next != line_.order().end() && next->first <= yields &&
-                                          passed_over < most_passed_over && !gaps.roomy.empty();) {
+                                          passed_over < most_passed_over && !gaps.empty();) {
     const TaskId first = (next++)->second;
     const Ticket& ticket = line_.ticket(first);
     const Cores request = ticket.unit->total.cores;
     std::vector<HostId> hosts;
-    if (kept == Cores{} || request + kept <= gaps.room)
+    if (kept == Cores{} || request + kept <= gaps.room())
       hosts = gaps.hosts_for(turn.cluster, first, ticket, turn.now);
     if (!hosts.empty()) {
       start(turn, first, std::move(hosts), fills_a_gap);
-      if (is_large(turn.cluster)) {
-        gaps.room -= request;
-      } else {
-        gaps = Gaps(survey_);
-      }
-    } else if (++passed_over == 1 && !ticket.unit->constrained && request * 2 <= gaps.capacity) {
+      gaps.note_filled(request);
+    } else if (++passed_over == 1 && !ticket.unit->constrained && request * 2 <= gaps.capacity()) {
       kept = request;
     }
   }

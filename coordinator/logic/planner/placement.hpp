@@ -17,23 +17,12 @@ class PlannerPlacement final : public PlacementPolicy {
   void on_withdrawn(TaskId first) override;
 
  private:
-  /// Of the hosts that can take work.
-  struct Fleet {
-    Cores cores;
-    Cores widest;
-    Resources room;
-    Duration boot{};  ///< Of the slowest.
-  };
   struct Turn {
     const Cluster& cluster;
     Time now;
     const Revise& revise;
   };
 
-  static Fleet fleet_of(const Cluster& cluster);
-  Fleet recent_fleet(const Cluster& cluster, Time now);
-  /// Nothing if a look at all hosts might find one.
-  std::vector<HostId> from_shortlist(const PlacementView& view, const Ticket& ticket, bool may_wake);
   std::optional<Proposal> wait_for_better_hours(const PlacementView& view, Ticket& ticket,
                                                 const Fleet& fleet);
   std::vector<HostId> hosts_at_once(const PlacementView& view, const Ticket& ticket, bool may_wake);
@@ -50,8 +39,6 @@ class PlannerPlacement final : public PlacementPolicy {
   [[nodiscard]] Time yields_until(Time now) const;
 
   Survey survey_;
-  Fleet fleet_;
-  Time fleet_seen_;
   Line line_;
   std::set<Line::Place> blocked_;  ///< Units whose time is up and that found no room, by deadline.
   Calendar calendar_;

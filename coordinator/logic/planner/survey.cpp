@@ -23,6 +23,14 @@ constexpr Duration service_rest = 7 * 24h;
 constexpr double usual_fill = 0.93;
 constexpr double held_back_share = 0.3;
 
+constexpr std::size_t shortlist_size = 16;
+// How many hosts in a row are searched for a shortlist, or for a move's target.
+constexpr std::size_t search_width = 4 * shortlist_size;
+// What is known of a large cluster as a whole may be this old.
+constexpr Duration oldest_survey = 1s;
+
+bool is_large(const Cluster& cluster) { return cluster.hosts.size() > most_hosts_weighed; }
+
 bool cannot_go_off(const Cluster& cluster, const Host& host) {
   const Settings& settings = cluster.settings;
   return settings.idle == "stay-on" || settings.advises || settings.panic ||
@@ -63,6 +71,28 @@ CoreSeconds expected_work_left(const Cluster& cluster, const Task& task, Time wh
   if (!is_on_host(record.state)) done = {};
   if (!task.expected.runtime) return std::max(done, request * least_unknown_rest);
   return std::max(request * *task.expected.runtime - done, done * overrun_share);
+}
+
+Fleet fleet_of(const Cluster& cluster) {
+  Fleet fleet;
+  for (const Host& host : cluster.hosts) {
+    if (host.availability() == Availability::closed) continue;
+    const Resources capacity = host.capacity();
+    fleet.cores += capacity.cores;
+    fleet.widest = std::max(fleet.widest, capacity.cores);
+    fleet.room += capacity - host.load();
+    if (const auto boot = host.boot_time())
+      fleet.boot = std::max(fleet.boot, *boot + cluster.settings.min_off);
+  }
+  return fleet;
+}
+
+Fleet Survey::recent_fleet(const Cluster& cluster, Time now) {
+  if (!is_large(cluster) || now - fleet_seen_ > oldest_survey || fleet_.cores == Cores{}) {
+    fleet_ = fleet_of(cluster);
+    fleet_seen_ = now;
+  }
+  return fleet_;
 }
 
 void Survey::look_at(const Cluster& cluster, Berth& berth, Time now) {
@@ -138,6 +168,20 @@ void Survey::take(const Cluster& cluster, Cores held_back, Time now) {
   }
 }
 
+bool Survey::is_older_than(Duration age, const Cluster& cluster, Time now) const {
+  return berths_.size() != cluster.hosts.size() || now - taken_ > age;
+}
+
+bool Survey::is_recent(const Cluster& cluster, Time now) const {
+  return !is_older_than(oldest_survey, cluster, now);
+}
+
+bool Survey::refresh(const Cluster& cluster, Cores held_back, Time now) {
+  if (is_large(cluster) && !is_older_than(oldest_when_full, cluster, now)) return false;
+  take(cluster, held_back, now);
+  return true;
+}
+
 void Survey::update(const Cluster& cluster, std::span<const HostId> hosts, Time now) {
   for (const HostId id : hosts) {
     Berth& berth = berths_[number(id)];
@@ -154,6 +198,10 @@ void Survey::open(Berth& asleep) {
   const auto place = on_.insert(std::ranges::find(on_, false, &Berth::open), &asleep) - on_.begin();
   for (auto& [size, skipped] : too_full_)
     skipped = get<0>(size) == Among::on ? std::min<std::size_t>(skipped, place) : 0;
+}
+
+bool Survey::shortlists(const Cluster& cluster, const Ticket& ticket) {
+  return is_large(cluster) && ticket.members.size() == 1;
 }
 
 std::vector<Berth*> Survey::shortlist(const Cluster& cluster, Among among, const Ticket& ticket, Time now) {
@@ -175,10 +223,27 @@ std::vector<Berth*> Survey::shortlist(const Cluster& cluster, Among among, const
        ++place) {
     if (!has_room(*berths[place]) || misfit_whole(cluster.hosts, *berths[place]->host, *ticket.unit))
       continue;
-    if (list.empty()) end = std::min(end, place + 4 * shortlist_size);
+    if (list.empty()) end = std::min(end, place + search_width);
     list.push_back(berths[place]);
   }
   return list;
+}
+
+std::span<Berth* const> Survey::sample() const {
+  return {on_.data(), is_large_ ? std::min(on_.size(), shortlist_size) : on_.size()};
+}
+
+Survey::Takers::Takers(const Survey& survey) : is_large_(survey.is_large_) {
+  std::ranges::copy_if(survey.on_, std::back_inserter(berths_),
+                       [](const Berth* berth) { return berth->open && berth->free() > Cores{}; });
+  // A move is weighed against the first few only, so those must be the ones with room.
+  if (is_large_) std::ranges::stable_sort(berths_, std::greater{}, &Berth::free);
+}
+
+std::span<const Berth* const> Survey::Takers::next(const std::function<bool(const Berth&)>& is_filled) {
+  if (!is_large_) return berths_;
+  while (filled_ < berths_.size() && is_filled(*berths_[filled_])) ++filled_;
+  return {berths_.data() + filled_, std::min(berths_.size() - filled_, search_width)};
 }
 
 }  // namespace wattle::coordinator

@@ -2,6 +2,7 @@
 
 // The hosts as the planner sees them: what each costs, when it will be empty, and which ones it keeps filled.
 
+#include <functional>
 #include <map>
 #include <span>
 #include <vector>
@@ -17,8 +18,6 @@ inline constexpr double outlasting_weight = 0.05;
 
 /// Past this many hosts, a unit is weighed against a shortlist and not against all.
 inline constexpr std::size_t most_hosts_weighed = 2000;
-inline constexpr std::size_t shortlist_size = 16;
-inline bool is_large(const Cluster& cluster) { return cluster.hosts.size() > most_hosts_weighed; }
 
 struct Berth {
   const Host* host = nullptr;
@@ -43,18 +42,38 @@ CoreSeconds expected_work_left(const Cluster& cluster, const Task& task, Time wh
 /// Whether one host does a core-second for clearly less energy than another.
 bool is_cheaper(double price, double other_price);
 
+/// Of the hosts that can take work.
+struct Fleet {
+  Cores cores;
+  Cores widest;
+  Resources room;
+  Duration boot{};  ///< Of the slowest.
+};
+
+Fleet fleet_of(const Cluster& cluster);
+
+/// It alone knows whether the cluster is large. If so, it answers from an earlier look, and with a few hosts.
 class Survey {
  public:
+  /// On a large cluster, how old it may be where work waits or wakes a host for want of room.
+  static constexpr Duration oldest_when_full = 100ms;
+
   /// `held_back` is demand beside what the hosts have.
   void take(const Cluster& cluster, Cores held_back, Time now);
+  /// The same, unless a recent one must do. False then.
+  bool refresh(const Cluster& cluster, Cores held_back, Time now);
+  Fleet recent_fleet(const Cluster& cluster, Time now);
   /// After work was given to these hosts.
   void update(const Cluster& cluster, std::span<const HostId> hosts, Time now);
   /// Counts a host that is off as one to fill.
   void open(Berth& asleep);
 
-  [[nodiscard]] bool is_older_than(Duration age, const Cluster& cluster, Time now) const {
-    return berths_.size() != cluster.hosts.size() || now - taken_ > age;
-  }
+  /// Whether the unit is weighed against a `shortlist`.
+  [[nodiscard]] static bool shortlists(const Cluster& cluster, const Ticket& ticket);
+  /// Whether a shortlist may still be drawn from it.
+  [[nodiscard]] bool is_recent(const Cluster& cluster, Time now) const;
+  /// Whether a pass over its hosts is cheap enough to follow each start.
+  [[nodiscard]] bool is_brief() const { return !is_large_; }
   enum class Among { on, asleep };
   /// The first few that the unit fits, seen afresh. It misses room that has come free since `take`.
   std::vector<Berth*> shortlist(const Cluster& cluster, Among among, const Ticket& ticket, Time now);
@@ -63,6 +82,21 @@ class Survey {
   [[nodiscard]] const std::vector<Berth*>& on() const { return on_; }
   [[nodiscard]] const std::vector<Berth*>& asleep() const { return asleep_; }
   [[nodiscard]] Cores demand() const { return demand_; }
+  /// As many of `on` as can be searched for each unit.
+  [[nodiscard]] std::span<Berth* const> sample() const;
+
+  /// The open hosts with room, which moved tasks may go to.
+  class Takers {
+   public:
+    explicit Takers(const Survey& survey);
+    /// Those to weigh the next moves against. `is_filled` says what the moves so far have left no room on.
+    std::span<const Berth* const> next(const std::function<bool(const Berth&)>& is_filled);
+
+   private:
+    std::vector<const Berth*> berths_;
+    std::size_t filled_ = 0;
+    bool is_large_;
+  };
 
  private:
   /// Working one out reads each of the host's tasks, so it is kept until the host changes.
@@ -73,6 +107,7 @@ class Survey {
     Duration lasts{};
   };
 
+  [[nodiscard]] bool is_older_than(Duration age, const Cluster& cluster, Time now) const;
   void look_at(const Cluster& cluster, Berth& berth, Time now);
 
   std::vector<Berth> berths_;  ///< Indexed by HostId, like `outlooks_`.
@@ -82,6 +117,8 @@ class Survey {
   Cores demand_;
   Time taken_;
   bool is_large_ = false;
+  Fleet fleet_;
+  Time fleet_seen_;
   /// For each list and size of unit, how many berths at its head are known to be too full.
   std::map<std::tuple<Among, Cores, Bytes, std::int32_t, Cores>, std::size_t> too_full_;
 };
