@@ -21,8 +21,6 @@ using namespace wattle::platform;
 
 constexpr AttemptId attempt{1};
 
-double seconds(Duration span) { return std::chrono::duration<double>(span).count(); }
-
 double megabytes(std::string_view field) {
   const std::string status = read_file("/proc/self/status").value_or("");
   return std::stod(status.substr(status.find(field) + field.size())) * 1024 / 1e6;
@@ -36,8 +34,8 @@ class Cost {
     getrusage(RUSAGE_SELF, &usage);
     const auto cpu = std::chrono::seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                      std::chrono::microseconds(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
-    fmt::print("{}: {:.1f} s of CPU; resident {:.1f} MB before, {:.1f} MB at the peak\n", who, seconds(cpu),
-               before_, megabytes("VmHWM:"));
+    fmt::print("{}: {:.1f} s of CPU; resident {:.1f} MB before, {:.1f} MB at the peak\n", who,
+               to_seconds(cpu), before_, megabytes("VmHWM:"));
     std::fflush(stdout);
   }
 
@@ -72,7 +70,7 @@ Result<> be_target(const CheckpointRequest& request, const std::filesystem::path
   const Cost cost;
   const Time start = now();
   return fetch(request, file).map([&](Bytes size) {
-    const double took = seconds(now() - start);
+    const double took = to_seconds(now() - start);
     fmt::print("{} in {:.1f} s, on the disk: {:.0f} MB/s\n", rounded(size), took,
                static_cast<double>(size.value) / 1e6 / took);
     cost.print("target");
