@@ -95,6 +95,18 @@ std::string estimate_words(const HostAccount& host, const std::optional<Estimate
   return with_scope((host.baseline->modelled ? "~" : "") + figure(estimate->net()), host.baseline->scope);
 }
 
+std::string freed_words(const EnergyReport& report, const Obstacle& obstacle) {
+  if (obstacle.freed.empty()) return std::string(missing);
+  if (obstacle.cause.alone == Duration{}) return "0";
+  const Rates& rates = report.request.rates;
+  const Cells sums = cells_of(obstacle.freed, [&](const auto& sum) {
+    const auto& [scope, energy] = sum;
+    const std::optional<double> cost = rates.cost_of(energy, report.at_mean_rates(energy));
+    return with_scope(figure(energy) + (cost ? ", " + cost_words(*cost, rates) : ""), scope);
+  });
+  return fmt::format("{}", fmt::join(sums, "; "));
+}
+
 void add_to(Obstacle& obstacle, const HostAccount& host, const KeptOn& cause) {
   obstacle.cause = {cause.kind, cause.name, obstacle.cause.time + cause.time,
                     obstacle.cause.alone + cause.alone};
@@ -154,14 +166,14 @@ Sheet ledger_sheet(const EnergyReport& report, const Ledger& ledger, std::span<c
   const bool has_logins = std::ranges::count(lines, Kind::login, &Line::kind) > 0;
   std::vector<Line> all(lines.begin(), lines.end());
   all.push_back(ledger.total);
-  all.back().key = "total";
 
   Sheet sheet;
   const auto add = [&](std::string_view title, auto text_of) {
     add_column(sheet, {title, Align::right}, cells_of(all, text_of));
   };
-  add_column(sheet, {grouping_names.at(static_cast<std::size_t>(query.by))},
-             cells_of(all, [&](const Line& line) { return name_of_line(line, query, has_logins); }));
+  Cells names = cells_of(lines, [&](const Line& line) { return name_of_line(line, query, has_logins); });
+  names.emplace_back("total");
+  add_column(sheet, {grouping_names.at(static_cast<std::size_t>(query.by))}, names);
   const auto joules = [](const Line& line) { return line.energy().value; };
   add_column(sheet, {"energy", Align::right},
              amounts(lines, joules, Scale::of(std::min(total, most_in_kwh))));
@@ -281,21 +293,7 @@ Sheet obstacles_sheet(const EnergyReport& report, std::span<const Obstacle> obst
   }
   add("for", [](const Obstacle& each) { return hours_of(each.cause.time); });
   add("by it alone", [](const Obstacle& each) { return hours_of(each.cause.alone); });
-  add("worth up to", [&](const Obstacle& each) {
-    if (each.freed.empty()) return std::string(missing);
-    if (each.cause.alone == Duration{}) return std::string("0");
-    return fmt::format(
-        "{}", fmt::join(cells_of(each.freed,
-                                 [&](const auto& sum) {
-                                   const auto cost = report.request.rates.cost_of(
-                                       sum.second, report.at_mean_rates(sum.second));
-                                   return with_scope(
-                                       figure(sum.second) +
-                                           (cost ? ", " + cost_words(*cost, report.request.rates) : ""),
-                                       sum.first);
-                                 }),
-                        "; "));
-  });
+  add("worth up to", [&](const Obstacle& each) { return freed_words(report, each); });
   return sheet;
 }
 

@@ -161,8 +161,7 @@ std::string cure_for(const KeptOn& cause) {
     case KeptOn::Kind::job: return {};
     case KeptOn::Kind::container:
       return "If it may stop with the host, add it to `power.ignore_containers` in the agent’s "
-             "configuration; if "
-             "not, move it to a host that stays on.";
+             "configuration; if not, move it to a host that stays on.";
     case KeptOn::Kind::login: return "End sessions that are left open: `loginctl list-sessions` shows them.";
     case KeptOn::Kind::system: return "`systemd-cgtop` shows which service is busy.";
   }
@@ -277,8 +276,7 @@ std::vector<std::string> rate_notes(const EnergyReport& report) {
 std::string why_empty(const EnergyReport& report) {
   if (report.time.off > Duration{} && report.time.unknown == Duration{}) return "Every host was off.";
   return "History is written while wattle-agent runs, unless its configuration turns that off. Try an "
-         "earlier "
-         "--since; `wattle audit` measures a host now.";
+         "earlier --since; `wattle audit` measures a host now.";
 }
 
 }  // namespace wattle::report

@@ -58,7 +58,8 @@ std::string counted(std::uint64_t count, std::string_view thing) {
 
 std::string money(double amount, std::string_view currency, int decimals) {
   const bool is_code = currency.size() > 1 && currency.back() >= 'A' && currency.back() <= 'z';
-  return fmt::format("{}{}{}{}", amount < 0 ? minus : "", currency, is_code ? unit_space : "",
+  const bool has_minus = grouped(amount, decimals).starts_with(minus);
+  return fmt::format("{}{}{}{}", has_minus ? minus : "", currency, is_code ? unit_space : "",
                      grouped(std::abs(amount), decimals));
 }
 

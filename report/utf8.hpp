@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <string_view>
 
-namespace wattle::report {
+#include "core/utf8.hpp"
 
-constexpr bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
+namespace wattle::report {
 
 constexpr std::size_t count_characters(std::string_view text) {
   return std::count_if(text.begin(), text.end(), starts_character);

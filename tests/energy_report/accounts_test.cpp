@@ -115,6 +115,13 @@ TEST_CASE("the table prints the figures, and no money without a price") {
   CHECK(contains(bare, "--price"));
 }
 
+TEST_CASE("by label, a row names the label and the total does not") {
+  const std::string text =
+      squeezed(as_text(make_report({.query = {.by = Grouping::label, .label = "team"}}, example()), 15));
+  CHECK(contains(text, "\nteam=ann 2.000 kWh"));
+  CHECK(contains(text, "\ntotal 5.000 kWh"));
+}
+
 TEST_CASE("printed figures add up, even when rows are folded") {
   CHECK(rounded_together({33.4, 33.3, 33.3}, 1) == std::vector<double>{34, 33, 33});
   CHECK(rounded_together({0.6, 0.7, 0.8, -0.1}, 1) == std::vector<double>{0, 1, 1, 0});

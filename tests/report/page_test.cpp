@@ -75,6 +75,7 @@ TEST_CASE("figures are rounded for the eye, but never to none or all") {
   CHECK(percent(0.9999) == ">99.9%");
   CHECK(percent(1) == "100%");
   CHECK(money(1250.4, "€", 0) == "€1,250");
+  CHECK(money(-0.001, "€", 2) == "€0.00");
   CHECK(with_plain_spaces(money(-2.5, "CHF", 2)) == "−CHF 2.50");
   CHECK(with_plain_spaces(figure(kwh(0.25))) == "250 Wh");
   CHECK(with_plain_spaces(figure(kwh(4321))) == "4,321 kWh");
