@@ -6,14 +6,14 @@
 #include <sstream>
 
 #include "cli/commands.hpp"
-#include "cli/config_warnings.hpp"
+#include "cli/config_survey.hpp"
 #include "cli/output.hpp"
+#include "cli/text_argument.hpp"
 #include "core/text.hpp"
 #include "platform/config/agent_config.hpp"
 #include "platform/config/ci_config.hpp"
 #include "platform/config/coordinator_config.hpp"
 #include "platform/config/job_file.hpp"
-#include "platform/files.hpp"
 
 namespace wattle::cli {
 namespace {
@@ -29,40 +29,35 @@ struct Source {
   platform::TomlFile toml;
 };
 
-using Warnings = std::vector<std::string>;
-
-Result<Warnings> check_job(const Source& source) {
-  return platform::parse_job(source.text, source.name).map([](const JobSpec&) { return Warnings{}; });
+Result<Survey> check_job(const Source& source) {
+  return platform::parse_job(source.text, source.name).map([](const JobSpec&) { return Survey{}; });
 }
 
-Result<Warnings> check_agent(const Source& source) {
-  const auto config =
-      platform::parse_agent_config(source.toml, std::filesystem::absolute(source.name).parent_path());
-  return config.map([](const auto& sound) { return warnings_about(sound); });
+constexpr auto surveyed = [](const auto& config) { return survey(config); };
+
+Result<Survey> check_agent(const Source& source) {
+  return platform::parse_agent_config(source.toml, std::filesystem::absolute(source.name).parent_path())
+      .map(surveyed);
 }
 
-Result<Warnings> check_coordinator(const Source& source) {
-  return platform::read_coordinator_config(source.toml).map([](const auto& sound) {
-    return warnings_about(sound);
-  });
+Result<Survey> check_coordinator(const Source& source) {
+  return platform::read_coordinator_config(source.toml).map(surveyed);
 }
 
-Result<Warnings> check_inventory(const Source& source) {
-  return platform::read_inventory(source.toml, source.name).map([](const auto& sound) {
-    return warnings_about(sound);
-  });
+Result<Survey> check_inventory(const Source& source) {
+  return platform::read_inventory(source.toml, source.name).map(surveyed);
 }
 
-Result<Warnings> check_ci(const Source& source) {
+Result<Survey> check_ci(const Source& source) {
   return platform::parse_ci_config(source.toml, std::filesystem::absolute(source.name).parent_path())
-      .map([](const auto& sound) { return warnings_about(sound); });
+      .map(surveyed);
 }
 
 struct Kind {
   std::string_view name;
   std::string_view title;
   std::vector<std::string_view> own_keys;
-  Result<Warnings> (*check)(const Source&);
+  Result<Survey> (*check)(const Source&);
 };
 
 const std::array<Kind, 5>& kinds() {
@@ -101,17 +96,26 @@ const Kind* kind_of(const Source& source) {
   return score(best) > 0 ? &best : nullptr;
 }
 
-Result<Warnings> check_file(const std::string& file, const Kind*& kind) {
-  const std::string name = file == "-" ? "<stdin>" : file;
-  auto text = platform::read_text_file(file == "-" ? "/dev/stdin" : file);
-  if (!text) return fail(text.error());
-  auto toml = platform::TomlFile::parse(*text, name);
+Result<Survey> check_file(const std::string& file, const Kind*& kind) {
+  const auto given = read_text_argument(file);
+  if (!given) return fail(given.error());
+  auto toml = platform::TomlFile::parse(given->text, given->name);
   if (!toml) return fail(toml.error());
-  const Source source{name, std::move(*text), std::move(*toml)};
+  const Source source{given->name, given->text, std::move(*toml)};
   if (kind == nullptr) kind = kind_of(source);
   if (kind != nullptr) return kind->check(source);
-  return fail(fmt::format("{}: its keys do not show what kind of file it is", name), "",
+  return fail(fmt::format("{}: its keys do not show what kind of file it is", source.name), "",
               "a job needs a [[task]]; for a configuration, pass --as agent or --as coordinator");
+}
+
+std::vector<std::string> faults_of(const std::string& file, const Result<Survey>& checked) {
+  std::vector<std::string> faults;
+  std::istringstream lines(checked ? "" : describe(checked.error()));
+  for (std::string line; std::getline(lines, line);) faults.push_back(printable(line));
+  if (!checked) return faults;
+  for (const std::string& fault : checked->faults)
+    faults.push_back(printable(fmt::format("{}: {}", file, fault)));
+  return faults;
 }
 
 Status check(const Globals& globals, const Arguments& arguments) {
@@ -124,19 +128,17 @@ Status check(const Globals& globals, const Arguments& arguments) {
   Json results = Json::array();
   for (const std::string& file : arguments.files) {
     const Kind* kind = named == kinds().end() ? nullptr : named;
-    const Result<Warnings> checked = check_file(file, kind);
-    const Warnings warnings = checked.value_or(Warnings{});
-    std::vector<std::string> faults;
-    std::istringstream lines(checked ? "" : describe(checked.error()));
-    for (std::string line; std::getline(lines, line);) faults.push_back(printable(line));
+    const Result<Survey> checked = check_file(file, kind);
+    const std::vector<std::string> warnings = checked.value_or(Survey{}).warnings;
+    const std::vector<std::string> faults = faults_of(file, checked);
     results.push_back({{"file", file},
                        {"kind", kind != nullptr ? Json(kind->name) : Json()},
                        {"ok", faults.empty()},
                        {"faults", faults},
                        {"warnings", warnings}});
-    if (!checked) exit_code = exit_bad_input;
+    if (!faults.empty()) exit_code = exit_bad_input;
     if (globals.json) continue;
-    if (checked) print_now(fmt::format("{}: a valid {}\n", printable(file), kind->title));
+    if (faults.empty()) print_now(fmt::format("{}: a valid {}\n", printable(file), kind->title));
     for (const std::string& fault : faults) fmt::print(stderr, "{}\n", fault);
     for (const std::string& warning : warnings)
       fmt::print(stderr, "{}: warning: {}\n", printable(file), printable(warning));

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "core/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/control.hpp"
 #include "platform/random.hpp"
@@ -28,9 +29,38 @@ std::string key_file_of(const Globals& globals) {
   return globals.key.empty() && globals.socket.empty() && variable != nullptr ? variable : globals.key;
 }
 
+// One that is missing here costs only a needless caution.
+bool only_reads(std::string_view command) {
+  return command.ends_with(".show") || command.ends_with(".list") || command.starts_with("history.") ||
+         is_among(command, {"status", "events", "users", "job.logs", "job.env", "energy.history",
+                            "cluster.overview", "exec.poll"});
+}
+
+Failure refusal_in(const Json& error) {
+  return {{error.at("what"), error.at("cause"), error.at("cure")},
+          error.at("bad_input").get<bool>() ? exit_bad_input : exit_failure};
+}
+
 }  // namespace
 
 Client::Client(const Globals& globals) : socket_(socket_of(globals)), key_file_(key_file_of(globals)) {}
+
+Client Client::impatient(const Globals& globals, Duration patience) {
+  Client client(globals);
+  client.wait_up_to(patience);
+  client.outlast_outages(at_once);
+  return client;
+}
+
+std::string Client::place() const {
+  if (key_file_.empty()) return socket_;
+  const auto credential = platform::read_credential(key_file_);
+  if (!credential) return key_file_;
+  std::string addresses;
+  for (const platform::Address& address : credential->addresses)
+    addresses += (addresses.empty() ? "" : " or ") + to_text(address);
+  return addresses;
+}
 
 Fallible<std::string> Client::exchange(const std::string& request) {
   if (!key_file_.empty() && !remote_) {
@@ -56,8 +86,14 @@ Fallible<std::string> Client::exchange(const std::string& request) {
 Fallible<Json> Client::call(std::string_view command, Json fields) {
   fields["version"] = platform::control_version;
   fields["command"] = command;
+  const auto with_caution = [&](Failure failure) {
+    if (!unanswered_ || only_reads(command)) return failure;
+    failure.error.cure += std::string(failure.error.cure.empty() ? "" : ". ") +
+                          "The first try got no answer and may yet take effect, so look before you repeat it";
+    return failure;
+  };
   const auto answer = exchange(fields.dump(-1, ' ', false, Json::error_handler_t::replace));
-  if (!answer) return failed(answer.error());
+  if (!answer) return failed(with_caution(answer.error()));
 
   const std::size_t end = answer->find('\n');
   payload_ = answer->substr(end + 1);
@@ -67,21 +103,19 @@ Fallible<Json> Client::call(std::string_view command, Json fields) {
     return failed(
         {{fmt::format("what answers at {} is not a wattle coordinator", socket_), "", "check --socket"}});
   }
-  const Json& error = line["error"];
-  std::string cure = error.at("cure");
-  // As when the store's disk fills up under it.
-  if (unanswered_)
-    cure += std::string(cure.empty() ? "" : ". ") +
-            "The first try got no answer and may yet take effect, so look before you repeat it";
-  return failed({{error.at("what"), error.at("cause"), cure},
-                 error.at("bad_input").get<bool>() ? exit_bad_input : exit_failure});
+  // A second try can be refused while the first is still being stored, as when the disk fills up under it.
+  return failed(with_caution(refusal_in(line["error"])));
+}
+
+bool coordinator_answers(const Globals& globals, Duration patience) {
+  return Client::impatient(globals, patience).call("policy.show").has_value();
 }
 
 Fallible<std::uint64_t> parse_job_id(std::string_view text) {
   std::int64_t id = 0;
   const auto parsed = std::from_chars(text.data(), text.data() + text.size(), id);
   if (parsed.ec == std::errc{} && parsed.ptr == text.data() + text.size() && id > 0) return id;
-  return bad_input({fmt::format("\"{}\" is not a job's number", text), "", "`wattle jobs` lists them"});
+  return bad_input({in_quotes(text) + " is not a job's number", "", "`wattle jobs` lists them"});
 }
 
 Fallible<std::uint64_t> submit_job(Client& client, const std::string& text, const std::string& file_name) {

@@ -17,11 +17,15 @@ using Json = nlohmann::ordered_json;
 class Client {
  public:
   explicit Client(const Globals& globals);
+  /// One that tries each call once, and waits no longer than `patience` for its answer.
+  static Client impatient(const Globals& globals, Duration patience);
 
   Fallible<Json> call(std::string_view command, Json fields = Json::object());
   [[nodiscard]] const std::string& socket() const { return socket_; }
   /// Empty if it uses the socket.
   [[nodiscard]] const std::string& key_file() const { return key_file_; }
+  /// Where it asks, for people to read: the socket, or the addresses in the key's file.
+  [[nodiscard]] std::string place() const;
   /// The bytes that came after the last answer.
   [[nodiscard]] const std::string& payload() const { return payload_; }
 
@@ -42,6 +46,8 @@ class Client {
   Duration answer_time_ = 20s;
   std::optional<Time> patient_until_;
 };
+
+bool coordinator_answers(const Globals& globals, Duration patience);
 
 Fallible<std::uint64_t> parse_job_id(std::string_view text);
 

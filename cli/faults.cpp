@@ -4,9 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <thread>
 
+#include "cli/output.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/study/run_many.hpp"
 #include "core/text.hpp"
@@ -53,34 +55,34 @@ Tally run_all(std::uint64_t first, std::uint64_t count, const faults::Narrator& 
   return tally;
 }
 
-void print_json(const Tally& tally) {
-  nlohmann::ordered_json failures = nlohmann::ordered_json::array();
+Json as_json(const Tally& tally) {
+  Json failures = Json::array();
   for (const auto& [seed, finding] : tally.findings)
     failures.push_back({{"seed", seed},
                         {"broken", finding.broken},
                         {"detail", finding.detail},
                         {"after_s", to_seconds(finding.after)}});
-  nlohmann::ordered_json dealt = nlohmann::ordered_json::object();
+  Json dealt = Json::object();
   for (const auto& [kind, count] : tally.sum.faults) dealt[std::string(kind)] = count;
-  const nlohmann::ordered_json all{
-      {"seeds", tally.seeds},     {"steps", tally.sum.steps},         {"jobs", tally.sum.jobs},
-      {"moves", tally.sum.moves}, {"shutdowns", tally.sum.shutdowns}, {"faults", dealt},
-      {"failures", failures}};
-  fmt::print("{}\n", all.dump(2));
+  return {{"seeds", tally.seeds},     {"steps", tally.sum.steps},         {"jobs", tally.sum.jobs},
+          {"moves", tally.sum.moves}, {"shutdowns", tally.sum.shutdowns}, {"faults", dealt},
+          {"failures", failures}};
 }
 
-void print_text(const Tally& tally) {
-  fmt::print("{} seed(s): {} jobs, {} moves and {} shutdowns, checked after each of {} steps, under\n",
-             tally.seeds, tally.sum.jobs, tally.sum.moves, tally.sum.shutdowns, tally.sum.steps);
-  for (const auto& [kind, count] : tally.sum.faults) fmt::print("{:>9}  {}\n", count, kind);
-  if (tally.findings.empty()) return fmt::print("Every promise held.\n");
-  fmt::print("{} seed(s) broke a promise.\n", tally.findings.size());
+std::string as_text(const Tally& tally) {
+  std::string text =
+      fmt::format("{} seed(s): {} jobs, {} moves and {} shutdowns, checked after each of {} steps, under\n",
+                  tally.seeds, tally.sum.jobs, tally.sum.moves, tally.sum.shutdowns, tally.sum.steps);
+  for (const auto& [kind, count] : tally.sum.faults) text += fmt::format("{:>9}  {}\n", count, kind);
+  if (tally.findings.empty()) return text + "Every promise held.\n";
+  text += fmt::format("{} seed(s) broke a promise.\n", tally.findings.size());
   std::size_t shown = 0;
   for (const auto& [seed, finding] : tally.findings) {
     if (++shown > most_findings_shown) break;
-    fmt::print("\nBroken after {}: {}\n  {}\n  replay: wattle simulate --faults --seed {}\n",
-               rounded(finding.after), finding.broken, finding.detail, seed);
+    text += fmt::format("\nBroken after {}: {}\n  {}\n  replay: wattle simulate --faults --seed {}\n",
+                        rounded(finding.after), finding.broken, finding.detail, seed);
   }
+  return text;
 }
 
 }  // namespace
@@ -89,13 +91,13 @@ Status simulate_faults(const Globals& globals, std::uint32_t first_seed, std::ui
   faults::Narrator narrate;
   if (seeds == 1 && !globals.json)
     narrate = [](Duration after, std::string_view line) {
-      fmt::print("{:9.3f}  {}\n", to_seconds(after), line);
+      print_now(fmt::format("{:9.3f}  {}\n", to_seconds(after), line));
     };
   const Tally tally = run_all(first_seed, seeds, narrate);
   if (globals.json) {
-    print_json(tally);
+    print_json(as_json(tally));
   } else {
-    print_text(tally);
+    print_now(as_text(tally));
   }
   return tally.findings.empty() ? 0 : exit_failure;
 }

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <charconv>
 #include <cstdlib>
 #include <ranges>
 #include <sstream>
 
+#include "cli/client.hpp"
 #include "core/text.hpp"
 #include "platform/config/env_file.hpp"
 #include "platform/config/job_file.hpp"
@@ -111,11 +111,9 @@ Result<std::int32_t> parse_priority(std::string_view text) {
 Result<std::vector<JobId>> parse_jobs(std::string_view text) {
   std::vector<JobId> jobs;
   for (const std::string_view part : split(text, ',')) {
-    std::uint64_t id = 0;
-    const auto parsed = std::from_chars(part.begin(), part.end(), id);
-    if (parsed.ptr != part.end() || id == 0)
-      return fail(in_quotes(part) + " is not a job's number", "", "`wattle jobs` lists them");
-    jobs.push_back(JobId{id});
+    const auto id = parse_job_id(part);
+    if (!id) return fail(id.error().error);
+    jobs.push_back(JobId{*id});
   }
   return jobs;
 }

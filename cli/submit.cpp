@@ -4,24 +4,24 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/run_job.hpp"
+#include "cli/text_argument.hpp"
 #include "platform/config/job_file.hpp"
-#include "platform/files.hpp"
 
 namespace wattle::cli {
 namespace {
 
 Status submit(const Globals& globals, const std::string& file, const SubmissionFlags& flags) {
-  const std::string name = file == "-" ? "<stdin>" : file;
-  auto text = platform::read_text_file(file == "-" ? "/dev/stdin" : file);
-  if (!text) return bad_input(text.error());
+  const auto given = read_text_argument(file);
+  if (!given) return bad_input(given.error());
   // The coordinator checks it too, but a fault is then shown even where there is none to ask.
-  const auto job = platform::parse_job(*text, name);
+  const auto job = platform::parse_job(given->text, given->name);
   if (!job) return bad_input(job.error());
-  if (flags != SubmissionFlags{}) text = job_file_for(*job, flags);
+  const Result<std::string> text =
+      flags == SubmissionFlags{} ? Result<std::string>(given->text) : job_file_for(*job, flags);
   if (!text) return bad_input(text.error());
 
   Client client(globals);
-  const auto id = submit_job(client, *text, name);
+  const auto id = submit_job(client, *text, given->name);
   if (!id) return failed(id.error());
   return show(globals, Json{{"id", *id}}, [&](const Json&) { return fmt::format("{}\n", *id); });
 }

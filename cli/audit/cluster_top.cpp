@@ -16,21 +16,13 @@ using Part = ClusterView::Part;
 
 // Keys and signals wait while a call does.
 constexpr Duration answer_time = 3s;
-constexpr Duration probe_time = 300ms;
 constexpr Duration longest_wait_for_rates = 15s;
 constexpr std::string_view key_help = "Show: a all, h hosts, t tasks. q quits.\n";
-
-Client impatient_client(const Globals& globals, Duration patience) {
-  Client client(globals);
-  client.wait_up_to(patience);
-  client.outlast_outages(at_once);
-  return client;
-}
 
 class ClusterTop {
  public:
   ClusterTop(const Globals& globals, const FramePlan& plan, const platform::Signals& signals)
-      : client_(impatient_client(globals, answer_time)), plan_(plan), console_(signals, plan) {}
+      : client_(Client::impatient(globals, answer_time)), plan_(plan), console_(signals, plan) {}
 
   Status run() {
     ask();
@@ -110,10 +102,6 @@ class ClusterTop {
 };
 
 }  // namespace
-
-bool coordinator_answers(const Globals& globals) {
-  return impatient_client(globals, probe_time).call("policy.show").has_value();
-}
 
 Status watch_cluster(const Globals& globals, const FramePlan& plan, const platform::Signals& signals) {
   return ClusterTop(globals, plan, signals).run();

@@ -5,9 +5,6 @@
 
 namespace wattle::cli {
 
-/// Whether one answers at once.
-bool coordinator_answers(const Globals& globals);
-
 /// `wattle top --cluster`. It fails if the coordinator misses the first frame, or the last of a count.
 Status watch_cluster(const Globals& globals, const FramePlan& plan, const platform::Signals& signals);
 

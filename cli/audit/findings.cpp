@@ -7,6 +7,7 @@
 #include <map>
 
 #include "agent/host/accounting/open.hpp"
+#include "cli/or_null.hpp"
 #include "core/text.hpp"
 #include "platform/user_name.hpp"
 #include "report/numbers.hpp"
@@ -72,8 +73,6 @@ Spent spent_by(const AuditFindings::Command& command, const Tally& tally) {
 }
 
 std::string user_name(std::uint32_t uid) { return platform::user_name(uid).value_or(std::to_string(uid)); }
-
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json with_figures(Json object, const Spent& spent, const Tally& tally) {
   object["cpu_seconds"] = spent.cpu.value;

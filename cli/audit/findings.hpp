@@ -48,7 +48,7 @@ struct AuditFindings {
 Json as_json(const AuditFindings& findings);
 std::string as_text(const AuditFindings& findings);
 
-/// "1.25", with more decimals for small figures; "-" if nothing was metered.
+/// "1.25", or "-" if nothing was metered.
 std::string watts_cell(const agent::Tally& tally, Joules energy);
 
 }  // namespace wattle::cli

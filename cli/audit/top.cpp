@@ -7,6 +7,7 @@
 #include "cli/audit/cluster_top.hpp"
 #include "cli/audit/host_watch.hpp"
 #include "cli/audit/live_view.hpp"
+#include "cli/client.hpp"
 #include "cli/commands.hpp"
 #include "core/text.hpp"
 #include "platform/clock.hpp"
@@ -18,6 +19,7 @@ using Order = LiveView::Order;
 
 constexpr Duration least_interval = 200ms;
 constexpr Duration sample_period = 1s;
+constexpr Duration probe_time = 300ms;
 constexpr std::string_view key_help = "Sort by: w watts, e energy, t throttling, n name. q quits.\n";
 constexpr std::string_view cluster_hint = "This is one host. `wattle top --cluster` shows them all.\n";
 
@@ -105,7 +107,7 @@ Status top(const Arguments& arguments, const Globals& globals) {
 
   const auto setup = read_local_setup(arguments.local);
   if (!setup) return failed(setup.error());
-  const bool has_cluster = !globals.json && coordinator_answers(globals);
+  const bool has_cluster = !globals.json && coordinator_answers(globals, probe_time);
   Top(*setup, plan, *signals).run(has_cluster);
   return 0;
 }

@@ -28,6 +28,7 @@ struct Line {
   void take(const std::string& word) {
     if (const OptionOutline* option = std::exchange(awaited, nullptr)) {
       if (option->names.back() == "--socket") globals.socket = word;
+      if (option->names.back() == "--key") globals.key = word;
     } else if (!options_ended && word.starts_with('-') && word != "-") {
       take_option(word);
     } else if (const CommandOutline* named = command->command(word); named != nullptr && arguments.empty()) {

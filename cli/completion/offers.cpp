@@ -36,10 +36,7 @@ Candidates operator+(Candidates first, const Candidates& second) {
 }
 
 Json ask(const Globals& globals, std::string_view command, const Json& fields) {
-  Client client(globals);
-  client.wait_up_to(patience);
-  client.outlast_outages(at_once);
-  return client.call(command, fields).value_or(Json::array());
+  return Client::impatient(globals, patience).call(command, fields).value_or(Json::array());
 }
 
 // Only plain names pass, so no shell has anything to quote.

@@ -30,7 +30,7 @@ struct Arguments {
 
 Json outcome(const LocalAgent& agent, const platform::JoinToken& token, bool joined, bool changed) {
   return {{"name", token.host_name},
-          {"coordinator", to_text(agent.config.coordinator.value_or(token.coordinator))},
+          {"coordinator", to_text(agent.as_dialled(token).coordinator)},
           {"joined", joined},
           {"changed", changed},
           {"agent_runs", agent.runs()}};
@@ -62,7 +62,7 @@ Result<> redirect(platform::JoinToken& token, const std::string& flag, const Loc
 
 // It writes nothing, and needs no agent.
 Fallible<Json> confirm(const LocalAgent& agent, platform::Identity identity, bool asks_coordinator) {
-  identity.token.coordinator = agent.config.coordinator.value_or(identity.token.coordinator);
+  identity.token = agent.as_dialled(identity.token);
   for (const Time deadline = platform::now() + agent.timeout; asks_coordinator;) {
     const auto reception = platform::knock(identity);
     if (reception) break;

@@ -47,7 +47,18 @@ Result<> check_owner(const fs::path& folder) {
 
 }  // namespace
 
+LocalAgent LocalAgent::of(const platform::AgentConfig& config) {
+  return {config.state_dir ? *config.state_dir : usual_folder(), config.cluster};
+}
+
 bool LocalAgent::runs() const { return is_locked(folder); }
+
+platform::JoinToken LocalAgent::as_dialled(platform::JoinToken token) const {
+  const std::vector<platform::Address>& several = config.coordinators;
+  token.coordinator = several.empty() ? config.coordinator.value_or(token.coordinator) : several.front();
+  token.fallbacks.assign(several.begin() + (several.empty() ? 0 : 1), several.end());
+  return token;
+}
 
 platform::JoinAnswer LocalAgent::await_answer(std::uint64_t request) const {
   const Time began = platform::now();
@@ -85,11 +96,11 @@ Fallible<LocalAgent> LocalAgentFlags::find() const {
   const bool is_another = config.empty() && !state_dir.empty() &&
                           state_dir != read->state_dir.value_or(platform::system_agent_state);
   if (is_another) read->cluster = {};
-  const fs::path folder = !state_dir.empty() ? fs::path(state_dir)
-                          : read->state_dir  ? *read->state_dir
-                                             : usual_folder();
-  if (const auto owned = check_owner(folder); !owned) return failed({owned.error()});
-  return LocalAgent{folder, read->cluster, *span};
+  if (!state_dir.empty()) read->state_dir = state_dir;
+  LocalAgent agent = LocalAgent::of(*read);
+  agent.timeout = *span;
+  if (const auto owned = check_owner(agent.folder); !owned) return failed({owned.error()});
+  return agent;
 }
 
 }  // namespace wattle::cli

@@ -17,7 +17,12 @@ struct LocalAgent {
   platform::AgentConfig::Cluster config;
   Duration timeout{};
 
+  /// The one that this configuration is for.
+  static LocalAgent of(const platform::AgentConfig& config);
+
   [[nodiscard]] bool runs() const;
+  /// The token with just those addresses at which this agent looks for its coordinator.
+  [[nodiscard]] platform::JoinToken as_dialled(platform::JoinToken token) const;
   /// Its last answer or, if the time is up or no agent runs, one that is still `trying` and says why.
   [[nodiscard]] platform::JoinAnswer await_answer(std::uint64_t request) const;
 };

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/or_null.hpp"
 #include "core/text.hpp"
 #include "report/energy_words.hpp"
 
@@ -11,13 +12,6 @@ namespace {
 using namespace report;
 
 constexpr int format_version = 1;
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json list_of(const auto& items, auto json_of) {
   Json list = Json::array();

@@ -49,7 +49,7 @@ HistorySource from_folder(const fs::path& folder) {
 HistorySource from_coordinator(const Globals& globals) {
   return {
       .cluster = true,
-      .origin = Client(globals).socket(),
+      .origin = Client(globals).place(),
       .ask = [globals](const HistoryQuery& query) -> Fallible<HistoryAnswer> {
         Client client(globals);
         client.wait_up_to(30min);  // It reads one host after the other.
@@ -128,8 +128,10 @@ Fallible<HistorySource> SourceFlags::source(const Globals& globals) const {
   if (wants_local && cluster)
     return bad_input(
         {"--cluster does not go with --local, --state-dir or --config", "", "give one or the other"});
-  if (!wants_local && (cluster || !globals.socket.empty() || is_there(Client(globals).socket())))
-    return from_coordinator(globals);
+  const Client client(globals);
+  const bool has_coordinator =
+      !globals.socket.empty() || !client.key_file().empty() || is_there(client.socket());
+  if (!wants_local && (cluster || has_coordinator)) return from_coordinator(globals);
   const auto folder = state_folder_of(*this);
   if (!folder) return bad_input(folder.error());
   return from_folder(*folder);

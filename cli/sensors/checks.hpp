@@ -44,6 +44,8 @@ Finding check_pressure(const agent::CgroupMounts& mounts, const std::filesystem:
 Findings check_engines(const platform::AgentConfig& config, const agent::CgroupMounts& mounts);
 
 Finding check_checkpoints(const LocalSetup& setup);
+/// Whether a host that has joined a cluster still reaches its coordinator, and is known there.
+Finding check_cluster(const platform::AgentConfig& config);
 
 Finding check_logind(const platform::AgentConfig& config);
 Findings check_wake_on_lan(const LocalSetup& setup);

@@ -6,7 +6,8 @@
 
 #include "agent/host/cgroups/mounts.hpp"
 #include "cli/commands.hpp"
-#include "cli/config_warnings.hpp"
+#include "cli/config_survey.hpp"
+#include "cli/or_null.hpp"
 #include "cli/output.hpp"
 #include "cli/sensors/checks.hpp"
 #include "core/text.hpp"
@@ -29,9 +30,11 @@ Findings check_config(const Fallible<LocalSetup>& setup) {
       findings.push_back({"config", Level::failure, std::string(fault)});
     findings.push_back({"config", Level::note, "the checks below go by the defaults"});
   } else if (setup->config_file) {
-    findings.push_back({"config", Level::ok, setup->config_file->string() + " is valid"});
-    for (std::string& warning : warnings_about(setup->config))
-      findings.push_back({"config", Level::warning, std::move(warning)});
+    const Survey found = survey(setup->config);
+    if (found.faults.empty())
+      findings.push_back({"config", Level::ok, setup->config_file->string() + " is valid"});
+    for (const std::string& fault : found.faults) findings.push_back({"config", Level::failure, fault});
+    for (const std::string& warning : found.warnings) findings.push_back({"config", Level::warning, warning});
   } else {
     findings.push_back({"config", Level::ok, "none was read, and the defaults apply"});
   }
@@ -49,7 +52,7 @@ void examine(const LocalSetup& setup, Findings& findings) {
                            : Finding{"ebpf", Level::ok, "the configuration turns it off"},
          check_pressure(*mounts, setup.roots.procfs)});
   }
-  add({check_checkpoints(setup), check_logind(setup.config)});
+  add({check_cluster(setup.config), check_checkpoints(setup), check_logind(setup.config)});
   add(check_wake_on_lan(setup));
 }
 
@@ -59,7 +62,7 @@ Json as_json(const Findings& findings, bool healthy) {
     checks.push_back({{"check", finding.check},
                       {"status", name_of(finding.status)},
                       {"finding", finding.text},
-                      {"fix", finding.fix.empty() ? Json() : Json(finding.fix)}});
+                      {"fix", or_null(finding.fix)}});
   return {{"ok", healthy}, {"checks", checks}};
 }
 

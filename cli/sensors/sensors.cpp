@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/or_null.hpp"
 #include "cli/output.hpp"
 #include "cli/sensors/checks.hpp"
 #include "core/text.hpp"
@@ -13,8 +14,6 @@ namespace {
 using agent::Inventory;
 using Role = agent::RaplZone::Role;
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
 Json as_json(const Inventory& inventory) {
   Json sensors = Json::array();
   for (const Inventory::Sensor& sensor : inventory.sensors)
@@ -22,10 +21,10 @@ Json as_json(const Inventory& inventory) {
                        {"name", sensor.name},
                        {"scope", sensor.scope},
                        {"watts", sensor.power ? Json(sensor.power->watts.value) : Json()},
-                       {"detail", text_or_null(sensor.power ? sensor.power->detail : "")},
+                       {"detail", or_null(sensor.power ? sensor.power->detail : "")},
                        {"chosen", sensor.chosen},
-                       {"why_not", text_or_null(sensor.why_not)},
-                       {"trouble", text_or_null(sensor.power ? "" : describe(sensor.power.error()))}});
+                       {"why_not", or_null(sensor.why_not)},
+                       {"trouble", or_null(sensor.power ? "" : describe(sensor.power.error()))}});
   Json zones = Json::array();
   for (const Inventory::Zone& each : inventory.zones)
     zones.push_back({{"name", each.zone.name()},

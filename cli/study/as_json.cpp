@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/or_null.hpp"
 #include "cli/study/findings.hpp"
 #include "cli/study/measures.hpp"
 #include "core/text.hpp"
@@ -10,6 +11,7 @@
 namespace wattle::study {
 namespace {
 
+using cli::or_null;
 using Json = nlohmann::ordered_json;
 
 constexpr int manifest_version = 1;
@@ -17,8 +19,6 @@ constexpr int manifest_version = 1;
 std::string document(const Json& json) {
   return json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
 }
-
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json json_of(const Assignments& assignments) {
   Json object = Json::object();
@@ -28,19 +28,17 @@ Json json_of(const Assignments& assignments) {
 }
 
 Json json_of(const Estimate& estimate) {
-  return {{"mean", estimate.mean}, {"ci95", estimate.margin ? Json(*estimate.margin) : Json()}};
+  return {{"mean", estimate.mean}, {"ci95", or_null(estimate.margin)}};
 }
 
-Json number_or_null(std::optional<double> number) { return number ? Json(*number) : Json(); }
-
 Json json_of(const std::optional<RateSeries>& series) {
-  return series ? Json{{"source", series->source}, {"sha256", text_or_null(series->sha256)}} : Json();
+  return series ? Json{{"source", series->source}, {"sha256", or_null(series->sha256)}} : Json();
 }
 
 void add_input(Json& json, const sim::Input& input) {
   json["input"] = input.name;
   json["input_format"] = input.format;
-  json["input_sha256"] = text_or_null(input.sha256);
+  json["input_sha256"] = or_null(input.sha256);
   json["skipped_rows"] = input.skipped_rows();
   Json& skipped = json["skipped"] = Json::array();
   for (const auto& [reason, rows] : input.skipped)
@@ -62,9 +60,9 @@ void add_terms(Json& json, const Plan& plan) {
   json["energy_source"] = "model";
   json["energy_scope"] = "host";
   const Terms& terms = plan.terms;
-  json["price_per_kwh"] = number_or_null(terms.flat_price());
-  json["currency"] = text_or_null(terms.currency_sign());
-  json["carbon_grams_per_kwh"] = number_or_null(terms.carbon().flat);
+  json["price_per_kwh"] = or_null(terms.flat_price());
+  json["currency"] = or_null(terms.currency_sign());
+  json["carbon_grams_per_kwh"] = or_null(terms.carbon().flat);
   json["price_series"] = json_of(terms.price().series);
   json["carbon_series"] = json_of(terms.carbon().series);
   json["start"] = terms.start() ? Json(to_text(*terms.start())) : Json();
@@ -128,7 +126,7 @@ std::string simulation_json(const Plan& plan) {
   json["unplaceable"] = run.result.unplaceable;
   json["refused_answers"] = run.refused_answers;
   json["cost"] = plan.terms.cost_of(run.result, run.result.span);
-  json["co2e_grams"] = number_or_null(plan.terms.grams_of(run.result, run.result.span));
+  json["co2e_grams"] = or_null(plan.terms.grams_of(run.result, run.result.span));
   json["kwh_without_price"] = kwh(run.result.worth.price.uncovered);
   json["kwh_without_carbon"] = kwh(run.result.worth.carbon.uncovered);
   add_terms(json, plan);

@@ -182,8 +182,7 @@ std::string seeds_sentence(const Plan& plan, const Findings& findings) {
   if (plan.seeds.size() == 1) return "The figures are of one seed; it takes more to give intervals.";
   return fmt::format(
       "Figures are means of {} seeds ± their 95% confidence intervals (Student's t; savings are paired by "
-      "seed). "
-      "A figure with no interval was the same for every seed.",
+      "seed). A figure with no interval was the same for every seed.",
       plan.seeds.size());
 }
 

@@ -26,8 +26,7 @@ void add_steps(Comparison& comparison);
 
 inline constexpr std::string_view split_method =
     "Starting from always on, the policies are switched in one at a time, in this order, and each part is "
-    "what "
-    "its step saves. Another order would give other parts and the same sum.";
+    "what its step saves. Another order would give other parts and the same sum.";
 
 /// Comparisons that share their seeds, and what energy costs.
 struct Plan {

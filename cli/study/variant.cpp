@@ -284,11 +284,7 @@ Result<double> parse_number(std::string_view text, double least, double most) {
 }
 
 Result<std::uint32_t> parse_count(std::string_view text, std::uint32_t least, std::uint32_t most) {
-  const std::string_view digits = trimmed(text);
-  std::uint32_t value = 0;
-  const auto parsed = std::from_chars(digits.begin(), digits.end(), value);
-  if (parsed.ec == std::errc{} && parsed.ptr == digits.end() && value >= least && value <= most) return value;
-  return fail(fmt::format("{} is not a whole number from {} to {}", in_quotes(text), least, most));
+  return parse_whole_number(trimmed(text), least, most);
 }
 
 }  // namespace wattle::study

@@ -4,16 +4,18 @@
 
 #include "cli/client.hpp"
 #include "cli/commands.hpp"
+#include "cli/or_null.hpp"
 #include "cli/output.hpp"
 #include "cli/wake/waking.hpp"
 #include "core/text.hpp"
-#include "platform/clock.hpp"
 #include "platform/config/coordinator_config.hpp"
 
 namespace wattle::cli {
 namespace {
 
 using platform::Inventory;
+
+constexpr Duration probe_time = 2s;
 
 struct Arguments {
   std::vector<std::string> names;
@@ -58,13 +60,6 @@ Result<> keep_only(Inventory& inventory, const std::vector<std::string>& names) 
   return {};
 }
 
-bool coordinator_is_up(const Globals& globals) {
-  Client client(globals);
-  client.wait_up_to(2s);
-  client.outlast_outages(platform::now());
-  return client.call("policy.show").has_value();
-}
-
 class Tally {
  public:
   Tally(const Inventory& inventory, bool prints) : prints_(prints) {
@@ -73,7 +68,7 @@ class Tally {
 
   void add(const std::string& host, std::string_view result, const std::string& note) {
     ++counts_[result];
-    hosts_[host] = {{"name", host}, {"result", result}, {"note", note.empty() ? Json() : Json(note)}};
+    hosts_[host] = {{"name", host}, {"result", result}, {"note", or_null(note)}};
     const std::string line = fmt::format("{:<{}}  {:<7}  {}", host, width_, result, printable(note));
     if (prints_) print_now(std::string(trimmed(line)) + '\n');
   }
@@ -128,7 +123,7 @@ Status wake(const Globals& globals, const Arguments& arguments) {
     tally.add(host, woken->verified ? "on" : "sent", woken->note);
   });
 
-  const bool is_up = coordinator_is_up(globals);
+  const bool is_up = coordinator_answers(globals, probe_time);
   if (globals.json) {
     print_json({{"inventory", path}, {"coordinator_up", is_up}, {"hosts", tally.hosts()}});
   } else {

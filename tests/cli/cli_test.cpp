@@ -1,5 +1,7 @@
 // What the command does without a coordinator. The rest is in tests/cluster.
 
+#include <fmt/core.h>
+
 #include "cli/log_printer.hpp"
 #include "cli/run_job.hpp"
 #include "platform/config/job_file.hpp"
@@ -88,6 +90,26 @@ TEST_CASE("check tells a job from each configuration, and lists all faults with 
   CHECK(faulty.code == 2);
   for (const char* part : {"file.toml:1: ", "file.toml:2: ", "socket", "file.toml:4: "})
     CHECK(contains(faulty.err, part));
+}
+
+TEST_CASE("check refuses a model that its daemon would, and only warns of one that is not here") {
+  const TempDir folder;
+  const std::string bad = folder.write("bad", "no model");
+  const std::string absent = folder / "absent";
+  for (const std::string key : {"models.odts", "models.evolved", "scaling.weights", "meter.gnn"}) {
+    const auto check = [&](const std::string& model) {
+      return wattle({"check", folder.write("file.toml", fmt::format("{} = '{}'\n", key, model))});
+    };
+    const auto refused = check(bad);
+    CHECK(refused.code == 2);
+    CHECK_MESSAGE(contains(refused.err, fmt::format("file.toml: {}: cannot use {}", key, bad)), refused.err);
+    const auto elsewhere = check(absent);
+    CHECK_MESSAGE((elsewhere.code == 0 && contains(elsewhere.err, "warning: " + key)), elsewhere.err);
+  }
+}
+
+TEST_CASE("with a key, a report is the cluster's, though no socket is here") {
+  CHECK(contains(wattle({"report", "--key", "/nonexistent/key"}).err, "there is no key file"));
 }
 
 TEST_CASE("a table keeps its columns, and its cells cannot steer a terminal") {

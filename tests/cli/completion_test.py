@@ -32,6 +32,7 @@ CASES = {
     "cancel re": "re",
     "run image ls --max": "--max",
     "--socket /nonexistent host drain no": "no",
+    "--key /nonexistent host drain no": "no",
 }
 
 

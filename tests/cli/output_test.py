@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 import unittest
 
@@ -16,7 +17,7 @@ ENDING = [
     "wattle host add node1", "wattle run --detach image", "wattle history", "wattle report",
     "wattle check --as agent /dev/null", "wattle generate small", "wattle simulate generate:small",
     f"wattle audit --duration 100ms {LOCAL}", f"wattle top --count 1 --interval 200ms {LOCAL}",
-    "wattle top --cluster --count 1", "wattle report --json",
+    "wattle top --cluster --count 1", "wattle report --json", "wattle simulate --faults --json",
 ]
 ENDLESS = ["wattle events --follow", f"wattle top --interval 200ms {LOCAL}", "wattle top --cluster --json"]
 
@@ -56,6 +57,16 @@ class OutputTest(unittest.TestCase):
         for command, code, error in self.into(os.open("/dev/full", os.O_WRONLY), self.ending + ENDLESS):
             self.assertEqual(code, 1, command)
             self.assertRegex(error, "cannot (write|print)", command)
+
+    def test_standard_input_may_be_a_socket(self) -> None:
+        for command, expected in (("check", "a valid job file"), ("submit", "^[0-9]+$")):
+            ours, theirs = socket.socketpair()
+            with ours, theirs:
+                ours.sendall(b'name = "fed"\n[[task]]\nimage = "image"\n')
+                ours.shutdown(socket.SHUT_WR)
+                done = subprocess.run(["wattle", command, "-"], stdin=theirs.fileno(), capture_output=True,
+                                      text=True, timeout=60)
+            self.assertRegex(done.stdout, expected, done.stderr)
 
     def test_progress_is_drawn_only_where_it_can_be_wiped_and_has_no_colour(self) -> None:
         drawn = on_terminal(SLOW, until="\x1b[K")

@@ -212,6 +212,31 @@ TEST_CASE_FIXTURE(Hosts, "an address that leads nowhere is named, and one that w
   CHECK(contains(site->read("a.log"), "connected to localhost"));
 }
 
+TEST_CASE_FIXTURE(Hosts, "doctor and join look for the coordinator where the agent does") {
+  if (!site) return;
+  const auto doctor_says = [&](const std::string& status, const std::string& words) {
+    const std::string line = shell("on a doctor | grep -E '^[a-z]+ +cluster '").out;
+    CHECK_MESSAGE((line.starts_with(status) && contains(line, words)), line);
+  };
+  site->start_coordinator();
+  start("a");
+  doctor_says("ok", "in no cluster");
+  ok("wattle host add a | tee token | on a join");
+  doctor_says("ok", "knows this host as a");
+
+  const std::string open = to_text(address());
+  const std::string closed = to_text(platform::Address{"127.0.1.1", address().port});
+  site->lab("lab_stop", {"a"});
+  configure("a", fmt::format("[cluster]\ncoordinators = ['{}']\n", closed));
+  fails("on a join token --timeout 100ms", closed + " has that port closed");
+  configure("a", fmt::format("[cluster]\ncoordinators = ['{}', '{}']\n", closed, open));
+  doctor_says("failure", open + " knows this host as a, but its agent does not run");
+
+  start("a");
+  site->lab("lab_stop", {"coordinator"});
+  doctor_says("failure", "cannot reach the coordinator");
+}
+
 TEST_CASE_FIXTURE(Hosts, "a host joins a coordinator whose name it cannot resolve") {
   if (!site) return;
   configure("a");
