@@ -64,8 +64,8 @@ Proposal PlannerPlacement::place(const PlacementView& view, const Unit& unit) {
   line_.remove(view.first);
   // Back in the line, it would leave the room that has come free to a less urgent unit.
   const bool was_blocked = unit.deadline && blocked_.erase({*unit.deadline, view.first}) > 0;
-  const Fleet fleet =
-      job.spec->on_full == OnFull::reject ? fleet_of(cluster) : survey_.recent_fleet(cluster, view.now);
+  const Fleet fleet = job.spec->on_full == OnFull::reject ? Survey::fleet_of(cluster)
+                                                          : survey_.recent_fleet(cluster, view.now);
   Ticket ticket = ticket_for(cluster, job, unit, fleet.widest);
 
   // Work that was kept for these hours may be what fills the cluster, which is no cause to reject a job.
@@ -194,7 +194,7 @@ void PlannerPlacement::rate_line_anew(const Turn& turn) {
   const std::uint64_t runs = turn.cluster.runs.runs();
   if (runs - rated_after_ <= std::min<std::uint64_t>(rated_after_ / 2, 4 * line_.order().size())) return;
   rated_after_ = runs;
-  const Fleet fleet = fleet_of(turn.cluster);
+  const Fleet fleet = Survey::fleet_of(turn.cluster);
   for (const auto& [latest, first] : std::vector(line_.order().begin(), line_.order().end())) {
     Ticket ticket =
         ticket_for(turn.cluster, job_of(turn.cluster, first), *line_.ticket(first).unit, fleet.widest);

@@ -17,6 +17,7 @@ class PlannerPlacement final : public PlacementPolicy {
   void on_withdrawn(TaskId first) override;
 
  private:
+  using Fleet = Survey::Fleet;
   struct Turn {
     const Cluster& cluster;
     Time now;

@@ -73,7 +73,7 @@ CoreSeconds expected_work_left(const Cluster& cluster, const Task& task, Time wh
   return std::max(request * *task.expected.runtime - done, done * overrun_share);
 }
 
-Fleet fleet_of(const Cluster& cluster) {
+Survey::Fleet Survey::fleet_of(const Cluster& cluster) {
   Fleet fleet;
   for (const Host& host : cluster.hosts) {
     if (host.availability() == Availability::closed) continue;
@@ -87,7 +87,7 @@ Fleet fleet_of(const Cluster& cluster) {
   return fleet;
 }
 
-Fleet Survey::recent_fleet(const Cluster& cluster, Time now) {
+Survey::Fleet Survey::recent_fleet(const Cluster& cluster, Time now) {
   if (!is_large(cluster) || now - fleet_seen_ > oldest_survey || fleet_.cores == Cores{}) {
     fleet_ = fleet_of(cluster);
     fleet_seen_ = now;

@@ -42,19 +42,17 @@ CoreSeconds expected_work_left(const Cluster& cluster, const Task& task, Time wh
 /// Whether one host does a core-second for clearly less energy than another.
 bool is_cheaper(double price, double other_price);
 
-/// Of the hosts that can take work.
-struct Fleet {
-  Cores cores;
-  Cores widest;
-  Resources room;
-  Duration boot{};  ///< Of the slowest.
-};
-
-Fleet fleet_of(const Cluster& cluster);
-
 /// It alone knows whether the cluster is large. If so, it answers from an earlier look, and with a few hosts.
 class Survey {
  public:
+  /// Of the hosts that can take work.
+  struct Fleet {
+    Cores cores;
+    Cores widest;
+    Resources room;
+    Duration boot{};  ///< Of the slowest.
+  };
+
   /// On a large cluster, how old it may be where work waits or wakes a host for want of room.
   static constexpr Duration oldest_when_full = 100ms;
 
@@ -62,6 +60,7 @@ class Survey {
   void take(const Cluster& cluster, Cores held_back, Time now);
   /// The same, unless a recent one must do. False then.
   bool refresh(const Cluster& cluster, Cores held_back, Time now);
+  static Fleet fleet_of(const Cluster& cluster);
   Fleet recent_fleet(const Cluster& cluster, Time now);
   /// After work was given to these hosts.
   void update(const Cluster& cluster, std::span<const HostId> hosts, Time now);
