@@ -5,7 +5,10 @@
 namespace wattle::agent::ipmi {
 namespace {
 
+constexpr std::uint8_t group_extension = 0x2C;
+constexpr std::uint8_t get_power_reading = 0x02;
 constexpr std::uint8_t dcmi_group = 0xDC;
+constexpr std::uint8_t system_statistics = 0x01;
 
 }  // namespace
 
@@ -45,7 +48,8 @@ Result<Power> PowerGauge::from_sensors(const std::stop_token& stop) {
 
 Result<Power> PowerGauge::operator()(const std::stop_token& stop) {
   if (method_ == Method::sensors || !settings_.sensors.empty()) return from_sensors(stop);
-  const auto reply = ask(transport_, {0x2C, 0x02, {dcmi_group, 0x01, 0x00, 0x00}});
+  const auto reply =
+      ask(transport_, {group_extension, get_power_reading, {dcmi_group, system_statistics, 0x00, 0x00}});
   if (!reply) return fail(reply.error());
   auto by_dcmi = from_dcmi(*reply);
   if (by_dcmi) method_ = Method::dcmi;

@@ -9,9 +9,17 @@
 namespace wattle::agent::ipmi {
 namespace {
 
+// Network functions, each with its commands.
+constexpr std::uint8_t sensor_event = 0x04;
+constexpr std::uint8_t get_sensor_reading = 0x2D;
 constexpr std::uint8_t storage = 0x0A;
+constexpr std::uint8_t reserve_repository = 0x22;
+constexpr std::uint8_t get_record = 0x23;
+
+// Completion codes.
 constexpr std::uint8_t reservation_lost = 0xC5;
 constexpr std::uint8_t not_present = 0xCB;
+
 constexpr std::uint16_t last_record = 0xFFFF;
 constexpr std::size_t most_records = 4096;
 // Many BMCs cannot return more at once.
@@ -77,12 +85,12 @@ class Repository {
     const auto byte = [](std::size_t value) { return static_cast<std::uint8_t>(value); };
     for (int attempt = 0;; ++attempt) {
       if (reservation_.empty()) {
-        const auto reserved = ask(transport_, {storage, 0x22});
+        const auto reserved = ask(transport_, {storage, reserve_repository});
         if (!reserved) return reserved;
         reservation_ = reserved->code == 0 && reserved->data.size() >= 2 ? reserved->data : Octets{0, 0};
       }
       auto reply = ask(transport_, {storage,
-                                    0x23,
+                                    get_record,
                                     {reservation_[0], reservation_[1], byte(id_), byte(id_ >> 8),
                                      byte(record_.size()), byte(count)}});
       if (!reply || reply->code != reservation_lost || attempt == 5) return reply;
@@ -129,7 +137,7 @@ Result<std::vector<PowerSensor>> list_power_sensors(const Transport& transport, 
 }
 
 Result<std::optional<Watts>> read_sensor(const Transport& transport, const PowerSensor& sensor) {
-  const auto reply = ask(transport, {0x04, 0x2D, {sensor.number}, sensor.lun});
+  const auto reply = ask(transport, {sensor_event, get_sensor_reading, {sensor.number}, sensor.lun});
   if (!reply) return fail(reply.error());
   if (reply->code == not_present) return std::nullopt;
   if (reply->code != 0 || reply->data.size() < 2)
