@@ -11,6 +11,12 @@ namespace {
 
 constexpr std::size_t events_per_page = 1000;
 
+// The cause may quote a file that only operators can read.
+std::string reload_fault(const Error& trouble, const User& reader) {
+  return "the last reload failed, so the old configuration stays: " +
+         (reader.role == AccessRole::operate ? describe(trouble) : "the coordinator's log says why");
+}
+
 void status(const Request& request) {
   const Services& services = request.services;
   const Cluster& cluster = services.logic.cluster();
@@ -18,6 +24,7 @@ void status(const Request& request) {
   std::map<std::string_view, std::size_t> hosts;
   Json faults = Json::array();
   if (services.store_trouble) faults.push_back(describe(*services.store_trouble));
+  if (services.reload_trouble) faults.push_back(reload_fault(*services.reload_trouble, request.user));
   if (const auto& trouble = services.models->trouble()) faults.push_back(describe(*trouble));
   for (const auto& [id, job] : cluster.jobs) {
     if (!job.record.ended) ++jobs[name_of(shown_state(cluster, job))];
@@ -57,7 +64,7 @@ void events(const Request& request) {
                    .most = std::min(events_per_page, body.value("most", events_per_page))};
   if (body.contains("after")) query.after = body.at("after").get<std::int64_t>();
   if (body.contains("job")) query.job = JobId{body.at("job").get<std::uint64_t>()};
-  const auto stored = read_events(request.services.history, query);
+  const auto stored = read_events(request.services.store, query);
   if (!stored) return request.refuse(stored.error());
   Json list = Json::array();
   for (const StoredEvent& event : *stored) list.push_back(event_details(event));

@@ -68,7 +68,7 @@ void hosts(const Request& request) {
 void jobs(const Request& request) {
   const JobId newest{
       request.body.value("newest", number(request.services.logic.cluster().counters.next_job))};
-  const auto stored = read_jobs(request.services.history, newest, jobs_per_page);
+  const auto stored = read_jobs(request.services.store, newest, jobs_per_page);
   if (!stored) return request.refuse(stored.error());
   Json list = Json::array();
   for (const Job& job : *stored)

@@ -1,10 +1,9 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
+#include "coordinator/daemon/addresses.hpp"
 #include "coordinator/daemon/request.hpp"
 #include "core/text.hpp"
 #include "platform/clock.hpp"
-#include "platform/switches/interfaces.hpp"
 #include "platform/transport/token.hpp"
 
 namespace wattle::coordinator {
@@ -177,19 +176,6 @@ void test_power(const Request& request) {
 }
 
 }  // namespace
-
-// This machine's name often means nothing on other hosts, or leads to their own loopback.
-std::vector<platform::Address> fallbacks_for(const platform::Address& advertised) {
-  constexpr std::size_t most = 6;
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  std::vector<platform::Address> fallbacks;
-  if (advertised.host != name.data()) return fallbacks;
-  for (std::string& address : platform::outward_addresses())
-    if (fallbacks.size() < most) fallbacks.push_back({std::move(address), advertised.port});
-  if (fallbacks.empty()) fallbacks.push_back({"127.0.0.1", advertised.port});
-  return fallbacks;
-}
 
 void add_host_commands(Commands& commands) {
   commands["host.list"] = {AccessRole::view, false, list};

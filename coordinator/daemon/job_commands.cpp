@@ -18,7 +18,7 @@ void with_job(const Request& request, const std::function<void(const Job&)>& use
   if (const Job* live = request.services.logic.cluster().find_job(id)) return use(*live);
   std::optional<Job>& finished = request.services.last_finished_job;
   if (!finished || finished->record.id != id) {
-    auto stored = read_jobs(request.services.history, id, 1);
+    auto stored = read_jobs(request.services.store, id, 1);
     if (!stored) return request.refuse(stored.error());
     if (stored->empty() || stored->front().record.id != id) {
       return request.reject({fmt::format("there is no job {}", number(id)), "", "`wattle jobs` lists them"});
@@ -32,7 +32,7 @@ void with_job(const Request& request, const std::function<void(const Job&)>& use
 Result<> check_stored_dependencies(Services& services, const JobSpec& spec) {
   for (const JobId id : spec.after) {
     if (services.logic.cluster().find_job(id) != nullptr) continue;
-    const auto stored = read_jobs(services.history, id, 1);
+    const auto stored = read_jobs(services.store, id, 1);
     if (!stored) return fail(stored.error());
     if (stored->empty() || stored->front().record.id != id)
       return fail(fmt::format("there is no job {} to wait for", number(id)), "", "`wattle jobs` lists them");
@@ -46,7 +46,7 @@ Result<std::optional<JobId>> earlier_submission(Services& services, const std::s
       unstored != services.unstored_requests.end()) {
     return unstored->second;
   }
-  return find_request(services.history, key);
+  return find_request(services.store, key);
 }
 
 void submit(const Request& request) {
@@ -93,7 +93,7 @@ void list(const Request& request) {
     }
     return request.answer(std::move(jobs));
   }
-  const auto stored = read_jobs(request.services.history, newest, most);
+  const auto stored = read_jobs(request.services.store, newest, most);
   if (!stored) return request.refuse(stored.error());
   for (const Job& job : *stored) {
     const Job* fresher = logic.cluster().find_job(job.record.id);

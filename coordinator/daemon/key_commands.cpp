@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "coordinator/daemon/addresses.hpp"
 #include "coordinator/daemon/request.hpp"
 #include "core/text.hpp"
 

@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
-#include <array>
 #include <utility>
 
+#include "coordinator/daemon/addresses.hpp"
 #include "platform/clock.hpp"
 #include "platform/log.hpp"
 
@@ -14,29 +13,20 @@ namespace wattle::coordinator {
 
 namespace log = platform::log;
 
-platform::Address advertised_address(const platform::CoordinatorConfig& config, std::uint16_t port) {
-  if (config.advertise) return *config.advertise;
-  if (config.listen.host != "0.0.0.0" && config.listen.host != "::") return {config.listen.host, port};
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return {name.data(), port};
-}
-
 LiveConfig::LiveConfig(platform::CoordinatorConfig config, std::uint16_t port, Parts parts,
                        MetricsEndpoint metrics)
     : config_(std::move(config)), port_(port), parts_(parts), metrics_(std::move(metrics)) {
   grid_.read(config_, parts_.services.logic);
 }
 
-Result<> LiveConfig::change_to(const platform::CoordinatorConfig& wanted) {
+Result<> LiveConfig::change_to(const LoadedConfig& loaded) {
+  const platform::CoordinatorConfig& wanted = loaded.config;
   auto access = Access::from(wanted);
   if (!access) return fail(access.error());
-  auto models = read_models(wanted);
-  if (!models) return fail(models.error());
   parts_.desk.set_access(std::move(*access));
 
   Services& services = parts_.services;
-  services.models->use(std::move(*models));
+  services.models->use(loaded.models);
   config_.advertise = wanted.advertise;
   services.advertised = advertised_address(config_, port_);
   services.log_worker.run([&logs = services.logs, quota = wanted.log_quota] { logs.set_quota(quota); });

@@ -3,12 +3,10 @@
 #include "coordinator/daemon/front_desk.hpp"
 #include "coordinator/daemon/grid_series.hpp"
 #include "coordinator/daemon/inventory_keeper.hpp"
+#include "coordinator/daemon/loaded_config.hpp"
 #include "coordinator/daemon/metrics/endpoint.hpp"
 
 namespace wattle::coordinator {
-
-/// What tokens tell agents. `port` is the one that it listens on.
-platform::Address advertised_address(const platform::CoordinatorConfig& config, std::uint16_t port);
 
 /// The configuration that is in force, and the way to another while the daemon runs.
 class LiveConfig {
@@ -22,7 +20,7 @@ class LiveConfig {
   LiveConfig(platform::CoordinatorConfig config, std::uint16_t port, Parts parts, MetricsEndpoint metrics);
 
   /// A failure changes nothing.
-  Result<> change_to(const platform::CoordinatorConfig& wanted);
+  Result<> change_to(const LoadedConfig& loaded);
 
  private:
   void move_metrics(const std::optional<platform::Address>& address);

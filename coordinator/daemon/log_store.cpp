@@ -46,14 +46,20 @@ bool shares_the_stores_disk(const std::filesystem::path& log) {
 Result<LogStore> LogStore::open(const std::filesystem::path& folder, Bytes quota) {
   LogStore store(folder / "v1", quota);
   std::error_code error;
-  std::filesystem::create_directories(store.folder_, error);
-  for (const auto& entry : std::filesystem::directory_iterator(store.folder_, error)) {
-    if (const auto attempt = attempt_in(entry.path().filename().native())) {
-      store.total_ += file_overhead + bytes(store.sizes_[*attempt] = entry.file_size(error));
-    }
-  }
-  if (error)
+  const auto refuse = [&] {
     return fail(fmt::format("cannot keep logs in {}", folder.string()), error.message(), "check its owner");
+  };
+  std::filesystem::create_directories(store.folder_, error);
+  if (error) return refuse();
+  const std::filesystem::directory_iterator entries(store.folder_, error);
+  if (error) return refuse();
+  for (const auto& entry : entries) {
+    const auto attempt = attempt_in(entry.path().filename().native());
+    if (!attempt) continue;
+    // What has no size is no log, and must not count against the quota.
+    const std::uint64_t size = entry.file_size(error);
+    if (!error) store.total_ += file_overhead + bytes(store.sizes_[*attempt] = size);
+  }
   if (const auto mark = platform::read_file(store.folder_ / eviction_mark)) {
     store.evicted_through_ = attempt_in(*mark).value_or(AttemptId{});
   }

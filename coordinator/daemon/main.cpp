@@ -62,6 +62,12 @@ Result<platform::CoordinatorConfig> configure(const Flags& flags) {
   return platform::check_postgres_url(config->store.url).and_then([&] { return config; });
 }
 
+Result<LoadedConfig> with_models(const platform::CoordinatorConfig& config) {
+  auto library = read_models(config);
+  if (!library) return fail(library.error());
+  return LoadedConfig{config, std::move(*library)};
+}
+
 int work_on_store(const Flags& flags, const platform::CoordinatorConfig& config) {
   const auto done = flags.move_store       ? move_store(config)
                     : flags.backup.empty() ? restore_from(config, flags.restore)
@@ -109,19 +115,21 @@ int run(int argc, char** argv) {
       std::ranges::count_if(tasks, [](const CLI::Option* task) { return task->count() > 0; });
   auto config = configure(flags);
   if (task_count > 1) config = fail("give only one of --check, --backup, --restore and --move-store");
+  if (task_count == 1 && !flags.check && !flags.move_store && flags.backup.empty() && flags.restore.empty())
+    config = fail("the backup's name is empty", "", "name a file");
   if (config && task_count == 1 && !flags.check) return work_on_store(flags, *config);
-  if (const auto models = config.and_then(read_models); !models) config = fail(models.error());
-  if (config && flags.check) {
+  auto loaded = config.and_then(with_models);
+  if (loaded && flags.check) {
     const auto sound =
         Access::from(*config).and_then([&](const Access&) { return check_grid_series(*config); });
     if (sound) return 0;
-    config = fail(sound.error());
+    loaded = fail(sound.error());
   }
-  if (!config) {
-    fmt::print(stderr, "{}\n", describe(config.error()));
+  if (!loaded) {
+    fmt::print(stderr, "{}\n", describe(loaded.error()));
     return 2;
   }
-  const auto ran = run_daemon(*config, [&] { return configure(flags); });
+  const auto ran = run_daemon(*loaded, [&] { return configure(flags).and_then(with_models); });
   // A fresh process stands by, so that nothing that this one knew or had begun can outlive its lead.
   if (ran) ::execvp(argv[0], argv);
   platform::log::error("{}", ran ? "cannot start afresh: " + errno_text(errno) : describe(ran.error()));

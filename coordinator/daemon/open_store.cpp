@@ -1,9 +1,6 @@
 #include "coordinator/daemon/open_store.hpp"
 
-#include <unistd.h>
-
-#include <array>
-
+#include "coordinator/daemon/addresses.hpp"
 #include "coordinator/store/keys.hpp"
 #include "coordinator/store/schema.hpp"
 #include "platform/transport/versioned_file.hpp"
@@ -11,11 +8,9 @@
 namespace wattle::coordinator {
 
 std::unique_ptr<platform::Candidate> candidate_for(const platform::CoordinatorConfig& config) {
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
   return std::make_unique<platform::Candidate>(
       platform::PostgresAddress{config.store.url, config.store.password_file}, store_schema(),
-      std::string("the coordinator on ") + name.data());
+      "the coordinator on " + own_host_name());
 }
 
 Result<platform::Lead> lead_alone(const platform::CoordinatorConfig& config) {

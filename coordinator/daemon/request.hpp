@@ -48,9 +48,6 @@ struct Request {
 /// answers.
 void with_own_job(const Request& request, const std::function<void(const Job&)>& use);
 
-/// Further addresses of this machine, for a token or a key's file.
-std::vector<platform::Address> fallbacks_for(const platform::Address& advertised);
-
 struct Command {
   AccessRole least_role = AccessRole::operate;
   bool changes_state = true;

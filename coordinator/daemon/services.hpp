@@ -23,7 +23,7 @@ namespace wattle::coordinator {
 /// What the daemon's two fronts, towards agents and towards the command line, share.
 struct Services {
   Coordinator logic;
-  platform::Database history;  ///< For reading only.
+  platform::Database store;  ///< For reading only.
   platform::KeyPair keys;
   LogStore logs;  ///< Only for `log_worker`.
   KeyRing remote_keys{{}};
@@ -41,7 +41,8 @@ struct Services {
   std::function<void(HostId, const platform::ToAgent&)> send_to_host;  ///< It may be lost.
   platform::Address advertised;
   std::optional<Error> store_trouble;
-  std::map<std::string, JobId> unstored_requests;  ///< Submissions that `history` cannot show yet.
+  std::optional<Error> reload_trouble;             ///< Why the last reload changed nothing.
+  std::map<std::string, JobId> unstored_requests;  ///< Submissions that `store` cannot show yet.
   std::optional<Job> last_finished_job;  ///< Reading a large job's logs asks for it once for each task.
   /// These run once all that has happened so far is on disk. Every acknowledgement goes through here.
   std::vector<std::function<void()>> once_stored;

@@ -3,8 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <fstream>
-
+#include "coordinator/daemon/backup_file.hpp"
 #include "coordinator/daemon/open_store.hpp"
 #include "coordinator/store/keys.hpp"
 #include "coordinator/store/schema.hpp"
@@ -89,13 +88,6 @@ void hand_over_files(const fs::path& folder) {
     std::ignore = ::lchown((folder / name).c_str(), status.st_uid, status.st_gid);
 }
 
-// By the application id in SQLite's header.
-bool is_a_store(const fs::path& file) {
-  std::array<char, 72> header{};
-  std::ifstream(file, std::ios::binary).read(header.data(), header.size());
-  return std::string_view(header.data(), header.size()).ends_with("watC");
-}
-
 // An earlier release's backup is upgraded, so that is done to a copy. A store that was in use has its latest
 // commits in its journal.
 Result<Database> open_copy(const fs::path& file, const fs::path& copy) {
@@ -110,6 +102,7 @@ Result<Database> open_copy(const fs::path& file, const fs::path& copy) {
   std::error_code ignored;
   if (fs::file_size(copy, ignored) == 0 || fs::file_size(copy, ignored) % 512 != 0)
     return fail("", "it is cut short, packed, or another kind of file");
+  if (const auto sealed = check_seal(copy); !sealed) return fail(sealed.error());
   auto backup = Database::open(copy, store_schema());
   if (!backup) return backup;
   const auto sound = backup->query("PRAGMA integrity_check(1)", {}, [](const platform::Row& row) {
@@ -145,7 +138,9 @@ Result<> back_up(const CoordinatorConfig& config, const fs::path& file) {
   if (platform::may_exist(file) && fs::file_size(file, ignored) != 0 && !is_a_store(file))
     return fail(printable(file.native()) + " is there already, and is no backup", "", "name another file");
   const Scratch part(file.native() + ".part");
-  return write_backup(config, part.path()).and_then([&] { return renamed(part.path(), file); });
+  return write_backup(config, part.path()).and_then([&] { return seal_backup(part.path()); }).and_then([&] {
+    return renamed(part.path(), file);
+  });
 }
 
 Result<> restore_from(const CoordinatorConfig& config, const fs::path& file) {

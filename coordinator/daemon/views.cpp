@@ -13,10 +13,6 @@
 namespace wattle::coordinator {
 namespace {
 
-Json stamp(const std::optional<Time>& time) {
-  return time ? Json(to_text(Time{std::chrono::floor<std::chrono::milliseconds>(*time)})) : Json();
-}
-
 Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
 
 std::string_view name_of(Ending ending) {
@@ -59,13 +55,6 @@ std::string_view host_name(const Cluster& cluster, const Task& task) {
 // A move does not start a task anew.
 std::optional<Time> start_of(const TaskRecord& record) {
   return record.moves.first_started ? record.moves.first_started : record.started;
-}
-
-Json move_details(const Cluster& cluster, const std::optional<MoveUnderWay>& move) {
-  if (!move) return {};
-  return {{"step", name_of(move->step)},
-          {"from", cluster.host(move->source).name()},
-          {"to", cluster.host(move->target).name()}};
 }
 
 Json health_details(const Task& task) {
@@ -202,6 +191,17 @@ Json energy_details(const HostRecord& host) {
 }
 
 }  // namespace
+
+Json stamp(const std::optional<Time>& time) {
+  return time ? Json(to_text(Time{std::chrono::floor<std::chrono::milliseconds>(*time)})) : Json();
+}
+
+Json move_details(const Cluster& cluster, const std::optional<MoveUnderWay>& move) {
+  if (!move) return {};
+  return {{"step", name_of(move->step)},
+          {"from", cluster.host(move->source).name()},
+          {"to", cluster.host(move->target).name()}};
+}
 
 Json job_summary(const Coordinator& logic, const Job& job, Time now) {
   const JobRecord& record = job.record;

@@ -12,6 +12,10 @@ namespace wattle::coordinator {
 
 using Json = nlohmann::ordered_json;
 
+// Each is null if there is none.
+Json stamp(const std::optional<Time>& time);
+Json move_details(const Cluster& cluster, const std::optional<MoveUnderWay>& move);
+
 Json job_summary(const Coordinator& logic, const Job& job, Time now);
 /// The summary and each task. Only those who control the job see its images and commands.
 Json job_details(const Coordinator& logic, const Job& job, const User& reader, Time now);

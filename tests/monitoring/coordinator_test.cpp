@@ -167,7 +167,7 @@ struct Served {
   platform::CoordinatorConfig config{.state_dir = folder.path(),
                                      .metrics = must(platform::parse_address(address))};
   Services services{.logic = must(Coordinator::create({}, {}, platform::now())),
-                    .history = open_store(),
+                    .store = open_store(),
                     .logs = must(LogStore::open(folder / "logs", 1_GiB))};
   std::optional<MetricsEndpoint> endpoint = must(serve_metrics(config, services));
 };
@@ -198,7 +198,7 @@ TEST_CASE("each job that ends is counted once, by its result") {
     records.events.push_back({.kind = "job.submitted", .job = id});
     records.events.push_back({.kind = kind, .job = id});
   }
-  must(served.services.history.transaction([&] { return write_records(served.services.history, records); }));
+  must(served.services.store.transaction([&] { return write_records(served.services.store, records); }));
   served.scrape();
   const Series series = served.scrape();
   CHECK(series.at(R"(wattle_jobs_ended_total{result="done"})") == 1);
@@ -212,8 +212,7 @@ TEST_CASE("moves and their pauses count from the coordinator's start") {
   const auto store = [&](JobId job, Duration paused, const std::vector<std::string>& kinds) {
     Records records{.tasks = {{.id = {job, 0}, .moves = {.paused = paused, .begun = {Time{1h}}}}}};
     for (const std::string& kind : kinds) records.events.push_back({.kind = kind, .job = job});
-    must(
-        served.services.history.transaction([&] { return write_records(served.services.history, records); }));
+    must(served.services.store.transaction([&] { return write_records(served.services.store, records); }));
   };
   store(JobId{1}, 1min, {"task.moved"});
   served.endpoint.reset();

@@ -1,4 +1,5 @@
-wattle_test(service SOURCES daemons_test.cpp secrets_test.cpp LINK wattle_models wattle_platform)
+wattle_test(service SOURCES backup_test.cpp daemons_test.cpp log_folder_test.cpp secrets_test.cpp
+  LINK wattle_coordinator_daemon wattle_models wattle_platform)
 add_dependencies(test-service wattle wattle-agent wattle-coordinator)
 
 # It shares that program's lab, which takes seconds to start.

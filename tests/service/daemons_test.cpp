@@ -170,10 +170,12 @@ TEST_CASE("a missing or damaged model keeps a daemon from starting, and a reload
       CHECK(checked.code == 2);
       CHECK_MESSAGE(contains(checked.err, "models." + name), checked.err);
       CHECK(contains(daemon.reload(config), "the old configuration stays"));
+      CHECK(contains(daemon.wattle({"status", "--json"}).out, "stays: models." + name));
     }
   }
   daemon.folder.write("damaged", "score = cpu");
   CHECK(contains(daemon.reload(fmt::format("models.evolved = '{}'", damaged)), "reloaded"));
+  CHECK(!contains(daemon.wattle({"status", "--json"}).out, "reload failed"));
   CHECK(contains(agent().check(fmt::format("meter.gnn = '{}'", damaged)).err, "meter.gnn"));
 }
 

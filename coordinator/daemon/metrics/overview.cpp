@@ -6,8 +6,6 @@
 
 #include "coordinator/daemon/metrics/survey.hpp"
 #include "coordinator/logic/explain.hpp"
-#include "coordinator/logic/migration/handover.hpp"
-#include "core/text.hpp"
 
 namespace wattle::coordinator {
 namespace {
@@ -66,13 +64,8 @@ Json task_row(const Cluster& cluster, const Job& job, const Task& task) {
            {"host", host.name()},
            {"cores", core_count(task.spec->cores)},
            {"limit_cores", runs ? Json(core_count(task.limit)) : Json()},
-           {"move", nullptr},
+           {"move", move_details(cluster, task.record.moves.present)},
            {"counters", runs ? counters_of(host, task.record) : Json()}};
-  if (const std::optional<MoveUnderWay>& move = task.record.moves.present) {
-    row["move"] = {{"step", name_of(move->step)},
-                   {"from", cluster.host(move->source).name()},
-                   {"to", cluster.host(move->target).name()}};
-  }
   add_meter(row, host);
   return row;
 }
@@ -187,7 +180,7 @@ Json Overview::head(const Coordinator& logic, Time now) const {
                      {"scope", name_of(meter.first)},
                      {"hosts", sum.hosts}});
   }
-  return {{"time", to_text(Time{std::chrono::floor<std::chrono::milliseconds>(now)})},
+  return {{"time", stamp(now)},
           {"mode", settings.advises ? "advise" : "act"},
           {"panic", settings.panic},
           {"heartbeat_seconds", to_seconds(settings.heartbeat)},
