@@ -47,6 +47,7 @@ void Daemon::on_new_identity() {
   heard_from_coordinator_ = had_orders_ = false;
   join_cluster();
   agent_.on_orders({.stamp = {.boot = boot_}}, platform::now());
+  last_word_.on_new_identity(platform::now());
   // Hands that are off stay off until the next coordinator has spoken.
   if (uplink_) return;
   follow_advice_setting();

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "agent/daemon/power/detached.hpp"
+#include "agent/daemon/detached.hpp"
 #include "core/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/log.hpp"

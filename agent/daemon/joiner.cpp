@@ -1,7 +1,6 @@
 #include "agent/daemon/joiner.hpp"
 
-#include <thread>
-
+#include "agent/daemon/detached.hpp"
 #include "platform/clock.hpp"
 #include "platform/log.hpp"
 
@@ -96,10 +95,12 @@ void Joiner::join() {
   }
   is_calling_ = true;
   // Detached, so that a stopping agent waits for no name server.
-  std::thread([this, enrols, identity, caller, hardware_id = parts_.hardware_id, mailbox = parts_.mailbox] {
-    const auto reception = enrols ? platform::enrol(caller, hardware_id) : platform::knock(caller);
-    mailbox->post([this, identity, reception] { on_reception(identity, reception); });
-  }).detach();
+  run_detached(
+      parts_.mailbox,
+      [enrols, caller, hardware_id = parts_.hardware_id] {
+        return enrols ? platform::enrol(caller, hardware_id) : platform::knock(caller);
+      },
+      [this, identity](const platform::Reception& reception) { on_reception(identity, reception); });
 }
 
 void Joiner::on_reception(platform::Identity identity, const platform::Reception& reception) {

@@ -5,7 +5,8 @@ wattle_library(agent_logic
     health.cpp
     labelled.cpp
     labels.cpp
-    moves.cpp orders.cpp
+    moves.cpp
+    orders.cpp
     scaler.cpp
     scaling/factory.cpp
     scaling/guard.cpp

@@ -23,6 +23,7 @@ void Agent::consider_shutdown(const std::optional<ShutdownRequest>& request, Tim
   last_request_ = request->id;
   request_ = request;
   answer_.reset();
+  shut_down_after_report_ = false;
   if (auto objections = own_objections(*request, now); !objections.empty())
     return answer_shutdown(std::move(objections));
   effects_.emplace_back(CheckShutdown{request->id, request->sleep, request->wake_mac});

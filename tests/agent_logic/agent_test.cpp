@@ -121,6 +121,17 @@ TEST_CASE("a request to shut down works once, after the report that says so, and
   CHECK(objections_in(agent.advance(start)) == "logind said no");
 }
 
+TEST_CASE("consent to one request to shut down does not pass to the next") {
+  Agent agent = make_agent();
+  agent.on_orders(shut_down(1, 40), start);
+  CHECK(among<CheckShutdown>(agent.advance(start)));
+  agent.on_shutdown_checked(40, {}, start);
+  agent.on_orders(shut_down(2, 41), start);
+  const auto effects = agent.advance(start);
+  CHECK(among<CheckShutdown>(effects).value().request == 41);
+  CHECK(!among<ShutDown>(effects));
+}
+
 TEST_CASE("the host has the last word") {
   SUBCASE("its configuration names no method") {
     Agent agent = make_agent(false);

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "agent/daemon/detached.hpp"
 #include "agent/daemon/power/commands.hpp"
-#include "agent/daemon/power/detached.hpp"
 #include "core/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/log.hpp"
@@ -50,6 +50,11 @@ void LastWord::check(const CheckShutdown& check) {
 
 void LastWord::on_new_rules() {
   if (step_ != Step::none && step_ != Step::begun) call_off({"its configuration was changed"});
+}
+
+void LastWord::on_new_identity(Time now) {
+  on_orders({}, now);
+  request_.id = 0;
 }
 
 void LastWord::look_next() {

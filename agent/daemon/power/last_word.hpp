@@ -32,6 +32,9 @@ class LastWord {
   void check(const CheckShutdown& check);
   /// What was agreed under the old `[power]` no longer stands.
   void on_new_rules();
+  /// The same for what was agreed with an earlier coordinator. The next may count its requests from lower
+  /// down.
+  void on_new_identity(Time now);
   /// The state machine has agreed to the latest request.
   void go_down(Time now);
   /// Call it after the coordinator's orders have been read, so that a withdrawal comes first.

@@ -9,8 +9,8 @@
 #include <cerrno>
 #include <fstream>
 
+#include "agent/daemon/detached.hpp"
 #include "agent/daemon/power/commands.hpp"
-#include "agent/daemon/power/detached.hpp"
 #include "core/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/log.hpp"
