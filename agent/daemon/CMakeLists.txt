@@ -6,8 +6,8 @@ wattle_library(agent_daemon
           metering.cpp path_rights.cpp reload.cpp
           service_watch.cpp settings.cpp start_up.cpp supervisor.cpp systemd.cpp
           cgroups/limit_files.cpp cgroups/limit_keeper.cpp cgroups/limits.cpp cgroups/resize_log.cpp
-          engine/exec_output.cpp engine/group_names.cpp engine/health_checks.cpp
-          engine/peer_names.cpp engine/remote_commands.cpp
+          engine/exec_output.cpp engine/group_names.cpp engine/health_checks.cpp engine/image_checks.cpp
+          engine/peer_names.cpp engine/podman_leftovers.cpp engine/remote_commands.cpp
           engine/runner.cpp engine/survey.cpp engine/task_containers.cpp
           logs/log_shipper.cpp logs/log_trimmer.cpp
           moves/archive.cpp moves/cgroup_image.cpp moves/criu_log.cpp moves/move_files.cpp moves/offers.cpp

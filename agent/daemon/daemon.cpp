@@ -35,7 +35,7 @@ Daemon::Daemon(DaemonParts parts)
                      store_trouble_ = describe(error);
                    }}),
       engine_(config_.engine.socket ? std::vector{*config_.engine.socket} : Engine::usual_sockets()),
-      tasks_(engine_, config_, parts.state.owner),
+      tasks_(engine_, config_, parts.state.owner, host_.roots.procfs),
       history_(config_, state_folder_, *mailbox_),
       metering_(config_, state_folder_, std::move(parts.sampler), agent_, *mailbox_),
       supervisor_({agent_, engine_, tasks_, metering_, *mailbox_, config_, state_folder_, health_checks_},
@@ -155,7 +155,6 @@ void Daemon::on_orders(const HostOrders& orders, Time now) {
 
 void Daemon::publish_metrics() {
   auto snapshot = std::make_shared<MetricsSnapshot>(supervisor_.snapshot());
-  show_only_applied_limits(*snapshot, supervisor_.limits());
   if (uplink_) snapshot->coordinator_up = heard_from_coordinator_;
   const std::lock_guard lock(snapshot_mutex_);
   snapshot_ = std::move(snapshot);

@@ -21,10 +21,10 @@ namespace fs = std::filesystem;
 constexpr double usual_memory_reserve = 1.0 / 16;
 
 std::string lower_case_line(const fs::path& file) {
-  std::string text =
-      read_kernel_file(file).value_or("").c_str();  // NOLINT: the device tree ends it with a 0.
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return printable(text.substr(0, 64));
+  constexpr std::size_t longest = 64;
+  const std::string text = read_kernel_file(file).value_or("");
+  // The device tree ends it with a 0.
+  return printable(lower_case(text.substr(0, std::min(text.find('\0'), longest))));
 }
 
 // Many boards leave the factory with a placeholder, which a whole rack then shares.

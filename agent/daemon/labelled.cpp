@@ -5,6 +5,7 @@
 
 #include <ctime>
 
+#include "agent/daemon/engine/task_containers.hpp"
 #include "agent/host/kernel_file.hpp"
 #include "agent/logic/labels.hpp"
 #include "core/text.hpp"
@@ -15,9 +16,6 @@ namespace wattle::agent {
 namespace {
 
 namespace log = platform::log;
-
-// Any agent's task has it. One of those may inherit the other labels from its image.
-constexpr const char* task_label = "wattle.agent";
 
 // A deadline must not move when the agent restarts, and not every engine can be asked.
 Duration age_of_process(const std::filesystem::path& procfs, int pid) {
@@ -63,7 +61,8 @@ void LabelledContainers::take_up(Known& known, const SampledContainer& container
   if (is_being_set_up(sampler_.machine().roots.procfs, container.pid)) return;
   const Identity& who = *container.who;
   known.left_alone = true;
-  if (who.attempt || who.labels.contains(task_label)) return;
+  // Any agent's task may inherit such labels from its image.
+  if (who.attempt || who.labels.contains(owner_label)) return;
   // A name can pass to another container, and two engines can both have it.
   const std::string name = fmt::format("{} ({:.12})", who.name, who.id);
   auto terms =

@@ -314,7 +314,11 @@ MetricsSnapshot Supervisor::snapshot() const {
     container.request = record->status.request;
     container.limit = record->status.limit;
     container.resizable = !pinned_.contains(*attempt) && !limits_.advises();
-    if (const Limits::Standing* standing = limits_.find(*attempt)) container.advised = standing->advised;
+    const Limits::Standing* standing = limits_.find(*attempt);
+    if (standing == nullptr) continue;
+    container.advised = standing->advised;
+    // The state machine goes on choosing limits for its tasks while none is written.
+    if (limits_.advises()) container.limit = standing->resizable ? standing->limit : container.request;
   }
   return snapshot;
 }

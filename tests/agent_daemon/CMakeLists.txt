@@ -1,7 +1,8 @@
 find_package(nlohmann_json REQUIRED)
 
 wattle_test(agent_daemon
-  SOURCES allow_list_test.cpp config_test.cpp engine_test.cpp fake_engine.cpp host_test.cpp
+  SOURCES allow_list_test.cpp config_test.cpp dying_engine_test.cpp engine_test.cpp fake_engine.cpp
+          health_checks_test.cpp host_test.cpp image_checks_test.cpp last_word_test.cpp
           limit_keeper_test.cpp logs_test.cpp path_rights_test.cpp power_test.cpp registry_auth_test.cpp
   LINK wattle_agent_daemon nlohmann_json::nlohmann_json PkgConfig::httplib)
 

@@ -1,12 +1,6 @@
-#include "agent/daemon/engine/runner.hpp"
 #include "agent/daemon/engine/survey.hpp"
-#include "agent/daemon/supervisor.hpp"
-#include "agent/logic/scaling/factory.hpp"
-#include "agent/logic/scaling/policy.hpp"
 #include "platform/clock.hpp"
-#include "tests/accounting/fake_machine.hpp"
-#include "tests/agent_daemon/fake_engine.hpp"
-#include "tests/support/check.hpp"
+#include "tests/agent_daemon/engine_fixtures.hpp"
 #include "tests/support/stderr_capture.hpp"
 
 namespace wattle::test {
@@ -15,50 +9,6 @@ namespace {
 using namespace agent;
 using Fake = FakeEngine::State;
 using State = ContainerSighting::State;
-using Lines = std::vector<std::string>;
-
-constexpr AttemptId one{1};
-
-Assignment assignment(AttemptId attempt, const std::string& image = "present") {
-  return {.attempt = attempt,
-          .spec = std::make_shared<const TaskSpec>(TaskSpec{.image = image, .cores = 1.5_cores})};
-}
-
-struct Connected {
-  FakeEngine fake;
-  Engine engine{{fake.socket().parent_path() / "absent.sock", fake.socket()}};
-  TaskContainers tasks{engine, {}, "me"};
-};
-
-struct Running : Connected {
-  ~Running() { engine.close(); }
-
-  void note(AttemptId attempt, const std::string& what) {
-    heard.push_back(std::to_string(number(attempt)) + " " + what);
-  }
-  void until_heard(std::size_t count) {
-    deliver_until(mailbox, [&] {
-      runner.retry();
-      return heard.size() >= count;
-    });
-  }
-
-  Lines heard;
-  platform::Mailbox mailbox;
-  TempDir folder;
-  Moves moves{engine, tasks, {}, folder.path()};
-  Runner runner{tasks,
-                moves,
-                mailbox,
-                {.prepared = [this](AttemptId id) { note(id, "prepared"); },
-                 .started = [this](AttemptId id, const TaskContainer&) { note(id, "started"); },
-                 .sighted =
-                     [this](AttemptId id, const TaskContainer& found) {
-                       note(id, found.sighting.state == State::running ? "runs" : "does not run");
-                     },
-                 .ended = [this](AttemptId id, const Outcome& outcome) { note(id, outcome.detail); },
-                 .removed = [this](AttemptId id) { note(id, "removed"); }}};
-};
 
 }  // namespace
 
@@ -96,7 +46,7 @@ TEST_CASE_FIXTURE(Connected, "a container is made with quota, weight and bounds,
 }
 
 TEST_CASE_FIXTURE(Connected, "another agent's container is never started, stopped or removed") {
-  TaskContainers other(engine, {}, "other");
+  TaskContainers other(engine, {}, "other", procfs.path());
   REQUIRE(other.create(assignment(one)));
   REQUIRE(other.start(one));
   CHECK(tasks.create(assignment(one)).value().value().ending == Ending::lost);
@@ -182,21 +132,13 @@ TEST_CASE_FIXTURE(Running, "a failed pull ends the attempt with the engine's wor
   CHECK(heard.at(0).starts_with("1 cannot pull absent: no space left; check its name"));
 }
 
-TEST_CASE_FIXTURE(Connected,
+TEST_CASE_FIXTURE(Supervised,
                   "a listed container without a cgroup gets one warning, and leftovers that never ran go") {
   fake.change([](Fake& state) { state.containers["stranger"].status = "running"; });
   for (const AttemptId leftover : {one, AttemptId{2}}) REQUIRE(tasks.create(assignment(leftover)));
   REQUIRE((tasks.start(one) && tasks.stop(one)));
 
-  FakeMachine machine;
-  const auto files = kernel_limit_files({});
-  Agent agent = must(Agent::create({.scaling = "none", .make_policy = scaling_factory({})}, {}, {}));
-  platform::Mailbox mailbox;
   const StderrCapture log;
-  Metering metering({}, machine.root.path(), std::move(machine.sampler), agent, mailbox);
-  HealthChecks health(agent, engine, mailbox);
-  Supervisor supervisor({agent, engine, tasks, metering, mailbox, {}, machine.root.path(), health}, Host{},
-                        must(LimitKeeper::open(machine.root.path(), *files)));
   Time time = platform::now();
   int ticks_since = 0;
   deliver_until(mailbox, [&] {

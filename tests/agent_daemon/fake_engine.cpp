@@ -18,6 +18,8 @@ using httplib::Request;
 using httplib::Response;
 using nlohmann::json;
 
+constexpr const char* time_of_a_start = "2020-01-01T10:00:00.123456789+02:00";
+
 void reply(Response& response, int status, const json& body) {
   response.status = status;
   response.set_content(body.dump(), "application/json");
@@ -75,20 +77,44 @@ struct FakeEngine::Impl {
     if (path.starts_with("/images/"))
       return inspect_image(std::filesystem::path(path).parent_path().filename(), response);
     if (path == "/events") return stream(response, state.events);
+    if (path == "/exec/command/start") return reply(response, 200, "its output");
+    if (path == "/exec/command/json")
+      return reply(response, 200, {{"Running", false}, {"ExitCode", state.exec_exit_code}});
     if (path == "/containers/create") return create(request, response);
     if (path == "/containers/json") return list(response);
-    const std::string rest = path.substr(std::string_view("/containers/").size()) + "/";
-    const std::string name = rest.substr(0, rest.find('/'));
+    const std::string rest = path.substr(std::string_view("/containers/").size());
+    const std::size_t slash = rest.find('/');
+    serve_container(rest.substr(0, slash), slash == std::string::npos ? "remove" : rest.substr(slash + 1),
+                    request, response);
+  }
+
+  void serve_container(const std::string& name, const std::string& call, const Request& request,
+                       Response& response) {
+    if (state.before_a_call) state.before_a_call(state, call);
+    if (state.unanswered.contains(call)) return break_connection(response);
+    response.status = 204;
+    if (call == "remove" && state.names_in_storage.erase(name) > 0) return;
     if (!state.containers.contains(name)) return refuse(response, 404, "no such container");
-    if (request.method == "DELETE" && !request.has_param("force") &&
-        state.containers[name].status == "running")
-      return refuse(response, 500, "it is running");
-    act(name, rest.substr(name.size() + 1), response);
+    Container& container = state.containers.at(name);
+    if (call == "remove") return remove(name, request.has_param("force"), response);
+    if (container.half_removed)
+      return refuse(response, 500, "getting container from store: container not known");
+    if (call == "logs") return stream(response, container.log);
+    if (call == "json") return inspect(name, container, response);
+    if (call == "start") return start(container, response);
+    if (call == "stop") return stop(container, response);
+    if (call == "archive")
+      return state.group_file.empty() ? refuse(response, 404, "no such file")
+                                      : stream(response, state.group_file);
+    if (call == "exec" && container.status == "running") return reply(response, 201, {{"Id", "command"}});
+    refuse(response, 409, "it cannot be done now");
   }
 
   void inspect_image(const std::string& name, Response& response) const {
     if (!state.images.contains(name)) return refuse(response, 404, "no such image");
-    reply(response, 200, {{"Id", name.starts_with("id-of-") ? name : "sha256:id-of-" + name}});
+    reply(response, 200,
+          {{"Id", name.starts_with("id-of-") ? name : "sha256:id-of-" + name},
+           {"Architecture", state.architecture}});
   }
 
   void serve_libpod(const std::filesystem::path& path, const Request& request, Response& response) {
@@ -119,8 +145,7 @@ struct FakeEngine::Impl {
     if (container.status != "running") return refuse(response, 500, "it is not running");
     std::ofstream(folder / "dump.log") << state.dump_failure;
     if (!state.dump_failure.empty()) return refuse(response, 500, "runc checkpoint failed: exit status 1");
-    container.status = "exited";
-    container.ended = "2020-01-01T08:00:05Z";
+    end(container);
     container.has_images = true;
     container.checkpointed = !state.archive.empty();
     container.exit_code = container.checkpointed ? 0 : 137;
@@ -155,7 +180,8 @@ struct FakeEngine::Impl {
     const json body = json::parse(request.body);
     const std::string name = request.get_param_value("name");
     if (!state.images.contains(body["Image"])) return refuse(response, 404, "no such image");
-    if (state.containers.contains(name)) return refuse(response, state.status_of_a_taken_name, "name in use");
+    if (state.containers.contains(name) || state.names_in_storage.contains(name))
+      return refuse(response, state.status_of_a_taken_name, "creating container storage: name in use");
     state.containers[name] = {.labels = body["Labels"], .create_body = request.body};
     if (state.lose_reply.erase("create") > 0) return break_connection(response);
     reply(response, 201, {{"Id", name}});
@@ -171,37 +197,57 @@ struct FakeEngine::Impl {
     reply(response, 200, all);
   }
 
-  void act(const std::string& name, const std::string& verb, Response& response) {
-    Container& container = state.containers.at(name);
-    if (verb == "logs/") return stream(response, container.log);
-    if (verb == "json/")
-      return reply(response, 200,
-                   {{"Id", name},
-                    {"Name", "/" + name},
-                    {"Image", "sha256:id-of-present"},
-                    {"Config", {{"Labels", container.labels}}},
-                    {"State",
-                     {{"Status", container.status},
-                      {"Pid", container.status == "running" ? 5'000'000 : 0},
-                      {"ExitCode", container.exit_code},
-                      {"StartedAt", container.started},
-                      {"FinishedAt", container.ended}}}});
-    response.status = 204;
-    if (verb == "stop/" && state.ends_before_a_stop) {
-      container.status = "exited";
-      container.ended = "2020-01-01T08:00:05Z";
-    }
-    if (verb.empty()) {
-      state.containers.erase(name);
-    } else if ((verb == "start/") == (container.status == "running")) {
+  static void inspect(const std::string& name, const Container& container, Response& response) {
+    reply(response, 200,
+          {{"Id", name},
+           {"Name", "/" + name},
+           {"Image", "sha256:id-of-present"},
+           {"Config", {{"Labels", container.labels}}},
+           {"State",
+            {{"Status", container.status},
+             {"Pid", container.status == "running" ? 5'000'000 : container.pid},
+             {"ExitCode", container.exit_code},
+             {"StartedAt", container.started},
+             {"FinishedAt", container.ended}}}});
+  }
+
+  static void end(Container& container) {
+    container.status = "exited";
+    container.ended = "2020-01-01T08:00:05Z";
+  }
+
+  void start(Container& container, Response& response) {
+    if (container.status == "running") {
       response.status = 304;
+    } else if (state.leftovers_of_a_start > 0) {
+      container.leftovers = std::exchange(state.leftovers_of_a_start, 0);
+      break_connection(response);
+    } else if (container.leftovers > 0) {
+      --container.leftovers;
+      refuse(response, 500, "it exists already");
     } else {
-      container.status = verb == "start/" && !state.exits_at_once ? "running" : "exited";
-      container.started = "2020-01-01T10:00:00.123456789+02:00";
-      if (container.status == "exited") container.ended = "2020-01-01T08:00:05Z";
-      if (verb == "start/") ++container.runs;
-      if (verb == "start/" && state.lose_reply.erase("start") > 0) break_connection(response);
+      container.status = "running";
+      container.started = time_of_a_start;
+      ++container.runs;
+      if (state.exits_at_once) end(container);
+      if (state.lose_reply.erase("start") > 0) break_connection(response);
     }
+  }
+
+  void stop(Container& container, Response& response) const {
+    if (state.ends_before_a_stop) end(container);
+    if (container.status == "running") {
+      container.started = time_of_a_start;
+      end(container);
+    } else {
+      response.status = 304;
+    }
+  }
+
+  void remove(const std::string& name, bool force, Response& response) {
+    if (!force && state.containers.at(name).status == "running")
+      return refuse(response, 500, "it is running");
+    state.containers.erase(name);
   }
 };
 
@@ -212,6 +258,8 @@ FakeEngine::FakeEngine() : impl_(std::make_unique<Impl>()) {
     impl_->serve(request, response);
   };
   server.Get(".*", handler).Post(".*", handler).Delete(".*", handler).set_address_family(AF_UNIX);
+  // An exec's output ends with its connection.
+  server.set_keep_alive_max_count(1);
   REQUIRE(server.bind_to_port(socket(), 1));
   impl_->thread = std::thread([&server] { server.listen_after_bind(); });
   while (!server.is_running()) std::this_thread::yield();

@@ -28,6 +28,9 @@ class FakeEngine {
     std::string log;
     bool has_images = false;    ///< CRIU has dumped it.
     bool checkpointed = false;  ///< And the engine has recorded that.
+    int pid = 0;                ///< Shown while it is not known to run.
+    int leftovers = 0;          ///< Each makes one start fail.
+    bool half_removed = false;
   };
   struct State {
     int oldest_version = 24;
@@ -38,6 +41,16 @@ class FakeEngine {
     bool ends_before_a_stop = false;
     /// "create", "start" or "checkpoint": it acts, once, and breaks the connection. "restore" acts later.
     std::set<std::string> lose_reply;
+    /// Calls about a container, such as "json" or "archive", that only ever break the connection.
+    std::set<std::string> unanswered;
+    /// If above 0, the next start breaks the connection before anything runs, and leaves so many leftovers.
+    int leftovers_of_a_start = 0;
+    std::set<std::string> names_in_storage;  ///< Of containers that were half made.
+    /// Runs before each call about a container.
+    std::function<void(State&, const std::string& call)> before_a_call;
+    std::string architecture;  ///< Of every image.
+    std::string group_file;    ///< Every container's, as an archive. If empty, there is none.
+    int exec_exit_code = 0;
     std::string archive;       ///< What a checkpoint exports. If empty, the export fails after the dump.
     std::string dump_failure;  ///< CRIU's log, if dumps fail.
     bool restores_fail = false;

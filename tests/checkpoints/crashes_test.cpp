@@ -41,7 +41,7 @@ struct MoveHost {
 
   FakeEngine fake;
   Engine engine{{fake.socket()}};
-  TaskContainers tasks{engine, {}, "me"};
+  TaskContainers tasks{engine, {}, "me", "/proc"};
   TempDir folder;
   Moves moves{engine, tasks, {}, folder.path()};
 };

@@ -153,12 +153,9 @@ Runner::Answer Runner::prepared(AttemptId attempt, const std::optional<Outcome>&
 }
 
 Runner::Answer Runner::start_once(AttemptId attempt, const Step& step) {
-  auto found =
-      step.kind == Kind::restore ? moves_.restore(step.assignment, step.tries) : containers_.start(attempt);
-  // A Podman that died in an earlier try has left an address or the runtime's half behind, and clears each as
-  // it refuses. Nothing has run, so asking again is safe.
-  for (int leftovers = step.kind == Kind::start && step.tries > 1 ? 2 : 0; leftovers > 0; --leftovers)
-    if (found && found->sighting.outcome.ending == Ending::not_started) found = containers_.start(attempt);
+  const auto found = step.kind == Kind::restore ? moves_.restore(step.assignment, step.tries)
+                     : step.tries == 1          ? containers_.start(attempt)
+                                                : containers_.start_again(attempt);
   if (!found) {
     if (step.tries == 1) mention(found.error());
     return again;

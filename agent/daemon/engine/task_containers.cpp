@@ -1,20 +1,17 @@
 #include "agent/daemon/engine/task_containers.hpp"
 
-#include <fmt/core.h>
 #include <sys/sysinfo.h>
 
 #include <charconv>
 #include <thread>
 
 #include "agent/daemon/allow_list.hpp"
-#include "agent/daemon/engine/group_names.hpp"
+#include "agent/daemon/engine/image_checks.hpp"
 #include "agent/daemon/engine/peer_names.hpp"
-#include "agent/daemon/host.hpp"
+#include "agent/daemon/engine/podman_leftovers.hpp"
 #include "agent/host/engine/registry_auth.hpp"
-#include "core/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/config/docker_spellings.hpp"
-#include "platform/files.hpp"
 
 namespace wattle::agent {
 namespace {
@@ -22,7 +19,9 @@ namespace {
 using State = ContainerSighting::State;
 
 constexpr std::string_view name_prefix = "wattle-";
-constexpr const char* owner_label = "wattle.agent";
+// An engine that has lost track of a start may be about to note how it ended.
+constexpr int most_looks_for_an_end = 20;
+constexpr Duration between_looks = 100ms;
 
 Time wall_clock() { return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now()); }
 
@@ -43,26 +42,13 @@ bool saw_it_end(const ContainerDetails& details) {
   return details.exit_code == 255 ? !across_a_boot : details.exit_code >= 0;
 }
 
-// A Podman that died in a start calls the container new, though it has a process. That is the runtime's own
-// until the task takes its place.
-enum class Begun { no, runs, gone };
-
-Begun has_begun(const ContainerDetails& details) {
-  if (!details.fresh || details.pid == 0 || details.labels.contains(restored_label)) return Begun::no;
-  const auto name = platform::read_file(fmt::format("/proc/{}/comm", details.pid));
-  if (!name) return Begun::gone;
-  const bool waits = name->starts_with("runc:[") || is_among(trimmed(*name), {"crun", "exe"}) ||
-                     parse_whole_number(trimmed(*name), 0, 999);
-  return waits ? Begun::no : Begun::runs;
-}
-
-ContainerSighting sighting_of(const ContainerDetails& details) {
+ContainerSighting sighting_of(const ContainerDetails& details, UnrecordedStart unrecorded) {
   // A Podman that dies just after a start has no time for it, but later notes the end.
   const auto started = on_our_clock(details.started || details.fresh ? details.started : details.ended);
-  const Begun unrecorded = has_begun(details);
-  if (details.running || unrecorded == Begun::runs) return {.state = State::running, .started = started};
+  if (details.running || unrecorded == UnrecordedStart::runs)
+    return {.state = State::running, .started = started};
   // Starting it now could run it twice.
-  if (unrecorded == Begun::gone)
+  if (unrecorded == UnrecordedStart::over)
     return {.state = State::exited,
             .outcome = {.ending = Ending::lost, .detail = "the engine died as it started it"}};
   // Podman calls a container started as soon as it has made it for a restore.
@@ -80,39 +66,13 @@ ContainerSighting sighting_of(const ContainerDetails& details) {
                       .exit_code = details.exit_code}};
 }
 
-std::optional<Outcome> not_started(std::string why, Obstacle obstacle = Obstacle::none) {
-  return Outcome{.ending = Ending::not_started, .detail = std::move(why), .obstacle = obstacle};
-}
+Outcome not_started(const Error& why) { return {.ending = Ending::not_started, .detail = describe(why)}; }
 
-bool mentions(const Error& error, std::string_view words) {
-  return error.cause.find(words) != std::string::npos;
-}
-
-std::optional<Outcome> wrong_architecture(Error error) {
-  error.cure = fmt::format("build it for {} too, or add a host of its kind", own_architecture());
-  return not_started(describe(error), Obstacle::image_architecture);
-}
-
-std::optional<Outcome> not_pulled(Error error) {
-  // Docker's words, and Podman's.
-  if (mentions(error, "no matching manifest") || mentions(error, "no image found in"))
-    return wrong_architecture(std::move(error));
-  if (error.cure.empty())
-    error.cure =
-        "check its name, and push it to a registry or load it on a host; a private registry needs [engine] "
-        "auth_file";
-  return not_started(describe(error), Obstacle::image_missing);
-}
-
-bool is_unknown_to(Engine& engine, const std::string& name) {
-  const auto details = engine.inspect(name);
-  return !details && details.error().not_found();
-}
-
-Error with_cure_for_gpus(Error error) {
-  if (mentions(error, "CDI"))
+Error with_cure_for_gpus(const EngineError& failure) {
+  Error error = failure.error;
+  if (failure.mentions("CDI"))
     error.cure = "on that host, run `nvidia-ctk cdi generate --output /etc/cdi/nvidia.yaml`";
-  if (mentions(error, "could not select device driver"))
+  if (failure.mentions("could not select device driver"))
     error.cure = "install the NVIDIA Container Toolkit on that host";
   return error;
 }
@@ -171,22 +131,6 @@ Result<ContainerRequest> TaskContainers::request_for(const Assignment& assignmen
                           .gpus = assignment.gpus};
 }
 
-std::optional<Outcome> TaskContainers::check_image(const ContainerRequest& request) {
-  const TaskSpec& task = request.task;
-  if (const auto details = engine_.image(task.image);
-      details && !runs_architecture(details->architecture) &&
-      !is_among(details->architecture, config_.engine.emulates))
-    return wrong_architecture({fmt::format("{} is made for {}", task.image, details->architecture)});
-  if (!task.submitter) return std::nullopt;
-  if (std::ranges::any_of(task.mounts, covers_group_file))
-    return not_started(
-        fmt::format("a task that runs as its submitter may mount nothing over {}", group_file));
-  const auto groups = engine_.archive(request.name, group_file);
-  if (!groups && groups.error().not_found()) return std::nullopt;
-  const auto checked = groups ? check_group_names(*groups, *task.submitter) : fail(groups.error().error);
-  return checked ? std::nullopt : not_started(describe(checked.error()));
-}
-
 EngineResult<> TaskContainers::pull(const std::string& image) {
   const auto auth =
       config_.engine.auth_file ? registry_auth(*config_.engine.auth_file, image) : Result<std::string>();
@@ -203,21 +147,19 @@ EngineResult<> TaskContainers::hold_name(const Assignment& assignment) {
 
 EngineResult<std::optional<Outcome>> TaskContainers::create(const Assignment& assignment) {
   const auto request = request_for(assignment);
-  if (!request) return not_started(describe(request.error()));
+  if (!request) return not_started(request.error());
   const std::string& name = request->name;
-  auto created = engine_.create(*request);
-  // A Podman that died as it made the container has kept the name, in its storage alone.
-  if (!created && mentions(created.error().error, "creating container storage") &&
-      is_unknown_to(engine_, name) && engine_.remove_unless_running(name))
-    created = engine_.create(*request);
-  if (created) return check_image(*request);
+  const auto created = create_over_leftover_name(engine_, *request);
+  if (created) return check_image(engine_, *request, config_.engine.emulates);
 
   // A name in use is 409 on Docker but 500 on Podman, and a call that got no answer may have worked.
   const auto existing = engine_.inspect(name);
   if (!existing) return tl::unexpected(existing.error().not_found() ? created.error() : existing.error());
-  if (owns(existing->labels)) return existing->started ? std::nullopt : check_image(*request);
-  return Outcome{.ending = existing->started ? Ending::lost : Ending::not_started,
-                 .detail = "a container that this agent did not make is already called " + name};
+  if (!owns(existing->labels))
+    return Outcome{.ending = existing->started ? Ending::lost : Ending::not_started,
+                   .detail = "a container that this agent did not make is already called " + name};
+  if (existing->started) return std::nullopt;
+  return check_image(engine_, *request, config_.engine.emulates);
 }
 
 EngineResult<std::optional<Outcome>> TaskContainers::pull_and_create(const Assignment& assignment) {
@@ -225,20 +167,23 @@ EngineResult<std::optional<Outcome>> TaskContainers::pull_and_create(const Assig
   if (auto created = create(assignment); created || !created.error().not_found()) return created;
   const auto pulled = pull(assignment.spec->image);
   if (!pulled && pulled.error().unanswered()) return tl::unexpected(pulled.error());
-  return pulled ? create(assignment) : not_pulled(pulled.error().error);
+  if (!pulled) return not_pulled(pulled.error());
+  return create(assignment);
 }
 
 EngineResult<TaskContainer> TaskContainers::look(AttemptId attempt) {
-  auto details = engine_.inspect(container_name(attempt));
-  // The engine may be about to note how it ended.
-  for (int looks = 0; looks < 20 && details && has_begun(*details) == Begun::gone; ++looks) {
-    std::this_thread::sleep_for(100ms);
-    details = engine_.inspect(container_name(attempt));
+  for (int looks = 0;; ++looks) {
+    const auto details = engine_.inspect(container_name(attempt));
+    if (!details && !details.error().not_found()) return tl::unexpected(details.error());
+    if (!details || !owns(details->labels)) return TaskContainer{};
+    // `Moves` settles a restore that broke off.
+    const bool restored = details->labels.contains(restored_label);
+    const UnrecordedStart unrecorded = restored ? UnrecordedStart::none : unrecorded_start(*details, procfs_);
+    if (unrecorded != UnrecordedStart::over || looks == most_looks_for_an_end)
+      return TaskContainer{sighting_of(*details, unrecorded), details->id, details->pid, details->image_id,
+                           restored};
+    std::this_thread::sleep_for(between_looks);
   }
-  if (!details && !details.error().not_found()) return tl::unexpected(details.error());
-  if (!details || !owns(details->labels)) return TaskContainer{};
-  return TaskContainer{sighting_of(*details), details->id, details->pid, details->image_id,
-                       details->labels.contains(restored_label)};
 }
 
 EngineResult<TaskContainer> TaskContainers::start(AttemptId attempt) {
@@ -254,8 +199,17 @@ EngineResult<TaskContainer> TaskContainers::start(AttemptId attempt) {
                      .outcome = started
                                     ? Outcome{.ending = Ending::lost,
                                               .detail = "the engine started it, but has no record of that"}
-                                    : *not_started(describe(with_cure_for_gpus(started.error().error)))};
+                                    : not_started(with_cure_for_gpus(started.error()))};
   return after;
+}
+
+EngineResult<TaskContainer> TaskContainers::start_again(AttemptId attempt) {
+  for (int refusals = 0;; ++refusals) {
+    auto found = start(attempt);
+    // After a refusal nothing has run, so asking again is safe.
+    const bool refused = found && found->sighting.outcome.ending == Ending::not_started;
+    if (!refused || refusals == most_leftovers_of_a_start) return found;
+  }
 }
 
 EngineResult<TaskContainer> TaskContainers::stop(AttemptId attempt) {
@@ -269,9 +223,7 @@ EngineResult<TaskContainer> TaskContainers::stop(AttemptId attempt) {
 
 EngineResult<> TaskContainers::remove(AttemptId attempt) {
   const auto found = look(attempt);
-  // A Podman that died as it removed a container can show neither that one nor its list, until that is
-  // finished.
-  if (!found && mentions(found.error().error, " not known")) return engine_.remove(container_name(attempt));
+  if (!found && is_half_removed(found.error())) return engine_.remove(container_name(attempt));
   if (!found) return tl::unexpected(found.error());
   if (found->sighting.state == State::missing) return {};
   auto removed = engine_.remove(found->id);

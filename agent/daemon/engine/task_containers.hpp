@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -13,6 +14,8 @@ namespace wattle::agent {
 std::string container_name(AttemptId attempt);
 std::optional<AttemptId> attempt_named(std::string_view container);
 
+/// On every task's container. It tells which agent made it.
+inline constexpr const char* owner_label = "wattle.agent";
 /// On containers that come from a checkpoint.
 inline constexpr const char* restored_label = "wattle.restored";
 
@@ -30,8 +33,9 @@ class TaskContainers {
  public:
   static constexpr Duration stop_grace = 10s;
 
-  TaskContainers(Engine& engine, platform::AgentConfig config, std::string owner)
-      : engine_(engine), config_(std::move(config)), owner_(std::move(owner)) {}
+  TaskContainers(Engine& engine, platform::AgentConfig config, std::string owner,
+                 std::filesystem::path procfs)
+      : engine_(engine), config_(std::move(config)), owner_(std::move(owner)), procfs_(std::move(procfs)) {}
 
   [[nodiscard]] bool owns(const Labels& labels) const;
 
@@ -53,17 +57,17 @@ class TaskContainers {
   EngineResult<TaskContainer> look(AttemptId attempt);
   /// Starts it only if it has never run.
   EngineResult<TaskContainer> start(AttemptId attempt);
+  /// The same after a `start` that got no answer, whose leftovers can make the engine refuse at first.
+  EngineResult<TaskContainer> start_again(AttemptId attempt);
   EngineResult<TaskContainer> stop(AttemptId attempt);
   EngineResult<> remove(AttemptId attempt);
 
  private:
-  /// For a container that has been made: what an engine would start all the same.
-  std::optional<Outcome> check_image(const ContainerRequest& request);
-
   Engine& engine_;
   platform::AgentConfig config_;
   mutable std::mutex allow_mutex_;
   std::string owner_;
+  std::filesystem::path procfs_;
 };
 
 }  // namespace wattle::agent

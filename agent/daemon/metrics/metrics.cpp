@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "agent/daemon/engine/task_containers.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
 #include "platform/metrics/energy.hpp"
@@ -140,15 +139,6 @@ MetricsSnapshot snapshot_of(const Sampler& sampler) {
                                    .network = sampled.network});
   }
   return snapshot;
-}
-
-void show_only_applied_limits(MetricsSnapshot& snapshot, const Limits& limits) {
-  if (!limits.advises()) return;
-  for (MetricsSnapshot::Container& container : snapshot.containers) {
-    const auto attempt = attempt_named(container.name);
-    if (const Limits::Standing* standing = attempt ? limits.find(*attempt) : nullptr)
-      container.limit = standing->resizable ? standing->limit : container.request;
-  }
 }
 
 std::string metrics_page(const MetricsSnapshot& snapshot) {

@@ -10,15 +10,15 @@
 
 namespace wattle::agent {
 
-/// All that the metrics page shows. The loop makes one each second, and a scrape only reads it, so a series
-/// lasts no longer than its container.
+/// All that the metrics page shows. The loop makes one when a scrape asks, so a series lasts no longer than
+/// its container.
 struct MetricsSnapshot {
   /// Past this, containers count in the totals only.
   static constexpr std::size_t most_containers = 1'000;
 
   struct Container {
     std::string name;
-    std::string job;  ///< Like `task`, `request` and `limit`, only for those that this agent started.
+    std::string job;  ///< Like `task`, only for those that this agent started.
     std::string task;
     Usage usage;
     std::optional<Joules> energy;
@@ -52,8 +52,6 @@ struct MetricsSnapshot {
 
 /// The part of a snapshot that the sampler knows.
 MetricsSnapshot snapshot_of(const Sampler& sampler);
-/// The state machine goes on choosing limits for its tasks while none is written.
-void show_only_applied_limits(MetricsSnapshot& snapshot, const Limits& limits);
 
 /// In Prometheus's text format.
 std::string metrics_page(const MetricsSnapshot& snapshot);

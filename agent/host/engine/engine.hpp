@@ -19,6 +19,10 @@ struct EngineError {
 
   [[nodiscard]] bool unanswered() const { return status == 0; }
   [[nodiscard]] bool not_found() const { return status == 404; }
+  /// For what an engine tells only in the words of its refusal.
+  [[nodiscard]] bool mentions(std::string_view words) const {
+    return error.cause.find(words) != std::string::npos;
+  }
 };
 
 template <class T = void>
