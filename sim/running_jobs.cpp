@@ -43,10 +43,8 @@ RunningJobs::Job& RunningJobs::job_of(JobId id, Time now) {
   if (!is_new) return job;
 
   const WorkloadJob& source = *(job.source = submitted_[number(id) - 1]);
-  Duration longest{};
   job.tasks.reserve(source.tasks.size());
   for (const WorkloadTask& task : source.tasks) {
-    longest = std::max(longest, task.program.runtime);
     for (std::uint32_t copy = 0; copy < task.count; ++copy)
       job.tasks.push_back({.source = &task, .copy = copy});
   }
@@ -57,7 +55,7 @@ RunningJobs::Job& RunningJobs::job_of(JobId id, Time now) {
                          job.tasks[a].peers.emplace_back(b, traffic);
                          job.tasks[b].peers.emplace_back(a, traffic);
                        });
-  if (is_service(source)) service_ends_.emplace(now + longest, id);
+  if (is_service(source)) service_ends_.emplace(now + source.longest_runtime(), id);
   return job;
 }
 

@@ -2,6 +2,7 @@
 
 // The work that a simulation plays. Millions of tasks must fit in memory, so these stay small.
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,6 +38,11 @@ struct WorkloadJob {
   std::vector<WorkloadTask> tasks;
   std::vector<Link> links;
 
+  [[nodiscard]] Duration longest_runtime() const {
+    Duration longest{};
+    for (const WorkloadTask& task : tasks) longest = std::max(longest, task.program.runtime);
+    return longest;
+  }
   bool operator==(const WorkloadJob&) const = default;
 };
 

@@ -108,14 +108,10 @@ class JobDrawer {
                     .on_full = OnFull::reject,
                     .movable = true};
     job.tasks.resize(sizes_[drawn_++]);
-    Duration longest{};
-    for (WorkloadTask& task : job.tasks) {
-      task = draw_task();
-      longest = std::max(longest, task.program.runtime);
-    }
+    for (WorkloadTask& task : job.tasks) task = draw_task();
     const Duration boot = realistic_ ? usual_boot : published_host().boot.time;
     const double stretch = realistic_ ? random_.uniform(1.2, 2.5) : random_.uniform(1.1, 1.5);
-    job.deadline = job.arrival + boot + slot + to_tenths(stretch * to_seconds(longest));
+    job.deadline = job.arrival + boot + slot + to_tenths(stretch * to_seconds(job.longest_runtime()));
     job.links = draw_links(static_cast<std::uint32_t>(job.tasks.size()));
     return job;
   }

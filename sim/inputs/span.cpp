@@ -14,12 +14,6 @@ constexpr Duration longest_usual_lull = std::chrono::weeks(1);
 constexpr std::string_view consequence =
     "Hosts that are always on are charged for all that time, which swells any saving.";
 
-Time end_of(const WorkloadJob& job) {
-  Duration longest{};
-  for (const WorkloadTask& task : job.tasks) longest = std::max(longest, task.program.runtime);
-  return job.arrival + longest;
-}
-
 /// What would happen if each job started as it arrived.
 struct Outline {
   Duration lull{};  ///< The longest stretch with no job.
@@ -36,7 +30,7 @@ Outline outline_of(const std::vector<WorkloadJob>& jobs) {
       outline.lull = lull;
       outline.jobs_before_lull = place;
     }
-    const Time end = end_of(jobs[place]);
+    const Time end = jobs[place].arrival + jobs[place].longest_runtime();
     outline.end_of_others = std::max(outline.end_of_others, std::min(end, outline.end));
     if (end > outline.end) outline.ends_last = &jobs[place];
     outline.end = std::max(outline.end, end);
