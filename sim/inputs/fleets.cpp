@@ -18,6 +18,8 @@ void set_usual_transitions(HostType& type) {
   type.suspend = {9s, idle};
 }
 
+Watts usual_standby_of(const HostType& type) { return std::clamp(type.asleep, Watts{}, usual_standby); }
+
 HostType usual_host() {
   HostType type = published_host();
   type.capacity.bandwidth = usual_bandwidth;

@@ -15,6 +15,9 @@ inline constexpr BitsPerSecond usual_bandwidth{10'000'000'000};
 /// Sets the draw asleep and the four transitions, from the idle draw, to those of a usual server.
 void set_usual_transitions(HostType& type);
 
+/// `usual_standby`, unless the host idles so low that it draws less than that asleep.
+Watts usual_standby_of(const HostType& type);
+
 /// The published host with a usual server's transitions, standby draw and network.
 HostType usual_host();
 

@@ -330,6 +330,16 @@ TEST_CASE("the first version of a history stays readable") {
   check_refused(read(R"({"format":"wattle-history","version":2})"), "a newer wattle");
 }
 
+TEST_CASE("a frugal host of a history draws less when off than when idle") {
+  const Study study = study_of(R"({"format":"wattle-history","version":1,"hosts":[
+{"name":"ash","cores":8,"memory_bytes":8589934592,"idle_watts":60,"cpu_watts":120},
+{"name":"elm","cores":4,"memory_bytes":8589934592,"idle_watts":4,"cpu_watts":20}],"jobs":[
+{"submitted":"2027-01-05T08:00:00Z","tasks":[{"cores":1,"run_seconds":20}]}]})");
+  CHECK(study.fleet.type_of(0).off == Watts{8});
+  CHECK(study.fleet.type_of(1).off == Watts{3});
+  CHECK(assumes(study, "at most 8 W when off"));
+}
+
 TEST_CASE("what cannot be read is refused with its cause") {
   const std::string packed = through("gzip <$1", alibaba);
   const std::pair<std::string, const char*> rows[] = {

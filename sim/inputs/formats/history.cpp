@@ -32,11 +32,13 @@ class HistoryReader {
     });
     json_.require(versioned, "the history", "version");
     if (!fleet_.hosts.empty()) {
+      const bool some_draw_less =
+          std::ranges::any_of(fleet_.types, [](const HostType& type) { return type.off < usual_standby; });
       log_.fleet = std::move(fleet_);
       log_.assume(
-          fmt::format("Each host draws what its agent's curve says, and {} W when off. It boots as fast as "
-                      "in its power test, or else in {}.",
-                      usual_standby.value, to_text(usual_boot)));
+          fmt::format("Each host draws what its agent's curve says, and {}{} W when off. It boots as fast "
+                      "as in its power test, or else in {}.",
+                      some_draw_less ? "at most " : "", usual_standby.value, to_text(usual_boot)));
     }
     log_.assume(
         "Each task runs as long as its last attempt did. One that used more than its request would take "
@@ -59,7 +61,7 @@ class HistoryReader {
   }
 
   void read_host() {
-    HostType type{.capacity = {.bandwidth = usual_bandwidth}, .off = usual_standby};
+    HostType type{.capacity = {.bandwidth = usual_bandwidth}};
     PowerCurve& curve = type.power.curve;
     FleetHost host;
     std::string name;
@@ -96,6 +98,7 @@ class HistoryReader {
     json_.require(curve.at(1) > Watts{}, "a host", "idle_watts");
     if (fleet_.hosts.size() == most_hosts) json_.fault(fmt::format("it has over {} hosts", most_hosts));
     set_usual_transitions(type);
+    type.off = usual_standby_of(type);
     type.boot.time = boot.value_or(usual_boot);
     // Hosts that are alike share a type, which is named after the first.
     const auto alike = std::find_if(fleet_.types.begin(), fleet_.types.end(), [&](const HostType& other) {

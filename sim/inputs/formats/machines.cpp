@@ -48,6 +48,7 @@ HostType host_of(Cores cores, Bytes memory_size) {
   for (Watts* term : {&curve.idle, &curve.cpu, &curve.cpu_squared, &curve.memory, &curve.network})
     *term = *term * factor;
   set_usual_transitions(type);
+  type.off = usual_standby_of(type);
   type.name = fmt::format("{}c-{}", to_text(cores), rounded(memory_size));
   type.capacity.cores = cores;
   type.capacity.memory = memory_size;
