@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
 #include "report/numbers.hpp"
@@ -9,12 +8,11 @@
 #include "train/files.hpp"
 #include "train/gnn/course.hpp"
 #include "train/odts/course.hpp"
+#include "train/printing.hpp"
 #include "train/unreal/course.hpp"
 
 namespace wattle::train {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 struct Prepared {
   std::unique_ptr<Course> course;
@@ -33,16 +31,13 @@ Result<Prepared> prepare(const CourseOptions& options) {
   Prepared prepared;
   std::optional<LogStudy> log;
   if (!options.log.path.empty()) {
-    auto read = LogStudy::read(options.log, options.plan.seed);
+    // These have no bearing on the models here, and so the commands lack their flags.
+    std::set<sim::Topic> unstated{sim::Topic::estimates, sim::Topic::speed_up, sim::Topic::deadlines};
+    if (options.model != "odts") unstated.insert(sim::Topic::moves);
+    auto read = LogStudy::read(options.log, options.plan.seed, std::move(unstated));
     if (!read) return fail(read.error());
     log = std::move(*read);
     prepared.provenance = log->provenance;
-    // These have no bearing on the models here, and so the commands lack their flags.
-    std::erase_if(prepared.provenance.assumptions, [&](const std::string& sentence) {
-      const auto names = [&](const char* flag) { return sentence.find(flag) != std::string::npos; };
-      return names("--estimate-error") || names("--headroom") || names("--deadline-factor") ||
-             (names("--movable") && options.model != "odts");
-    });
   }
   if (options.model == "odts") {
     prepared.course = odts_course(options.plan, std::move(log));
@@ -76,10 +71,6 @@ Result<> check_paths(const CourseOptions& options) {
   return {};
 }
 
-void print(const Json& summary) {
-  fmt::print("{}\n", summary.dump(2, ' ', false, Json::error_handler_t::replace));
-}
-
 void print_as_json(Json summary, const Findings& findings) {
   if (!findings.formula.empty()) summary["formula"] = findings.formula;
   summary["no_better_than"] = findings.rival.empty() ? Json() : Json(findings.rival);
@@ -94,7 +85,7 @@ void print_as_json(Json summary, const Findings& findings) {
 }
 
 void print_as_text(const Findings& findings, const Provenance& provenance) {
-  for (const std::string& sentence : provenance.assumptions) fmt::print("{}\n", printable(sentence));
+  print_assumptions(provenance);
   if (!findings.formula.empty()) fmt::print("score = {}\n", findings.formula);
   std::vector<report::Column> columns{{""}};
   for (const Findings::Figure& figure : findings.entrants.front().figures)
@@ -117,8 +108,7 @@ int run_course(const CourseOptions& options) {
   if (!prepared) return complain(prepared.error(), exit_bad_input);
   Course& course = *prepared->course;
   const Provenance& provenance = prepared->provenance;
-  for (const std::string& warning : provenance.warnings)
-    fmt::print(stderr, "wattle-train: {}\n", printable(warning));
+  print_warnings(provenance);
   const std::string flags = flags_of(options, provenance);
   int resumed_at = 0;
   const auto resumed = run.resume(course_checkpoint.max_bytes, [&](std::string_view bytes) {

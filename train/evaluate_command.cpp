@@ -1,13 +1,11 @@
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "train/commands.hpp"
 #include "train/files.hpp"
+#include "train/printing.hpp"
 
 namespace wattle::train {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr Joules kilowatt_hour{3.6e6};
 
@@ -56,7 +54,7 @@ int run_evaluate(const EvaluateOptions& options) {
     all["workloads"][std::string(workload.name)] = to_json(scores);
     if (!options.json) print_table(workload.name, scores);
   }
-  if (options.json) fmt::print("{}\n", all.dump(2));
+  if (options.json) print(all);
   return 0;
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "report/numbers.hpp"
-#include "sim/inputs/input.hpp"
 
 namespace wattle::train {
 namespace {
@@ -23,7 +22,8 @@ std::string flag_for(std::string_view name, const std::optional<Number>& value) 
 
 }  // namespace
 
-Result<LogStudy> LogStudy::read(const LogOptions& options, std::uint64_t seed) {
+Result<LogStudy> LogStudy::read(const LogOptions& options, std::uint64_t seed,
+                                std::set<sim::Topic> unstated) {
   const auto input = sim::read_input(options.path);
   if (!input) return fail(input.error());
   sim::Choices choices{.hosts = options.hosts,
@@ -31,7 +31,8 @@ Result<LogStudy> LogStudy::read(const LogOptions& options, std::uint64_t seed) {
                        .headroom = options.headroom,
                        .parallel = options.parallel,
                        .estimate_error = options.estimate_error,
-                       .movable = options.movable};
+                       .movable = options.movable,
+                       .unstated = std::move(unstated)};
   std::optional<std::string> cluster_hash;
   if (!options.cluster.empty()) {
     auto cluster = sim::read_cluster_file(options.cluster);

@@ -3,10 +3,12 @@
 // An operator's log, in two parts: the earlier jobs to learn from, and the later ones to test on.
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "sim/inputs/input.hpp"
 #include "train/trial.hpp"
 
 namespace wattle::train {
@@ -36,7 +38,8 @@ struct LogStudy {
   Provenance provenance;
 
   /// Refuses a log that is too short for two parts.
-  static Result<LogStudy> read(const LogOptions& options, std::uint64_t seed);
+  static Result<LogStudy> read(const LogOptions& options, std::uint64_t seed,
+                               std::set<sim::Topic> unstated = {});
 
   [[nodiscard]] std::span<const sim::WorkloadJob> earlier() const;
   [[nodiscard]] std::span<const sim::WorkloadJob> later() const;

@@ -1,19 +1,17 @@
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "core/text.hpp"
 #include "report/numbers.hpp"
 #include "train/checkpoint.hpp"
 #include "train/commands.hpp"
 #include "train/files.hpp"
 #include "train/handover.hpp"
 #include "train/own_log.hpp"
+#include "train/printing.hpp"
 
 namespace wattle::train {
 namespace {
 
 using report::counted;
-using Json = nlohmann::ordered_json;
 
 Result<> prepare_fine_tuning(QmixOptions& options) {
   if (options.log.path.empty()) return {};
@@ -21,8 +19,7 @@ Result<> prepare_fine_tuning(QmixOptions& options) {
   if (!from) return fail(from.error());
   auto log = LogStudy::read(options.log, options.settings.seed).and_then(OwnLog::from);
   if (!log) return fail(log.error());
-  for (const std::string& warning : log->provenance().warnings)
-    fmt::print(stderr, "wattle-train: {}\n", printable(warning));
+  print_warnings(log->provenance());
   options.settings.from = *from;
   options.settings.design = (*from)->design();
   options.settings.log = std::make_shared<const OwnLog>(std::move(*log));
@@ -69,10 +66,6 @@ Json summary_of(const TrainingState& state, const QmixOptions& options, int resu
   return summary;
 }
 
-void print(const Json& summary) {
-  fmt::print("{}\n", summary.dump(2, ' ', false, Json::error_handler_t::replace));
-}
-
 void print_as_json(Json summary, const Handover& handover) {
   summary["weights"] = handover.path;
   summary["accepted"] = handover.accepted;
@@ -85,8 +78,7 @@ void print_as_json(Json summary, const Handover& handover) {
 }
 
 void print_as_text(const TrainingState& state, const Handover& handover, const OwnLog* log) {
-  if (log != nullptr)
-    for (const std::string& sentence : log->provenance().assumptions) fmt::print("{}\n", printable(sentence));
+  if (log != nullptr) print_assumptions(log->provenance());
   if (!handover.tested.empty())
     fmt::print("Modelled, with the default policies, on {}:\n",
                handover.on_log && log != nullptr

@@ -113,7 +113,7 @@ HostType read_type(const TomlTable& table, std::size_t place) {
   read_gpus(table, type);
   set_usual_transitions(type);
   const Watts idle = type.power.at(0);
-  type.off = table.parsed("standby", parse_power).value_or(std::min(usual_standby, type.asleep));
+  type.off = table.parsed("standby", parse_power).value_or(usual_standby_of(type));
   type.asleep = table.parsed("sleep", parse_power).value_or(type.asleep);
   if (idle > Watts{} && std::max(type.off, type.asleep) > idle)
     table.fault(type.off > idle ? "standby" : "sleep", "it is above the idle draw", "check both");
@@ -170,7 +170,8 @@ Result<ClusterFile> read_text(Stream& text, const std::string& path) {
   if (!machines) return read_toml(text.peek(TomlFile::most_bytes.value + 1), path);
   Log log;
   return machines->read(log).map([&] {
-    ClusterFile cluster{.fleet = std::move(*log.fleet), .assumptions = log.assumptions};
+    ClusterFile cluster{.fleet = std::move(*log.fleet)};
+    for (const Assumption& each : log.assumptions) cluster.assumptions.push_back(each.sentence);
     for (const auto& [reason, rows] : log.skipped)
       cluster.assumptions.push_back(
           fmt::format("Of the table of machines, {} skipped: {}.",

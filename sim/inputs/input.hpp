@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,9 @@ struct ClusterFile {
 /// A cluster file, or one of the tables of machines that come with Alibaba's and Google's traces.
 Result<ClusterFile> read_cluster_file(const std::string& path);
 
+/// What an assumption is about, for those that are sometimes left out.
+enum class Topic { other, cut_short_runs, estimates, speed_up, deadlines, moves };
+
 /// What the user chose. For the rest, the input's own word holds, or else a default that is then stated.
 struct Choices {
   std::optional<Fleet> fleet;
@@ -67,6 +71,7 @@ struct Choices {
   /// In place of a log, a seeded draw from it that lasts this long, with about so many jobs.
   std::optional<Duration> resample;
   std::optional<std::uint32_t> resample_jobs;
+  std::set<Topic> unstated;  ///< What is assumed of these has no bearing on the caller, and is not stated.
 };
 
 struct Study {

@@ -37,14 +37,16 @@ struct LoggedJob {
   bool cut_short = false;  ///< It was still running when the log ended.
 };
 
-/// How the assumption about jobs that are `cut_short` begins.
-inline constexpr std::string_view window_cuts_lives = "The log's window cuts lives short";
+struct Assumption {
+  std::string sentence;
+  Topic topic = Topic::other;
+};
 
 struct Log {
   std::vector<LoggedJob> jobs;
   std::uint64_t containers = 0;
   std::map<std::string, SkippedRows> skipped;
-  std::vector<std::string> assumptions;
+  std::vector<Assumption> assumptions;
 
   std::optional<Fleet> fleet;
   std::optional<Cores> machine_size;
@@ -61,9 +63,9 @@ struct Log {
     tally.count += rows;
   }
   /// Once, however many files of a folder say so.
-  void assume(std::string sentence) {
-    if (std::find(assumptions.begin(), assumptions.end(), sentence) == assumptions.end())
-      assumptions.push_back(std::move(sentence));
+  void assume(std::string sentence, Topic topic = Topic::other) {
+    if (std::ranges::find(assumptions, sentence, &Assumption::sentence) == assumptions.end())
+      assumptions.push_back({std::move(sentence), topic});
   }
 };
 

@@ -27,6 +27,10 @@ Duration times(Duration span, double factor) {
   return from_seconds(std::min(to_seconds(span) * factor, to_seconds(longest_duration)));
 }
 
+void state(Topic topic, std::string sentence, const Choices& choices, Sentences& sentences) {
+  if (!choices.unstated.contains(topic)) sentences.push_back(std::move(sentence));
+}
+
 /// Turns a log into a workload, and counts what it had to assume.
 class Completer {
  public:
@@ -65,29 +69,31 @@ class Completer {
     if (without_memory_ > 0)
       sentences.push_back(fmt::format("Where no memory is given ({}), it is {} for each core.",
                                       counted(without_memory_, "task"), rounded(memory_per_core_)));
+    const auto say = [&](Topic topic, std::string sentence) {
+      state(topic, std::move(sentence), choices_, sentences);
+    };
     if (without_estimate_ > 0 && !choices_.estimate_error)
-      sentences.push_back(
+      say(Topic::estimates,
           fmt::format("Where no estimate is given ({}), policies do not know the run time; --estimate-error "
                       "0 tells them.",
                       counted(without_estimate_, "task")));
     if (without_width_ > 0) {
       const std::string where =
           fmt::format("Where the input does not say ({}), a task ", counted(without_width_, "task"));
-      sentences.push_back(
+      say(Topic::speed_up,
           where + (headroom() > 1
                        ? fmt::format("can keep {:g} times its request busy, as --headroom says.", headroom())
                        : "keeps its request busy and cannot use more, so scaling gains nothing; --headroom "
                          "changes that."));
     }
     if (without_parallel_ > 0)
-      sentences.push_back(
+      say(Topic::speed_up,
           fmt::format("Where a task can use more than its request ({}), {:g}% of its work spreads over "
                       "cores; --parallel changes that.",
                       counted(without_parallel_, "task"), 100 * choices_.parallel.value_or(usual_parallel)));
     sentences.emplace_back("All hosts are on and empty when the first job arrives.");
-    sentences.emplace_back(choices_.movable
-                               ? "Jobs may move between hosts, as --movable says."
-                               : "Jobs stay on the host where they start; --movable lets them move.");
+    say(Topic::moves, choices_.movable ? "Jobs may move between hosts, as --movable says."
+                                       : "Jobs stay on the host where they start; --movable lets them move.");
   }
 
  private:
@@ -136,23 +142,20 @@ class Completer {
 
 bool lacks_deadline(const WorkloadJob& job) { return job.kind == JobKind::batch && !job.deadline; }
 
-void add_deadlines(Workload& workload, const Fleet& fleet, double factor, Sentences& sentences) {
+/// Says what it has assumed, if any job lacked one.
+std::optional<std::string> add_deadlines(Workload& workload, const Fleet& fleet, double factor) {
   const auto lacking = std::count_if(workload.jobs.begin(), workload.jobs.end(), lacks_deadline);
-  if (lacking == 0) return;
+  if (lacking == 0) return std::nullopt;
   const std::string where = fmt::format("Where no deadline is given ({}), ", counted(lacking, "job"));
-  if (factor == 0) return sentences.push_back(where + "a job is never late; --deadline-factor changes that.");
+  if (factor == 0) return where + "a job is never late; --deadline-factor changes that.";
   Duration grace{};
   for (const HostType& type : fleet.types)
     grace = std::max(grace, type.boot.time + workload.slot.value_or(usual_slot));
-  for (WorkloadJob& job : workload.jobs) {
-    if (!lacks_deadline(job)) continue;
-    Duration longest{};
-    for (const WorkloadTask& task : job.tasks) longest = std::max(longest, task.program.runtime);
-    job.deadline = job.arrival + grace + times(longest, factor);
-  }
-  sentences.push_back(fmt::format(
+  for (WorkloadJob& job : workload.jobs)
+    if (lacks_deadline(job)) job.deadline = job.arrival + grace + times(job.longest_runtime(), factor);
+  return fmt::format(
       "{}a job has {:g} times its run time, plus {} for a boot and a slot; --deadline-factor changes that.",
-      where, factor, rounded(grace)));
+      where, factor, rounded(grace));
 }
 
 void add_slack(Workload& workload, Duration slack, Sentences& sentences) {
@@ -214,7 +217,8 @@ void take_fleet(Study& study, const Fleet& own, const Choices& choices) {
 
 Result<Study> finish(Study study, Workload workload, const Choices& choices, double deadline_factor,
                      std::uint64_t seed) {
-  add_deadlines(workload, study.fleet, choices.deadline_factor.value_or(deadline_factor), study.assumptions);
+  if (auto assumed = add_deadlines(workload, study.fleet, choices.deadline_factor.value_or(deadline_factor)))
+    state(Topic::deadlines, std::move(*assumed), choices, study.assumptions);
   add_slack(workload, choices.slack, study.assumptions);
   if (choices.move_cost) {
     workload.move_penalty = *choices.move_cost;
@@ -231,7 +235,8 @@ Result<Study> finish(Study study, Workload workload, const Choices& choices, dou
 }
 
 Result<Study> prepare_log(const Log& log, const Choices& choices, std::uint64_t seed) {
-  Study study{.assumptions = log.assumptions};
+  Study study;
+  for (const auto& [sentence, topic] : log.assumptions) state(topic, sentence, choices, study.assumptions);
   if (choices.fleet || log.fleet) {
     take_fleet(study, log.fleet.value_or(Fleet{}), choices);
   } else {

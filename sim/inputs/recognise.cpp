@@ -21,11 +21,9 @@ constexpr std::array log_formats{&sacct_format,     &alibaba2017_format, &alibab
 constexpr std::array machine_formats{&alibaba_machines_format, &google_machines_format};
 
 constexpr std::string_view expected =
-    "give a scenario (JSON), an SWF log, the output of `sacct --parsable2`, an Alibaba 2017 or 2018, Google "
-    "2011, "
-    "PlanetLab or Bitbrains trace, a job file, the output of `wattle history`, or a CSV with a header such "
-    "as "
-    "arrival,runtime,cores (see docs/inputs.md)";
+    "give a scenario (JSON), an SWF log, the output of `sacct --parsable2`, an Alibaba 2017 or 2018, "
+    "Google 2011, PlanetLab or Bitbrains trace, a job file, the output of `wattle history`, or a CSV with a "
+    "header such as arrival,runtime,cores (see docs/inputs.md)";
 
 struct Signature {
   std::string_view start;

@@ -119,8 +119,8 @@ Result<Log> resampled(const Log& log, Duration span, std::optional<std::uint32_t
                   counted(drawn.jobs.size(), "job"), rounded(stretch), to_text(span)));
   if (lifetimes.cut_short > 0) {
     std::erase_if(drawn.assumptions,
-                  [](const std::string& each) { return each.starts_with(window_cuts_lives); });
-    drawn.assume(lifetimes.explanation());
+                  [](const Assumption& each) { return each.topic == Topic::cut_short_runs; });
+    drawn.assume(lifetimes.explanation(), Topic::cut_short_runs);
   }
   return drawn;
 }

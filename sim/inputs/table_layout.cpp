@@ -16,10 +16,10 @@ constexpr std::size_t lines_to_search = 100;
 
 /// What counts as a unit even without brackets, as in "memory_mb". A format need not read them all.
 constexpr std::string_view unit_names =
-    " ns us ms millis milliseconds s sec secs second seconds m min mins minute minutes h hr hrs hour hours d "
-    "day "
-    "days week weeks months years b bytes k kb mb g gb tb kib mib gib tib utc % pct percent millicores mhz "
-    "ghz ";
+    " ns us ms millis milliseconds s sec secs second seconds m min mins minute minutes h hr hrs hour hours"
+    " d day days week weeks months years"
+    " b bytes k kb mb g gb tb kib mib gib tib"
+    " utc % pct percent millicores mhz ghz ";
 
 std::string simplified(std::string_view name) {
   std::string simple = lower_case(name);

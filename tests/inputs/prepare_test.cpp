@@ -35,6 +35,18 @@ TEST_CASE("with no choices, a logged task waits, stays and cannot grow, and each
     CHECK_MESSAGE(assumes(study, part), part);
 }
 
+TEST_CASE("what is assumed of an unstated topic still holds, and is not stated") {
+  const std::string log = "runtime,cores,max cores\n100,2,4\n100,2,\n";
+  const Study usual = study_of(log);
+  const Study quiet = study_of(log, {.unstated = {Topic::estimates, Topic::speed_up, Topic::deadlines}});
+  for (const char* flag : {"--estimate-error", "--headroom", "--parallel", "--deadline-factor"}) {
+    CHECK_MESSAGE(assumes(usual, flag), flag);
+    CHECK_MESSAGE(!assumes(quiet, flag), flag);
+  }
+  CHECK(assumes(quiet, "--movable"));
+  CHECK(quiet.workload->jobs == usual.workload->jobs);
+}
+
 TEST_CASE("the span is stated, and a stray time is warned of") {
   const std::string log =
       "name,start,end\nx,2027-03-01 08:00,2027-03-01 09:00\ny,2027-03-06 08:00,2027-03-06 10:00\n";
@@ -175,6 +187,7 @@ TEST_CASE("a trace's table of machines is a cluster") {
   REQUIRE(alibaba.hosts.size() == 2);
   CHECK(alibaba.type_of(1).capacity.memory == 34_GiB);
   CHECK(alibaba.type_of(1).power.at(0) == Watts{68});
+  CHECK(must(cluster("m_1,0,2,1,2,100,USING\n")).fleet.type_of(0).off.value == doctest::Approx(3));
   const Fleet google =
       must(cluster(fmt::format("0,5,0,{0}=,0.5,0.25\n0,6,0,{0}=,,\n", std::string(43, 'x')))).fleet;
   REQUIRE(google.hosts.size() == 1);

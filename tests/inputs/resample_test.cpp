@@ -36,6 +36,16 @@ TEST_CASE("a draw restores the long runs that a short log has cut off") {
   CHECK(lasting / early / std::pow(600, -0.8) == Approx(1).epsilon(0.15));
 }
 
+TEST_CASE("a draw replaces what its log assumed of the runs that it cut off") {
+  sim::Log log = censored_log(0.8);
+  log.assume("They end with the log.", sim::Topic::cut_short_runs);
+  log.assume("A CPU is a core.");
+  const sim::Log drawn = must(sim::resampled(log, 1h, std::nullopt, 1));
+  REQUIRE(drawn.assumptions.size() == 3);
+  CHECK(drawn.assumptions[0].sentence == "A CPU is a core.");
+  CHECK(contains(drawn.assumptions[2].sentence, "Pareto tail"));
+}
+
 TEST_CASE("a draw follows its seed, and one that is too large or has no log is refused") {
   std::string table = "arrival,runtime\n";
   for (int job = 0; job < 100; ++job)

@@ -148,8 +148,10 @@ Result<> read(Table& table, Log& log) {
   log.assume(fmt::format(
       "Requests are logged as shares of the largest machine, which is taken to have {} cores and {}.",
       to_text(host.cores), rounded(host.memory)));
-  log.assume(fmt::format("{}: what outlasts it ({}) ends with it, and what began before it is left out.",
-                         window_cuts_lives, counted(runs.cut_short, "run")));
+  log.assume(fmt::format("The log's window cuts lives short: what outlasts it ({}) ends with it, and what "
+                         "began before it is left out.",
+                         counted(runs.cut_short, "run")),
+             Topic::cut_short_runs);
   return {};
 }
 
