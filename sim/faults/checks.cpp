@@ -62,17 +62,21 @@ void Trial::check_loaded(const Records& records) {
 // to run beside a copy that has been given up on.
 void Trial::check_start(const Node& node, const Assignment& assignment) {
   if (restores(assignment) && node.restore_fails) {
-    excused_.insert(assignment.task.job);
+    // After a failure on the target, it must still go on where it was.
+    if (!assignment.resumes->source) excused_.insert(assignment.task.job);
     return;
   }
   const std::string task = name_of(assignment.task);
   say(fmt::format("h{} starts {}", number(node.id), task));
+  if (node.going_down)
+    broke(promise::stays_on, fmt::format("h{} started {} while it shut down", number(node.id), task));
   if (!started_.insert(assignment.attempt).second)
     broke(promise::runs_once, "one attempt of " + task + " started twice");
   if (restores(assignment) && !restored_.insert(assignment.resumes->from).second)
     broke(promise::runs_once, "one checkpoint of " + task + " was restored twice");
   if (assignment.kind == JobKind::service) return;
-  if (!assignment.resumes && ++fresh_starts_[assignment.task] > 1 + assignment.spec->retries)
+  const bool moved_with_consent = assignment.resumes && assignment.spec->migrate != Migrate::stay;
+  if (!moved_with_consent && ++fresh_starts_[assignment.task] > 1 + assignment.spec->retries)
     broke(promise::runs_once, task + " started more often than its retries allow");
   const auto is_a_copy = [&](const auto& one) {
     return one.second.runs() && one.second.assignment.task == assignment.task;
@@ -80,6 +84,12 @@ void Trial::check_start(const Node& node, const Assignment& assignment) {
   for (const Node& other : nodes)
     if (assignment.spec->retries == 0 && std::ranges::any_of(other.containers, is_a_copy))
       broke(promise::runs_once, task + " started while it ran");
+}
+
+void Trial::check_empty(const Node& node, std::string_view deed) {
+  if (node.running() > 0)
+    broke(promise::stays_on,
+          fmt::format("h{} {} with {} task(s) running", number(node.id), deed, node.running()));
 }
 
 void Trial::check_limits(const Node& node) {

@@ -155,6 +155,8 @@ void Trial::say(std::string_view line) const {
 void Trial::perform(Node& node, const agent::Effect& effect) {
   const auto* to_start = std::get_if<agent::Start>(&effect);
   if (to_start != nullptr) check_start(node, node.agent->find(to_start->attempt)->assignment);
+  // A real shutdown stops containers at once, though a modelled one would let a short task end.
+  if (std::holds_alternative<agent::ShutDown>(effect)) check_empty(node, "began to shut down");
   if (const auto* send = std::get_if<agent::SendReport>(&effect); send != nullptr && send->report.energy)
     meters_.at(number(node.id)).sent[node.boots] = send->report.energy->total();
   World::perform(node, effect);
@@ -175,9 +177,7 @@ void Trial::confirm(WriteId write) {
 
 void Trial::go_off(Node& node) {
   ++verdict_.shutdowns;
-  if (node.running() > 0)
-    broke(promise::stays_on,
-          fmt::format("h{} went off with {} task(s) running", number(node.id), node.running()));
+  check_empty(node, "went off");
   World::go_off(node);
 }
 

@@ -65,6 +65,7 @@ class Trial : public World {
   void broke(std::string_view promised, std::string detail);
   void check_step();
   void check_start(const Node& node, const Assignment& assignment);
+  void check_empty(const Node& node, std::string_view deed);
   void check_limits(const Node& node);
   void check_energy(const Node& node);
   void check_loaded(const coordinator::Records& records);

@@ -6,4 +6,5 @@ wattle_test(sim
     planner_test.cpp
     simulated_agent_test.cpp
     simulation_test.cpp
-  LINK wattle_sim wattle_inputs)
+    trial_test.cpp
+  LINK wattle_sim wattle_faults wattle_inputs)

@@ -1,0 +1,106 @@
+// That a trial of the fault simulation deals what it claims to, and sees harm that leaves little trace.
+
+#include "sim/faults/trial.hpp"
+
+#include "tests/support/check.hpp"
+
+namespace wattle::faults {
+namespace {
+
+template <class Buggy>
+bool is_found_as(std::string_view promised, std::string_view detail) {
+  for (std::uint64_t seed = 1; seed <= 200; ++seed) {
+    const auto finding = Buggy(seed).run().finding;
+    if (finding && finding->broken == promised && test::contains(finding->detail, detail)) return true;
+  }
+  return false;
+}
+
+enum class Order { before, after };
+
+template <Order order>
+struct ShutsDownAroundAStart : Trial {
+  using Trial::perform;
+  using Trial::Trial;
+  void perform(Node& node, const agent::Effect& effect) override {
+    const bool is_start = std::holds_alternative<agent::Start>(effect);
+    if (is_start && order == Order::before) Trial::perform(node, agent::ShutDown{});
+    Trial::perform(node, effect);
+    if (is_start && order == Order::after) Trial::perform(node, agent::ShutDown{});
+  }
+};
+
+/// As if the owners of the tasks that it moves had not allowed that.
+struct MovesWithoutConsent : Trial {
+  using Trial::perform;
+  using Trial::Trial;
+  void perform(const coordinator::Effect& effect) override {
+    coordinator::Effect changed = effect;
+    if (auto* send = std::get_if<coordinator::SendOrders>(&changed)) {
+      for (Assignment& assignment : send->orders.run) {
+        if (!assignment.resumes) continue;
+        auto spec = std::make_shared<TaskSpec>(*assignment.spec);
+        spec->migrate = Migrate::stay;
+        assignment.spec = spec;
+      }
+    }
+    Trial::perform(changed);
+  }
+};
+
+struct BelievesTheEngineAfterAPowerCut : Trial {
+  using Trial::Trial;
+  bool deliver(Node& node, const HostReport& report) override {
+    HostReport changed = report;
+    for (AttemptStatus& status : changed.attempts)
+      if (status.outcome && status.outcome->ending == Ending::lost) status.outcome = Outcome{.exit_code = 0};
+    return Trial::deliver(node, changed);
+  }
+};
+
+struct CannotReadItsStoreAgain : Trial {
+  using Trial::load;
+  using Trial::Trial;
+  coordinator::Records load() override {
+    if (!nodes.empty()) throw std::logic_error("its store is unreadable");
+    return Trial::load();
+  }
+};
+
+TEST_CASE("a trial finds work on a host that is shutting down, before the host is off") {
+  CHECK(is_found_as<ShutsDownAroundAStart<Order::before>>(promise::stays_on, "while it shut down"));
+  CHECK(is_found_as<ShutsDownAroundAStart<Order::after>>(promise::stays_on, "began to shut down"));
+}
+
+TEST_CASE("a trial finds a task that starts again by a move that its owner did not allow") {
+  CHECK(is_found_as<MovesWithoutConsent>(promise::runs_once, "more often than its retries allow"));
+}
+
+TEST_CASE("a trial finds a task that is called done after a power cut") {
+  CHECK(is_found_as<BelievesTheEngineAfterAPowerCut>(promise::nothing_lost, "never ran to its end"));
+}
+
+TEST_CASE("a trial finds a daemon that cannot start again") {
+  CHECK(is_found_as<CannotReadItsStoreAgain>(promise::no_crash, "unreadable"));
+}
+
+TEST_CASE("trials deal every kind of fault, to clusters that move tasks and shut hosts down") {
+  std::set<std::string_view> kinds;
+  Verdict sum;
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    const Verdict verdict = run_trial(seed);
+    for (const auto& entry : verdict.faults) kinds.insert(entry.first);
+    sum.moves += verdict.moves;
+    sum.shutdowns += verdict.shutdowns;
+  }
+  for (const std::string_view kind :
+       {"crash", "freeze", "full disk", "panic", "lost, repeated and late messages", "partition",
+        "mains lost", "never boots", "boots late", "BMC lies", "BMC fails", "shutdown hangs", "moves fail",
+        "clock set"})
+    CHECK_MESSAGE(kinds.contains(kind), std::string(kind));
+  CHECK(sum.moves > 20);
+  CHECK(sum.shutdowns > 20);
+}
+
+}  // namespace
+}  // namespace wattle::faults
