@@ -5,14 +5,8 @@
 #include <algorithm>
 
 #include "cli/study/statistics.hpp"
-#include "cli/study/variant.hpp"
-#include "coordinator/logic/migration/policy.hpp"
-#include "coordinator/logic/placement/policy.hpp"
-#include "coordinator/logic/power/policy.hpp"
-#include "core/policy_names.hpp"
 #include "core/text.hpp"
-#include "platform/files.hpp"
-#include "tests/support/wattle_command.hpp"
+#include "tests/study/programs.hpp"
 
 namespace wattle::test {
 namespace {
@@ -22,11 +16,6 @@ using doctest::Approx;
 
 constexpr double kwh = 3.6e6;
 
-platform::Exit run(Words words) {
-  return must(platform::run({.argv = std::move(words), .deadline = 5min, .most_output = 16_MiB}));
-}
-
-std::string text_of(const fs::path& file) { return must(platform::read_file(file, 16_MiB)); }
 std::string sha256_of(const fs::path& file) { return run({"sha256sum", file}).out.substr(0, 64); }
 
 /// Two hosts of 4 cores, at 100 W and 25 W more for each busy core. A boot takes 500 J and a shutdown 200 J.
@@ -45,26 +34,6 @@ std::string scenario(const std::vector<int>& cores_of_jobs) {
       "memory_w": 0, "network_w": 0, "sleep_w": 10, "transitions":
       {"off_on": [10, 50], "on_off": [10, 20], "sleep_on": [1, 100], "on_sleep": [1, 100]}}}, "jobs": [)" +
          jobs + "]}";
-}
-
-/// By column name.
-std::vector<std::map<std::string, std::string>> rows_of(const std::string& csv) {
-  const auto lines = split(trimmed(csv), '\n');
-  const auto names = split(lines.front(), ',');
-  std::vector<std::map<std::string, std::string>> rows(lines.size() - 1);
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    std::size_t column = 0;
-    bool quoted = false;
-    for (const char next : lines[row + 1]) {
-      quoted ^= next == '"';
-      if (next == ',' && !quoted) {
-        ++column;
-      } else if (next != '"') {
-        rows[row][std::string(names.at(column))] += next;
-      }
-    }
-  }
-  return rows;
 }
 
 TEST_CASE("intervals follow Student's t, and samples that are all the same give none") {
@@ -312,32 +281,6 @@ TEST_CASE("a faulty experiment gets each fault with its line") {
   CHECK(std::distance(fs::directory_iterator(folder.path()), {}) == 1);
 }
 
-TEST_CASE("a quick reproduction prints what its runs gave, and leaves the doc alone") {
-  if (!platform::run({.argv = {"jq", "--version"}})) return skip_aloud("scripts/reproduce needs jq");
-  const TempDir copy;
-  for (const char* part : {"scripts", "experiments", "bench"})
-    fs::copy(source_dir() / part, copy / part, fs::copy_options::recursive);
-  const fs::path doc = copy.write("docs/results.md", "<!-- energy -->\nold\n<!-- end -->\n");
-  copy.write("build/reproduce/quick/published.safetensors",
-             text_of(source_dir() / "models/qmix.safetensors"));
-  const platform::Exit exit =
-      run({"env", "WATTLE_BIN=" + (build_dir() / "bin").native(), copy / "scripts/reproduce", "--quick"});
-  REQUIRE_MESSAGE(exit.code == 0, exit.err);
-
-  const auto rows = rows_of(text_of(copy / "build/reproduce/quick/published.csv"));
-  double percent = 0;
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    CHECK(rows[row].at("as_published") == "true");
-    if (rows[row].at("policy") == "the method")
-      percent += 100 * std::stod(rows[row].at("energy_kwh")) / std::stod(rows[row % 3].at("energy_kwh")) / 3;
-  }
-  CHECK_MESSAGE(contains(exit.out, fmt::format("| the method | 40.8 | {:.1f} |", percent)), exit.out);
-  for (const char* row : {"| unbalanced |", "| both heads |", "| `gnn-aware` |"})
-    CHECK_MESSAGE(contains(exit.out, row), exit.out);
-  CHECK(contains(exit.err, "odts is skipped"));
-  CHECK(contains(text_of(doc), "old"));
-}
-
 TEST_CASE("a model that no policy uses, and a link to nowhere, are named") {
   const TempDir dir;
   const auto said = [&](const char* placement) {
@@ -351,71 +294,6 @@ TEST_CASE("a model that no policy uses, and a link to nowhere, are named") {
   CHECK(contains(unused, "names rak2, which is no host"));
   CHECK(!contains(unused, "names host-0"));
   CHECK(!contains(said("evolved"), "No policy here"));
-}
-
-/// Each name in the tables once, beside policies that are quick to simulate.
-std::vector<study::Assignments> each_policy() {
-  std::vector<study::Assignments> all;
-  const auto add = [&](const std::string& key, const auto& names) {
-    for (const std::string_view name : names)
-      all.push_back({{"scaling", "uncapped"}, {key, std::string(name)}});
-  };
-  add("placement", coordinator::placement_policy_names());
-  add("scaling", scaling_policy_names);
-  add("migration", coordinator::migration_policy_names());
-  add("idle", coordinator::idle_policy_names());
-  return all;
-}
-
-Json simulate(const std::string& input, const study::Assignments& policies, Words more) {
-  more.insert(more.begin(), {"simulate", input});
-  for (const auto& [key, name] : policies)
-    more.insert(more.end(), {"--set", fmt::format("{}={}", key, name)});
-  return json_of(more);
-}
-
-TEST_CASE("a policy that compare runs only once does not depend on the seed") {
-  const TempDir folder;
-  const std::string input = folder.write("small.json", wattle({"generate", "small"}).out);
-  int checked = 0;
-  for (const study::Assignments& policies : each_policy()) {
-    const Json first = simulate(input, policies, {"--seed", "1"});
-    if (first["depends_on_seed"]) continue;
-    ++checked;
-    CHECK_MESSAGE(simulate(input, policies, {"--seed", "2"})["energy_kwh"] == first["energy_kwh"],
-                  policies.back().value);
-  }
-  CHECK(checked > 10);
-}
-
-TEST_CASE("the referee accepts the schedule of every policy, and agrees on its energy") {
-  const fs::path referee = source_dir().parent_path() / "shared/referee";
-  if (!fs::exists(referee) || !platform::run({.argv = {"python3", "--version"}}))
-    return skip_aloud("the referee's check needs ../shared and python3");
-  const TempDir folder;
-  for (const std::string kind : {"small", "realistic"}) {
-    Json scenario = Json::parse(run({"python3", "-B", referee / "generate.py", kind, "1"}).out);
-    const auto cut = [](Json& list, std::size_t most) {
-      if (list.size() > most) list.erase(list.begin() + static_cast<std::ptrdiff_t>(most), list.end());
-    };
-    cut(scenario["jobs"], kind == "small" ? 50 : 120);
-    cut(scenario["hosts"], kind == "small" ? 25 : 14);
-    const std::string input = folder.write("scenario.json", scenario.dump());
-    for (const study::Assignments& policies : each_policy()) {
-      INFO(kind, ": ", policies.back().key, " ", policies.back().value);
-      Words flags{"--schedule", folder / "schedule.csv"};
-      if (kind == "small") flags.emplace_back("--as-published");
-      const Json own = simulate(input, policies, flags);
-      const platform::Exit verdict =
-          run({"python3", "-B", referee / "referee.py", input, folder / "schedule.csv"});
-      REQUIRE_MESSAGE(verdict.code == 0, verdict.out, verdict.err);
-      const Json score = Json::parse(verdict.out);
-      CHECK(number(own, "/energy_kwh") / number(score, "/energy_kwh") == Approx(1).epsilon(5e-4));
-      CHECK(std::abs(number(own, "/late_share") - number(score, "/violation_rate")) < 1e-4);
-      CHECK(std::abs(number(own, "/rejected_share") - number(score, "/rejection_rate")) < 1e-4);
-      CHECK(own["moves"] == score["moves"]);
-    }
-  }
 }
 
 }  // namespace
