@@ -21,7 +21,7 @@ wattle_library(platform
           coprocess.cpp learner.cpp password_file.cpp random.cpp sandbox.cpp service.cpp signals.cpp spawn.cpp
           unix_socket.cpp url.cpp workers.cpp
           config/agent_config.cpp config/ci_config.cpp config/coordinator_config.cpp config/docker_spellings.cpp
-          config/env_file.cpp config/job_file.cpp
+          config/env_file.cpp config/job_file.cpp config/job_file_writer.cpp
           config/meter_config.cpp config/toml_reader.cpp config/values.cpp
           grid/rate_source.cpp grid/rate_unit.cpp grid/series_file.cpp grid/series_layout.cpp
           reading/fields.cpp reading/fields_dates.cpp reading/stream.cpp
@@ -29,6 +29,7 @@ wattle_library(platform
           transport/address.cpp transport/blobs.cpp transport/checkpoint_conversation.cpp transport/checkpoint_fetch.cpp
           transport/checkpoint_protocol.cpp transport/checkpoint_server.cpp transport/connection.cpp
           transport/enrolment.cpp transport/identity.cpp transport/join_request.cpp transport/keys.cpp
+          transport/proto_attempts.cpp transport/proto_hosts.cpp transport/proto_jobs.cpp
           transport/proto_switches.cpp transport/proto_values.cpp
           transport/remote_control.cpp transport/server.cpp transport/sockets.cpp transport/token.cpp
           transport/uplink.cpp transport/versioned_file.cpp transport/wire.cpp

@@ -62,6 +62,10 @@ std::string remark(std::string_view text);
 
 constexpr std::int64_t ticks(Time time) { return time.time_since_epoch().count(); }
 
+using ProtoLabels = google::protobuf::RepeatedPtrField<pb::Label>;
+
+void put(const Labels& labels, ProtoLabels& out);
+void put(const TaskSpec& task, pb::TaskSpec& out);
 void put(const JobSpec& job, pb::JobSpec& out);
 void put(const Assignment& assignment, pb::Assignment& out);
 void put(const Arrival& arrival, pb::Arrival& out);
@@ -72,6 +76,8 @@ void put(const HostEnergy& energy, pb::HostEnergy& out);
 void put(const WakeOnLanSwitch& target, pb::WakeOnLanSwitch& out);
 void put(const PowerSwitch& power_switch, pb::PowerSwitch& out);
 
+Labels get(const ProtoLabels& in, Inspector& check);
+TaskSpec get(const pb::TaskSpec& in, Inspector& check);
 JobSpec get(const pb::JobSpec& in, Inspector& check);
 Assignment get(const pb::Assignment& in, Inspector& check);
 Arrival get(const pb::Arrival& in, Inspector& check);
