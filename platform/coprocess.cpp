@@ -14,20 +14,6 @@
 #include "platform/spawn.hpp"
 
 namespace wattle::platform {
-namespace {
-
-/// A child's exit is noticed by asking, since a grandchild may hold its pipes open long after.
-constexpr int ask_every_ms = 5;
-
-bool open_pipe(Fd& reader, Fd& writer) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return false;
-  reader = Fd(ends[0]);
-  writer = Fd(ends[1]);
-  return true;
-}
-
-}  // namespace
 
 tl::expected<std::unique_ptr<Coprocess>, int> Coprocess::start(const std::vector<std::string>& argv) {
   std::unique_ptr<Coprocess> child(new Coprocess);

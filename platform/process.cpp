@@ -18,19 +18,12 @@
 namespace wattle::platform {
 namespace {
 
-/// A child's exit is noticed by asking, since a grandchild may hold its pipes open long after.
-constexpr int ask_every_ms = 5;
-
 class Capture {
  public:
   explicit Capture(Bytes most) : most_(static_cast<std::size_t>(most.value)) {}
 
   [[nodiscard]] bool open() {
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) return false;
-    reader = Fd(ends[0]);
-    writer = Fd(ends[1]);
-    return fcntl(reader.get(), F_SETFL, O_NONBLOCK) == 0;
+    return open_pipe(reader, writer) && fcntl(reader.get(), F_SETFL, O_NONBLOCK) == 0;
   }
 
   /// Takes up to a full pipe.

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 
 #include "core/text.hpp"
@@ -33,6 +34,14 @@ std::vector<char*> pointers(std::vector<std::string>& strings) {
 }
 
 }  // namespace
+
+bool open_pipe(Fd& reader, Fd& writer) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return false;
+  reader = Fd(ends[0]);
+  writer = Fd(ends[1]);
+  return true;
+}
 
 int spawn(std::vector<std::string> argv, const std::map<std::string, std::string>& extra_env,
           const Wiring& wiring, pid_t& child) {

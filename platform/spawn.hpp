@@ -8,7 +8,15 @@
 #include <string>
 #include <vector>
 
+#include "platform/fd.hpp"
+
 namespace wattle::platform {
+
+/// A child's exit is noticed by asking, since a grandchild may hold its pipes open long after.
+inline constexpr int ask_every_ms = 5;
+
+/// On failure `errno` says why.
+[[nodiscard]] bool open_pipe(Fd& reader, Fd& writer);
 
 /// A child's three streams. It gets no other descriptor of this process.
 struct Wiring {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "core/policy_names.hpp"
 #include "core/text.hpp"
@@ -120,20 +119,13 @@ AgentConfig::Power read_power(const TomlTable& table, bool confined) {
   return power;
 }
 
-std::optional<std::uint16_t> parse_port_number(std::string_view text) {
-  std::uint16_t port = 0;
-  const auto read = std::from_chars(text.begin(), text.end(), port);
-  if (read.ec != std::errc{} || read.ptr != text.end() || port == 0) return std::nullopt;
-  return port;
-}
-
 std::vector<PortRange> read_ports(const TomlTable& table) {
   std::vector<PortRange> ranges;
   for (const std::string& text : table.list("ports").value_or(Strings{})) {
     const std::size_t dash = text.find('-');
     const auto first = parse_port_number(text.substr(0, dash));
     const auto last = dash == std::string::npos ? first : parse_port_number(text.substr(dash + 1));
-    if (first && last && *first <= *last)
+    if (first && last && *first > 0 && *first <= *last)
       ranges.push_back({*first, *last});
     else
       table.fault("ports", fmt::format("\"{}\" is not a port or a range of ports", text),
