@@ -40,6 +40,8 @@ Result<Identity> read_identity(const fs::path& folder) {
   return fail("this host is in no cluster", {}, "give `wattle join` a token from `wattle host add`");
 }
 
+Result<> check_identity_is_private(const fs::path& folder) { return check_key_is_private(folder / enrolled); }
+
 Result<KeyPair> own_keys(const fs::path& folder) {
   return read_identity(folder).map([](const Identity& identity) { return identity.keys; });
 }

@@ -21,6 +21,8 @@ struct Identity {
 /// Whether the host is in a cluster. Its identity may still be damaged.
 bool has_identity(const std::filesystem::path& folder);
 Result<Identity> read_identity(const std::filesystem::path& folder);
+/// `check_key_is_private`, of its file.
+Result<> check_identity_is_private(const std::filesystem::path& folder);
 /// The keys by which the coordinator, and so other agents, know this host.
 Result<KeyPair> own_keys(const std::filesystem::path& folder);
 

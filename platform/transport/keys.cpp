@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sodium.h>
+#include <sys/stat.h>
 
 #include <cstring>
 #include <stdexcept>
 
+#include "platform/log.hpp"
 #include "platform/transport/versioned_file.hpp"
 
 namespace wattle::platform {
@@ -60,7 +62,21 @@ std::optional<KeyPair> parse_secret(std::string_view text) {
   return secret ? std::optional(KeyPair::from_secret(*secret)) : std::nullopt;
 }
 
-Result<void> write_key_file(const std::filesystem::path& path, const KeyPair& keys) {
+Result<> check_key_is_private(const std::filesystem::path& path) {
+  std::error_code shown_by_stat;
+  const std::filesystem::path real = std::filesystem::canonical(path, shown_by_stat);
+  struct stat file {};
+  struct stat folder {};
+  if (::stat(real.c_str(), &file) != 0 || ::stat(real.parent_path().c_str(), &folder) != 0) return {};
+  const mode_t strangers = file.st_uid == 0 ? S_IROTH : S_IRGRP | S_IROTH;
+  const bool is_shielded = (folder.st_mode & (S_IXGRP | S_IXOTH)) == 0;
+  if (!S_ISREG(file.st_mode) || (file.st_mode & strangers) == 0 || is_shielded) return {};
+  const std::string name = printable(path.native());
+  return fail("other users can read the secret key in " + name,
+              fmt::format("its mode is {:04o}", file.st_mode & ALLPERMS), "run chmod 600 " + name);
+}
+
+Result<> write_key_file(const std::filesystem::path& path, const KeyPair& keys) {
   return write_versioned_file(path, key_file, {secret_to_text(keys)});
 }
 
@@ -71,8 +87,10 @@ Result<KeyPair> load_or_make_key_file(const std::filesystem::path& path) {
   }
   const auto lines = read_versioned_file(path, key_file);
   if (!lines) return fail(lines.error());
-  if (const auto keys = parse_secret(lines->front())) return *keys;
-  return damaged_file(path);
+  const auto keys = parse_secret(lines->front());
+  if (!keys) return damaged_file(path);
+  if (const auto hidden = check_key_is_private(path); !hidden) log::warning("{}", describe(hidden.error()));
+  return *keys;
 }
 
 ClusterId cluster_id(const PublicKey& coordinator) {

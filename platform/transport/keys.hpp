@@ -43,7 +43,12 @@ Result<PublicKey> parse_public_key(std::string_view text);
 std::string secret_to_text(const KeyPair& keys);
 std::optional<KeyPair> parse_secret(std::string_view text);
 
-/// Reads the key file, or makes one with mode 0600 if there is none. A damaged one is never replaced.
+/// The error is a warning to show: other users can read this file of a secret key. Root may share one with a
+/// group, which is also how systemd hands over a credential.
+Result<> check_key_is_private(const std::filesystem::path& path);
+
+/// Reads the key file, or makes one with mode 0600 if there is none. A damaged one is never replaced, and one
+/// that is not private is used with a warning in the log.
 Result<KeyPair> load_or_make_key_file(const std::filesystem::path& path);
 Result<> write_key_file(const std::filesystem::path& path, const KeyPair& keys);
 

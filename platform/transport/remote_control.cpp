@@ -9,6 +9,7 @@
 
 #include "platform/clock.hpp"
 #include "platform/transport/connection.hpp"
+#include "platform/transport/token.hpp"
 #include "platform/transport/versioned_file.hpp"
 #include "platform/transport/wire.hpp"
 
@@ -34,12 +35,17 @@ Result<Credential> read_credential(const std::filesystem::path& path) {
     return fail("cannot use the key in " + printable(path.native()), std::move(cause),
                 "ask an operator for one from `wattle key add`");
   };
-  if (path.native().find(credential_file.name) != std::string::npos && !may_exist(path))
+  // A secret in place of the path must not be quoted, also where it is too long to be looked up.
+  if (parse_token(path.native()))
+    return fail("that is a host's join token, and not the name of a key's file", "",
+                "give it to `wattle join`, or ask an operator for a key from `wattle key add`");
+  if (std::error_code ignored; path.native().find(credential_file.name) != std::string::npos &&
+                               !std::filesystem::exists(path, ignored))
     return fail("that is a key's text, and not the name of its file", "", "save it in a file, and name that");
   if (!may_exist(path))
     return fail("there is no key file " + printable(path.native()), "", "check --key or WATTLE_KEY");
   const auto lines = read_versioned_file(path, credential_file);
-  if (!lines) return unusable(lines.error().cause);
+  if (!lines) return ::access(path.c_str(), R_OK) == 0 ? unusable(lines.error().cause) : fail(lines.error());
   const auto keys = parse_secret(lines->at(0));
   const auto coordinator = parse_public_key(lines->at(1));
   if (!keys || !coordinator) return unusable("it is damaged");
@@ -77,10 +83,10 @@ struct RemoteControl::Impl {
                      "check that it runs, and the addresses in the last line of the key's file"},
                     may_have_arrived});
   }
-  static tl::unexpected<CallFailure> refusal(std::string cause = "it is revoked or replaced") {
-    return tl::unexpected(CallFailure{
-        .error = {"the coordinator refuses this key", std::move(cause), "ask an operator for another"},
-        .for_good = true});
+  static tl::unexpected<CallFailure> refusal() {
+    return tl::unexpected(CallFailure{.error = {"the coordinator refuses this key",
+                                                "it is revoked or replaced", "ask an operator for another"},
+                                      .for_good = true});
   }
 
   void dial() {

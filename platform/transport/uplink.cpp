@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "platform/clock.hpp"
+#include "platform/log.hpp"
 #include "platform/transport/connection.hpp"
 #include "platform/transport/identity.hpp"
 
@@ -284,6 +285,8 @@ Result<Uplink> Uplink::open(const UplinkOptions& options) {
     line.connect(now());
     if (line.trouble) return fail(*line.trouble);
   }
+  if (const auto hidden = check_identity_is_private(options.state_folder); !hidden)
+    log::warning("{}", describe(hidden.error()));
   return Uplink(std::move(impl));
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/text.hpp"
 #include "platform/files.hpp"
+#include "platform/transport/token.hpp"
 
 namespace wattle::platform {
 
@@ -28,6 +29,10 @@ Result<std::vector<std::string>> read_versioned_file(const std::filesystem::path
   if (version > kind.version)
     return fail("cannot use " + printable(path.native()), "a newer wattle wrote it",
                 "run that version or a later one");
+  if (version < 1 && parse_token(*text))
+    return fail("cannot use " + printable(path.native()),
+                "it holds a host's join token, which is for `wattle join`",
+                "put the right file in its place");
   if (version < 1 || lines.size() != kind.lines + 1) return damaged_file(path);
   lines.erase(lines.begin());
   return lines;

@@ -1,6 +1,12 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "platform/files.hpp"
+#include "platform/transport/identity.hpp"
+#include "platform/transport/remote_control.hpp"
 #include "platform/transport/token.hpp"
 #include "tests/support/check.hpp"
+#include "tests/support/stderr_capture.hpp"
 #include "tests/support/temp_dir.hpp"
 
 namespace wattle::test {
@@ -18,6 +24,51 @@ TEST_CASE("a key file is made once, and never replaced") {
     CHECK(contains(load_or_make_key_file(dir.write("bad", row.first)).error().cause, row.second));
     CHECK(must(read_file(dir / "bad")) == row.first);
   }
+}
+
+TEST_CASE("a key that other users can read is used, with a warning") {
+  const TempDir dir;
+  const std::filesystem::path file = dir / "key";
+  const KeyPair keys = must(load_or_make_key_file(file));
+  const auto log_with = [&](mode_t of_folder, mode_t of_file) {
+    REQUIRE(::chmod(dir.path().c_str(), of_folder) == 0);
+    REQUIRE(::chmod(file.c_str(), of_file) == 0);
+    const StderrCapture logged;
+    CHECK(must(load_or_make_key_file(file)) == keys);
+    return logged.text();
+  };
+  CHECK(log_with(0755, 0600).empty());
+  CHECK(log_with(0700, 0644).empty());
+  CHECK(contains(log_with(0755, 0644), "its mode is 0644; run chmod 600 " + file.string()));
+  if (::geteuid() == 0) {
+    CHECK(log_with(0550, 0440).empty());
+    REQUIRE(::chown(file.c_str(), 65534, 65534) == 0);
+  }
+  CHECK(contains(log_with(0755, 0640), "its mode is 0640"));
+
+  must(store_as_enrolled(dir.path(), {keys, {{"head", 7420}, keys.public_key, "node", keys}}));
+  CHECK(check_identity_is_private(dir.path()));
+  REQUIRE(::chmod((dir / "identity").c_str(), 0604) == 0);
+  CHECK_FALSE(check_identity_is_private(dir.path()));
+}
+
+TEST_CASE("a secret in the wrong place is named, and not quoted") {
+  const TempDir dir;
+  const KeyPair keys = KeyPair::generate();
+  const std::string token = to_text(JoinToken{{"head", 7420}, keys.public_key, "node", keys});
+  const std::filesystem::path token_file = dir.write("token", token + '\n');
+  for (const Error& error : {read_credential(token_file).error(), read_credential(token).error(),
+                             load_or_make_key_file(token_file).error()}) {
+    CHECK(contains(describe(error), "a host's join token"));
+    CHECK_FALSE(contains(describe(error), token));
+  }
+
+  // With so many addresses, the text is too long for a file's name.
+  must(write_credential(dir / "key",
+                        {keys, keys.public_key, std::vector<Address>(16, {"head.example", 7420})}));
+  const std::string said = describe(read_credential(must(read_file(dir / "key"))).error());
+  CHECK(contains(said, "a key's text"));
+  CHECK_FALSE(contains(said, secret_to_text(keys)));
 }
 
 TEST_CASE("a token survives copying, and any damage is noticed without quoting it") {
