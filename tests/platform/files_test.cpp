@@ -1,5 +1,6 @@
 #include "platform/files.hpp"
 
+#include "platform/config/agent_paths.hpp"
 #include "platform/log_frames.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/temp_dir.hpp"
@@ -66,6 +67,15 @@ TEST_CASE("log frames decode the same wherever the bytes are cut") {
     CHECK(decoder.between_frames());
   }
   CHECK_FALSE(LogFrameDecoder().feed("plain terminal output"));
+}
+
+TEST_CASE("an agent's state never depends on the working folder") {
+  using platform::user_agent_state;
+  CHECK(user_agent_state("/state", "/home/ada").string() == "/state/wattle-agent");
+  for (const char* unset : std::initializer_list<const char*>{nullptr, "", "state"}) {
+    CHECK(user_agent_state(unset, "/home/ada").string() == "/home/ada/.local/state/wattle-agent");
+    CHECK(user_agent_state(unset, unset).string() == "/var/lib/wattle-agent");
+  }
 }
 
 }  // namespace wattle::test
