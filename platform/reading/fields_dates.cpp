@@ -93,7 +93,11 @@ std::optional<Duration> read_zone(std::string_view text) {
       number.find_first_not_of(digits) != number.npos)
     return std::nullopt;
   const int written = value_of(number) * (number.size() <= 2 ? 100 : 1);
-  return (written / 100 * 1h + written % 100 * 1min) * (sign == "-" ? -1 : 1);
+  const Duration offset = written / 100 * 1h + written % 100 * 1min;
+  // No place lies further from UTC, so "15:00-16:00" is a span of time and not a time with its zone.
+  constexpr Duration furthest_zone = 14h;
+  if (written % 100 >= 60 || offset > furthest_zone) return std::nullopt;
+  return sign == "-" ? -offset : offset;
 }
 
 }  // namespace
