@@ -129,7 +129,8 @@ std::string write_safetensors(const TensorFile& file, const FileKind& kind) {
   metadata["version"] = std::to_string(kind.version);
   metadata["crc32"] = checksum(data);
 
-  std::string text = header.dump();
+  // A note may quote a file's name, which need not be UTF-8.
+  std::string text = header.dump(-1, ' ', false, json::error_handler_t::replace);
   text.append((length_bytes - text.size() % length_bytes) % length_bytes, ' ');  // Aligns the data.
   const std::uint64_t length = text.size();
   return std::string(reinterpret_cast<const char*>(&length), length_bytes) + text + data;

@@ -38,6 +38,11 @@ TEST_CASE("what is written reads back") {
   CHECK(must(read_safetensors(write_safetensors(sample(), sample_kind), sample_kind)) == sample());
 }
 
+TEST_CASE("a note that is not UTF-8 does not cost the file") {
+  const std::string bytes = write_safetensors({.metadata = {{"from", "caf\xe9.csv"}}}, sample_kind);
+  CHECK(must(read_safetensors(bytes, sample_kind)).note("from") == "caf\ufffd.csv");
+}
+
 TEST_CASE("a file of an older version, written by another program, is read") {
   const std::string bytes =
       file_with(R"("x": {"dtype": "F32", "shape": [1, 2], "data_offsets": [0, 8]})", one_and_minus_two);
