@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/utf8.hpp"
 #include "tests/support/check.hpp"
 
 namespace wattle::test {
@@ -13,6 +14,14 @@ TEST_CASE("printable text cannot steer a terminal") {
   CHECK(printable("\xc2\x9b") == "\\u009b");
   CHECK(printable(std::string{'\xe2', '\x80', '\xae'}) == "\\u202e");
   CHECK(printable("\xff\xc0\x80\xed\xa0\x80\xe2\x82") == "\\xff\\xc0\\x80\\xed\\xa0\\x80\\xe2\\x82");
+}
+
+TEST_CASE("UTF-8 is whole characters in their shortest form") {
+  for (const char* good : {"", "plain", "r\u00e9sum\u00e9 \u65e5\u672c \U0010ffff"}) CHECK(is_utf8(good));
+  CHECK(is_utf8(std::string("a\0b", 3)));
+  for (const char* bad :
+       {"caf\xe9", "\x80", "\xc0\x80", "\xe0\x80\x80", "\xed\xa0\x80", "\xe2\x82", "\xf4\x90\x80\x80"})
+    CHECK_FALSE(is_utf8(bad));
 }
 
 TEST_CASE("long text is cut between characters") {
