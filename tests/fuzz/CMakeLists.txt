@@ -1,6 +1,9 @@
 wattle_library(fuzz_parsers
-  SOURCES host_parsers.cpp network_parsers.cpp parsers.cpp study_parsers.cpp user_parsers.cpp
-  PUBLIC wattle_agent_daemon wattle_history wattle_sim_exec wattle_study)
+  SOURCES host_parsers.cpp kernel_parsers.cpp network_parsers.cpp parsers.cpp request_parsers.cpp study_parsers.cpp
+          user_parsers.cpp web_parsers.cpp
+  PUBLIC wattle_agent_daemon wattle_cli wattle_coordinator_daemon wattle_history wattle_sim_exec wattle_study
+         wattle_test_support
+  PRIVATE PkgConfig::httplib)
 
 wattle_test(fuzz SOURCES findings_test.cpp LINK wattle_fuzz_parsers)
 

@@ -9,7 +9,8 @@ namespace wattle::fuzz {
 
 Parsers all_parsers() {
   Parsers parsers;
-  for (const auto add : {add_user_parsers, add_network_parsers, add_host_parsers, add_study_parsers})
+  for (const auto add : {add_user_parsers, add_network_parsers, add_request_parsers, add_host_parsers,
+                         add_kernel_parsers, add_web_parsers, add_study_parsers})
     add(parsers);
   return parsers;
 }

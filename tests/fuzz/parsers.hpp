@@ -20,7 +20,10 @@ using Parsers = std::vector<Parser>;
 Parsers all_parsers();
 void add_user_parsers(Parsers& parsers);
 void add_network_parsers(Parsers& parsers);
+void add_request_parsers(Parsers& parsers);
 void add_host_parsers(Parsers& parsers);
+void add_kernel_parsers(Parsers& parsers);
+void add_web_parsers(Parsers& parsers);
 void add_study_parsers(Parsers& parsers);
 
 void insist(bool holds, const char* rule);
