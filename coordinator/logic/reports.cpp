@@ -152,14 +152,18 @@ void note_progress(Cluster& cluster, Host& host, Task& task, const AttemptStatus
   }
 }
 
+// Null if its job is not live. A restored store may have given that number to another.
+const Task* task_of(const Cluster& cluster, const AttemptStatus& status) {
+  const Job* job = cluster.find_job(status.task.job);
+  if (job == nullptr || job->record.submitted != status.submitted || status.task.index >= job->tasks.size())
+    return nullptr;
+  return &job->tasks[status.task.index];
+}
+
 // The queued task that a host turns out to run already, or null.
 Task* adopt_if_known(Cluster& cluster, const Host& host, const AttemptStatus& status, Time now) {
   // Only an attempt that an earlier coordinator handed out can be missing from a restored store.
-  if (number(status.attempt) >= cluster.counters.epoch) return nullptr;
-  const Job* job = cluster.find_job(status.task.job);
-  if (job == nullptr || job->record.submitted != status.submitted || status.task.index >= job->tasks.size()) {
-    return nullptr;
-  }
+  if (number(status.attempt) >= cluster.counters.epoch || task_of(cluster, status) == nullptr) return nullptr;
   Task& task = cluster.task(status.task);
   // The successor of an attempt that was handed over counts once it has been allowed to start.
   const bool succeeds = task.move_in_doubt_until != never && is_on_host(task.record.state) &&
@@ -168,6 +172,15 @@ Task* adopt_if_known(Cluster& cluster, const Host& host, const AttemptStatus& st
     return nullptr;
   adopt_attempt(cluster, task, host.id(), status.attempt, now);
   return &task;
+}
+
+// Of an attempt that is not live. `Host::superseded` does not outlive a coordinator, but the task's record
+// shows that it has been given up on: the task waits to run again, or has a later attempt.
+bool was_given_up_on(const Cluster& cluster, const AttemptStatus& status) {
+  const Task* task = task_of(cluster, status);
+  if (task == nullptr || task->record.moves.present) return false;
+  return task->record.attempt > status.attempt ||
+         (task->record.attempt == status.attempt && task->record.state == TaskState::queued);
 }
 
 // Returns whether the store knows the attempt.
@@ -214,6 +227,7 @@ void apply_attempts(Cluster& cluster, Host& host, const HostReport& report, Time
       stray_load += {.cores = status.request,
                      .memory = status.memory,
                      .gpus = static_cast<std::int32_t>(status.gpus.size())};
+      if (was_given_up_on(cluster, status)) host.superseded.insert(status.attempt);
       // One that is `ready` waits for a go-ahead that no one will give, and has run nothing.
       if (status.phase == AttemptPhase::ready || host.superseded.contains(status.attempt)) {
         host.strays_to_stop.push_back(status.attempt);

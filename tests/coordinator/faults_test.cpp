@@ -39,6 +39,11 @@ TEST_CASE("a task on a silent host is unknown, and runs again only if its job al
   CHECK(shown_state(cluster, *cluster.find_job(once)) == TaskState::unknown);
   CHECK(other.running() == 1);
 
+  SUBCASE("under one coordinator") {}
+  SUBCASE("across a restart") {
+    rig.kill_coordinator();
+    rig.start_coordinator();
+  }
   silent.cut_off = false;
   rig.run_for(1min);
   CHECK(rig.state_of(once) == TaskState::done);
