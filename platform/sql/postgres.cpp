@@ -8,6 +8,9 @@
 namespace wattle::platform {
 namespace {
 
+// One may rewrite a million rows. The unit allows as long for a start.
+constexpr Duration longest_migration = 10min;
+
 // Text is kept as bytes, since PostgreSQL's own takes neither a zero byte nor faulty UTF-8, and one row that
 // it refused would hold up every later write.
 std::string in_postgres_dialect(std::string_view migration) {
@@ -58,7 +61,8 @@ Result<> migrate(PostgresSession& session, std::size_t from, const Schema& schem
   for (const std::string_view migration : std::span(schema.migrations).subspan(from))
     sql += in_postgres_dialect(migration) + "\n;";
   return session.script(fmt::format("{} INSERT INTO wattle_format VALUES ({}, {})", sql,
-                                    schema.application_id, schema.migrations.size()));
+                                    schema.application_id, schema.migrations.size()),
+                        longest_migration);
 }
 
 Result<> take_lock(PostgresSession& session, const Schema& schema) {
@@ -99,6 +103,7 @@ tl::expected<Lead, NoLead> Candidate::try_to_lead() {
   // The last leader may have upgraded it meanwhile.
   const auto version = accepted_version(*session_, schema_);
   const auto migrated = version ? migrate(*session_, *version, schema_) : fail(version.error().why);
+  // A session that has held the lock is never used again, so this candidate cannot try anew.
   if (!migrated) return tl::unexpected(NoLead{migrated.error(), true});
   return Lead{Database(std::move(session_)), std::move(lease)};
 }

@@ -37,7 +37,7 @@ struct Lead {
 
 struct NoLead {
   Error why;
-  bool for_good = false;  ///< The database is foreign or newer, and has not been touched.
+  bool for_good = false;  ///< The database is foreign or newer, or could not be migrated. It is unchanged.
 };
 
 class PostgresSession;

@@ -15,7 +15,6 @@
 namespace wattle::platform {
 namespace {
 
-constexpr Duration patience = 10s;
 constexpr Duration ping_period = lease_time / 4;
 constexpr int binary = 1;
 
@@ -118,7 +117,7 @@ bool PostgresSession::await(Time deadline) {
   }
 }
 
-Result<> PostgresSession::receive(bool sent, const Each& each) {
+Result<> PostgresSession::receive(bool sent, const Each& each, Duration patience) {
   const Time asked = now();
   if (sent) PQsetSingleRowMode(connection_.get());
   Result<> outcome;
@@ -139,10 +138,10 @@ Result<> PostgresSession::receive(bool sent, const Each& each) {
   return hang_up(said.empty() ? "it does not answer" : said);
 }
 
-Result<> PostgresSession::script(const std::string& sql) {
+Result<> PostgresSession::script(const std::string& sql, Duration patience) {
   const std::lock_guard lock(mutex_);
   return connect_if_need_be().and_then(
-      [&] { return receive(PQsendQuery(connection_.get(), sql.c_str()) == 1, ignore_row); });
+      [&] { return receive(PQsendQuery(connection_.get(), sql.c_str()) == 1, ignore_row, patience); });
 }
 
 Result<> PostgresSession::query(std::string_view sql, SqlValues values, const Each& each) {

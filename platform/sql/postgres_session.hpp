@@ -19,6 +19,8 @@ inline constexpr const char* postgres_trouble = "cannot use the store in Postgre
 class PostgresSession final : public SqlConnection {
  public:
   using Each = std::function<Result<>(const Row&)>;
+  /// The longest silence of the server.
+  static constexpr Duration usual_patience = 10s;
 
   /// `setup` runs on each new connection.
   PostgresSession(PostgresAddress address, std::string name, std::string setup)
@@ -28,7 +30,7 @@ class PostgresSession final : public SqlConnection {
   Result<> put(std::string_view table, SqlValues values) override;
   [[nodiscard]] std::string_view opening(Purpose purpose) const override;
   /// Several statements, as one transaction.
-  Result<> script(const std::string& sql);
+  Result<> script(const std::string& sql, Duration patience = usual_patience);
 
   /// From now on it keeps this connection alive, and makes no other.
   std::shared_ptr<const LeadersLease> hold();
@@ -36,7 +38,7 @@ class PostgresSession final : public SqlConnection {
  private:
   Result<> connect_if_need_be();
   /// Reads all results of what has been sent.
-  Result<> receive(bool sent, const Each& each);
+  Result<> receive(bool sent, const Each& each, Duration patience = usual_patience);
   bool await(Time deadline);
   tl::unexpected<Error> hang_up(std::string cause);
   void keep_alive(const std::stop_token& stop);
