@@ -44,6 +44,11 @@ class Inflater {
     while (zlib_.avail_out == plain.size()) {
       const std::string_view packed = source_.peek();
       if (!source_.state() || (packed.empty() && between_members_)) return source_.state();
+      // Tapes and `dd conv=sync` fill the last block with zeros, which gzip itself passes over.
+      if (between_members_ && packed.front() == '\0') {
+        source_.drop(std::min(packed.find_first_not_of('\0'), packed.size()));
+        continue;
+      }
       zlib_.next_in = reinterpret_cast<const Bytef*>(packed.data());
       zlib_.avail_in = static_cast<uInt>(packed.size());
       const int code = inflate(&zlib_, Z_NO_FLUSH);

@@ -31,8 +31,8 @@ TEST_CASE("a log reads the same however it was saved") {
       ",Job ID,task_id,create_timestamp,modify_timestamp,instance_num,plan_cpu,plan_mem,status\n";
   for (const std::string& saved : Texts{
            alibaba, through("gzip <$1", alibaba), through("head -1 $1 | gzip; tail -1 $1 | gzip", alibaba),
-           through("iconv -t UTF-16 $1", alibaba), through("iconv -t UTF-16BE $1 | gzip", alibaba),
-           through("tar cz $1", alibaba),
+           through("gzip <$1; head -c 100000 /dev/zero", alibaba), through("iconv -t UTF-16 $1", alibaba),
+           through("iconv -t UTF-16BE $1 | gzip", alibaba), through("tar cz $1", alibaba),
            "\ufeff90,150,2,7,40,Terminated,50,0.001\r\n\r\n10,10,1,3,1,Terminated,100",
            "90;150;2;7;40;TERMINATED;50,0;0,001\r;;;;;;;\r10;10;1;3;1;terminated;100;;;\r",
            "Jobs\n\n\"90\"\t150\t2\t7\t40.0\t Terminated \t50\t1e-3\n10\t10\t1\t3\t1\tTerminated\t100\tNA\n",
