@@ -66,6 +66,8 @@ Fallible<std::string> Client::exchange(const std::string& request) {
   if (!key_file_.empty() && !remote_) {
     auto credential = platform::read_credential(key_file_);
     if (!credential) return bad_input(credential.error());
+    if (const auto hidden = platform::check_key_is_private(key_file_); !hidden)
+      fmt::print(stderr, "wattle: {}\n", describe(hidden.error()));
     remote_ = std::make_shared<platform::RemoteControl>(std::move(*credential));
   }
   unanswered_ = false;

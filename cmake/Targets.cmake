@@ -33,6 +33,18 @@ function(wattle_library name)
   wattle_use_precompiled(wattle_${name})
 endfunction()
 
+# wattle_proto(NAME STEM) makes the static library wattle_NAME_proto from STEM.proto.
+function(wattle_proto name stem)
+  set(proto ${CMAKE_CURRENT_SOURCE_DIR}/${stem}.proto)
+  set(code ${CMAKE_CURRENT_BINARY_DIR}/${stem}.pb)
+  add_custom_command(OUTPUT ${code}.cc ${code}.h
+    COMMAND protobuf::protoc --proto_path=${PROJECT_SOURCE_DIR} --cpp_out=${PROJECT_BINARY_DIR} ${proto}
+    DEPENDS ${proto})
+  add_library(wattle_${name}_proto STATIC ${code}.cc)
+  target_include_directories(wattle_${name}_proto SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
+  target_link_libraries(wattle_${name}_proto PUBLIC protobuf::libprotobuf-lite)
+endfunction()
+
 # wattle_program(NAME SOURCES ... LINK ...) makes bin/NAME in the build folder.
 function(wattle_program name)
   cmake_parse_arguments(arg "" "" "SOURCES;LINK" ${ARGN})

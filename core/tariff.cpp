@@ -3,11 +3,7 @@
 #include <algorithm>
 
 namespace wattle {
-namespace {
-
-constexpr Joules one_kwh{3.6e6};
-
-}  // namespace
+namespace {}  // namespace
 
 Tariff::Tariff(std::vector<Step> steps, Time end) : steps_(std::move(steps)), sums_(1) {
   steps_.push_back({end, std::nullopt});
@@ -90,7 +86,7 @@ std::optional<double> Tariff::mean(Time from, Time to) const {
 Charge Tariff::charge(Watts power, Time from, Time to) const {
   if (to <= from) return {};
   const Sum whole = sum(from, to);
-  return {power.value * whole.integral / one_kwh.value, power * (to - from - whole.covered)};
+  return {power.value * whole.integral / kilowatt_hour.value, power * (to - from - whole.covered)};
 }
 
 Duration Tariff::uncovered(Time from, Time to) const {

@@ -250,7 +250,7 @@ std::string rounded(Joules energy) {
   if (size > 0 && size < 9.95) return fmt::format("{:.1f} J", energy.value);
   if (size < 999.5) return fmt::format("{:.0f} J", energy.value);
   if (size < 999'950) return fmt::format("{:.1f} kJ", energy.value / 1e3);
-  return fmt::format("{:.2f} kWh", energy.value / 3.6e6);
+  return fmt::format("{:.2f} kWh", energy / kilowatt_hour);
 }
 
 }  // namespace wattle

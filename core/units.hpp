@@ -68,4 +68,6 @@ constexpr Watts operator/(Joules energy, Duration span) { return {energy.value /
 constexpr CoreSeconds operator*(Cores cores, Duration span) { return {core_count(cores) * to_seconds(span)}; }
 constexpr Cores operator/(CoreSeconds work, Duration span) { return to_cores(work.value / to_seconds(span)); }
 
+inline constexpr Joules kilowatt_hour{3.6e6};
+
 }  // namespace wattle

@@ -7,14 +7,7 @@ pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET GLOBAL libsystemd)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 
-set(wire_proto ${CMAKE_CURRENT_SOURCE_DIR}/transport/wire.proto)
-set(wire_code ${CMAKE_CURRENT_BINARY_DIR}/transport/wire.pb)
-add_custom_command(OUTPUT ${wire_code}.cc ${wire_code}.h
-  COMMAND protobuf::protoc --proto_path=${PROJECT_SOURCE_DIR} --cpp_out=${PROJECT_BINARY_DIR} ${wire_proto}
-  DEPENDS ${wire_proto})
-add_library(wattle_wire_proto STATIC ${wire_code}.cc)
-target_include_directories(wattle_wire_proto SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
-target_link_libraries(wattle_wire_proto PUBLIC protobuf::libprotobuf-lite)
+wattle_proto(wire transport/wire)
 
 wattle_library(platform
   SOURCES base64.cpp clock.cpp control.cpp fd.cpp files.cpp log.cpp log_frames.cpp mailbox.cpp poll.cpp process.cpp

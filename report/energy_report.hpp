@@ -13,7 +13,7 @@
 
 namespace wattle::report {
 
-constexpr double in_kwh(Joules energy) { return energy.value / 3.6e6; }
+constexpr double in_kwh(Joules energy) { return energy / kilowatt_hour; }
 constexpr double in_hours(Duration span) { return to_seconds(span) / 3600; }
 
 /// What only the operator can know. An empty text was not stated.

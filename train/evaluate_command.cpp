@@ -7,8 +7,6 @@
 namespace wattle::train {
 namespace {
 
-constexpr Joules kilowatt_hour{3.6e6};
-
 Json to_json(const std::vector<Score>& scores) {
   Json policies;
   for (const Score& score : scores) {

@@ -34,7 +34,7 @@ struct Adam {
   void update(Parameters& parameters, const Parameters& gradients, double learning_rate, int count);
 };
 
-/// The RMSprop optimiser. `square` is its state, and begins as zeros.
+/// The RMSprop optimiser. `square` is its state.
 void rms_prop(Parameters& parameters, Parameters& square, const Parameters& gradients, double learning_rate);
 
 }  // namespace wattle::train

@@ -72,7 +72,7 @@ void print_as_json(Json summary, const Handover& handover) {
   summary["tested_on_log"] = handover.on_log;
   summary["test"] = Json::object();
   for (const auto& [name, outcome] : handover.tested)
-    summary["test"][name] = {{"energy_kwh", outcome.energy / Joules{3.6e6}},
+    summary["test"][name] = {{"energy_kwh", outcome.energy / kilowatt_hour},
                              {"missed_tasks", outcome.missed}};
   print(summary);
 }
@@ -86,7 +86,7 @@ void print_as_text(const TrainingState& state, const Handover& handover, const O
                    : "generated workloads");
   for (const auto& [name, outcome] : handover.tested)
     fmt::print("  {:<17} {:>#10.6g} kWh, {} late or rejected\n", name + " weights",
-               outcome.energy / Joules{3.6e6}, counted(outcome.missed, "task"));
+               outcome.energy / kilowatt_hour, counted(outcome.missed, "task"));
   fmt::print("Trained for {} episodes, to a loss of {:.4f}. The weights are in {:?}.\n", state.episodes_done,
              state.loss, handover.path);
 }

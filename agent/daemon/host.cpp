@@ -12,6 +12,7 @@
 #include "agent/host/kernel_file.hpp"
 #include "core/text.hpp"
 #include "platform/files.hpp"
+#include "platform/host_name.hpp"
 
 namespace wattle::agent {
 namespace {
@@ -37,9 +38,8 @@ bool is_unique(std::string_view id) {
 }
 
 std::string host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return platform::is_host(name.data()) ? name.data() : "localhost";
+  const std::string name = platform::own_host_name();
+  return platform::is_host(name) ? name : "localhost";
 }
 
 }  // namespace

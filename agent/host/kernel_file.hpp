@@ -34,7 +34,7 @@ std::optional<std::int64_t> leading_number(std::string_view text);
 std::optional<std::int64_t> keyed_number(std::string_view text, std::string_view key);
 
 /// Fields of /proc/PID/stat, numbered as in proc(5).
-enum class StatField { parent = 4, start_ticks = 22 };
+enum class StatField { parent = 4, flags = 9, start_ticks = 22 };
 /// Nothing if the process has gone.
 std::optional<std::int64_t> process_stat(const std::filesystem::path& procfs, std::int64_t pid,
                                          StatField field);

@@ -84,7 +84,7 @@ Recording codecarbon(const fs::path& folder, const std::string& machine) {
   for (const char* load : {"_all_cores.csv", "_some_cores.csv"})
     recording.workloads.push_back(read_csv(folder / "codecarbon" / (machine + load), [](const Field& field) {
       const Duration span = from_seconds(field("duration"));
-      return Sample{field("cpu_load") / 100, Joules{field("rapl_energy") * 3.6e6} / span, span};
+      return Sample{field("cpu_load") / 100, Joules{field("rapl_energy") * kilowatt_hour.value} / span, span};
     }));
   return recording;
 }

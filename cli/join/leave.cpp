@@ -4,14 +4,13 @@
 #include "cli/join/commands.hpp"
 #include "cli/join/local_agent.hpp"
 #include "cli/output.hpp"
+#include "platform/config/agent_paths.hpp"
 #include "platform/files.hpp"
 #include "platform/random.hpp"
 #include "platform/transport/versioned_file.hpp"
 
 namespace wattle::cli {
 namespace {
-
-constexpr const char* hands_off_file = "hands-off";
 
 struct Arguments {
   bool force = false;
@@ -36,7 +35,7 @@ Result<> leave_without_agent(const LocalAgent& agent, const std::optional<platfo
       .and_then([&] { return platform::forget_identity(agent.folder); })
       .and_then([&]() -> Result<> {
         std::error_code error;
-        std::filesystem::remove(agent.folder / hands_off_file, error);
+        std::filesystem::remove(agent.folder / platform::hands_off_file, error);
         if (error) return fail("cannot end the hands-off state", error.message());
         return {};
       });
@@ -51,7 +50,7 @@ Fallible<Json> leave(const Arguments& arguments) {
   const auto waiting = platform::read_join_request(agent->folder);
   const bool is_member = platform::has_identity(agent->folder);
   const bool changes = is_member || !waiting || *waiting || platform::pending_token(agent->folder) ||
-                       platform::may_exist(agent->folder / hands_off_file);
+                       platform::may_exist(agent->folder / platform::hands_off_file);
   Result<> left;
   if (changes && agent->runs()) {
     left = ask_agent(*agent, arguments.force);

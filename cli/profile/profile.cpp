@@ -16,6 +16,7 @@
 #include "core/text.hpp"
 #include "platform/clock.hpp"
 #include "platform/files.hpp"
+#include "platform/host_name.hpp"
 #include "platform/process.hpp"
 #include "platform/signals.hpp"
 #include "report/numbers.hpp"
@@ -82,11 +83,7 @@ class Recorder {
         signals_(signals),
         output_(std::move(output)),
         pace_(pace),
-        reader_(watch.sampler().machine()) {
-    std::array<char, 256> name{};
-    ::gethostname(name.data(), name.size() - 1);
-    machine_ = report::csv_cell(name.data());
-  }
+        reader_(watch.sampler().machine()) {}
 
   Result<> write(const std::string& line) const {
     if (platform::write_all(output_.get(), line + '\n')) return {};
@@ -155,7 +152,7 @@ class Recorder {
   platform::Fd output_;
   Pace pace_;
   agent::FrameReader reader_;
-  std::string machine_;
+  std::string machine_ = report::csv_cell(platform::own_host_name());
 };
 
 std::vector<StressRun> plan_for(const Arguments& arguments, Pace pace, const agent::Machine& machine) {

@@ -10,7 +10,7 @@
 
 namespace wattle::study {
 
-inline constexpr double joules_per_kwh = 3.6e6;
+inline constexpr double joules_per_kwh = kilowatt_hour.value;
 constexpr double kwh(Joules energy) { return energy.value / joules_per_kwh; }
 
 struct Measure {

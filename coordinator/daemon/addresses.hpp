@@ -2,14 +2,11 @@
 
 // How other machines reach this coordinator.
 
-#include <string>
 #include <vector>
 
 #include "platform/config/coordinator_config.hpp"
 
 namespace wattle::coordinator {
-
-std::string own_host_name();
 
 /// What tokens tell agents. `port` is the one that it listens on.
 platform::Address advertised_address(const platform::CoordinatorConfig& config, std::uint16_t port);

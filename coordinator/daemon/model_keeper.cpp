@@ -67,8 +67,7 @@ void ModelKeeper::take_up_what_was_learned() {
 
 void ModelKeeper::advance(Time now) {
   const Cluster& cluster = logic_.cluster();
-  const bool in_use = cluster.settings.placement == "odts" || cluster.settings.migration == "odts";
-  if (in_use && learned_file_.empty()) take_up_what_was_learned();
+  if (cluster.settings.uses_odts() && learned_file_.empty()) take_up_what_was_learned();
   if (!cluster.settings.learns_online()) {
     trouble_.reset();
     if (std::exchange(started_, false)) worker_.run([this] { learner_.stop(); });

@@ -1,8 +1,8 @@
 #include "coordinator/daemon/open_store.hpp"
 
-#include "coordinator/daemon/addresses.hpp"
 #include "coordinator/store/keys.hpp"
 #include "coordinator/store/schema.hpp"
+#include "platform/host_name.hpp"
 #include "platform/transport/versioned_file.hpp"
 
 namespace wattle::coordinator {
@@ -10,7 +10,7 @@ namespace wattle::coordinator {
 std::unique_ptr<platform::Candidate> candidate_for(const platform::CoordinatorConfig& config) {
   return std::make_unique<platform::Candidate>(
       platform::PostgresAddress{config.store.url, config.store.password_file}, store_schema(),
-      "the coordinator on " + own_host_name());
+      "the coordinator on " + platform::own_host_name());
 }
 
 Result<platform::Lead> lead_alone(const platform::CoordinatorConfig& config) {

@@ -146,8 +146,6 @@ Json switch_details(const PowerSwitch& power_switch, bool in_full) {
 
 Json power_details(const Host& host, bool in_full, Time now) {
   const PowerRecord& power = host.record.power;
-  const Duration time_off =
-      power.verified_time_off + (power.off_verified ? now - power.since : Duration::zero());
   constexpr std::array holds{"", "on", "off"};
   return {{"switch", switch_details(power.power_switch, in_full)},
           {"allowed", power.consent},
@@ -160,7 +158,7 @@ Json power_details(const Host& host, bool in_full, Time now) {
           {"fault", text_or_null(power.fault)},
           {"offs", power.offs},
           {"ons", power.ons},
-          {"verified_off_seconds", to_seconds(time_off)}};
+          {"verified_off_seconds", to_seconds(power.time_off_until(now))}};
 }
 
 Watts idle_power_of(const HostFacts& facts) {

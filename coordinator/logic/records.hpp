@@ -155,8 +155,11 @@ struct PowerRecord {
   std::uint32_t offs = 0;
   std::uint32_t ons = 0;
   std::vector<Time> recent_offs;  ///< Within the last day.
-  Duration verified_time_off{};
+  Duration verified_time_off{};   ///< Without the present spell.
 
+  [[nodiscard]] Duration time_off_until(Time now) const {
+    return verified_time_off + (off_verified ? now - since : Duration::zero());
+  }
   bool operator==(const PowerRecord&) const = default;
 };
 

@@ -71,7 +71,8 @@ struct Settings {
   [[nodiscard]] std::size_t most_booting(std::size_t hosts) const {
     return max_booting ? *max_booting : std::max<std::size_t>(8, hosts / 5);
   }
-  [[nodiscard]] bool learns_online() const { return learns && (placement == "odts" || migration == "odts"); }
+  [[nodiscard]] bool learns_online() const { return learns && uses_odts(); }
+  [[nodiscard]] bool uses_odts() const { return placement == "odts" || migration == "odts"; }
   /// What may be promised on top of a host's cores. The planner goes by run times, and so promises nothing.
   [[nodiscard]] Cores overcommit_of(Cores cores) const {
     return placement == "planner" ? Cores{}

@@ -9,6 +9,8 @@ namespace wattle::platform {
 
 inline constexpr const char* usual_agent_config = "/etc/wattle/agent.toml";
 inline constexpr const char* system_agent_state = "/var/lib/wattle-agent";
+/// In the state folder, while a panic keeps the agent from changing limits.
+inline constexpr const char* hands_off_file = "hands-off";
 
 /// From the values of XDG_STATE_HOME and HOME. One that is null, empty or relative counts as unset, since the
 /// state would otherwise move with the working folder.

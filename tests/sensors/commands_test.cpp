@@ -27,7 +27,7 @@ struct Host : Powercap {
   [[nodiscard]] Exit wattle(Words words) const {
     words.insert(words.begin(), build_dir() / "bin/wattle");
     words.insert(words.end(), {"--sysfs", root / "sys", "--procfs", root / "proc", "--engine", engine,
-                               "--config", root.write("agent.toml", config)});
+                               "--config", root.write("agent.toml", "state_dir = 'state'\n" + config)});
     return must(platform::run({.argv = words}));
   }
 
@@ -94,7 +94,7 @@ TEST_CASE("doctor names the fix, and goes on after a faulty configuration") {
   host.config += "command = ['false']";
   CHECK(host.finding("meter", 1).starts_with("failure"));
   host.config = "[meter]\nsorce = 'rapl'";
-  CHECK(contains(host.finding("config", 2), "agent.toml:2"));
+  CHECK(contains(host.finding("config", 2), "agent.toml:3"));
   CHECK(contains(host.finding("psi", 2), "psi=1"));
   host.config = "power.wake_interface = 'lo'";
   CHECK(host.finding("wake-on-lan", 1).starts_with("failure"));

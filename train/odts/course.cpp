@@ -138,7 +138,7 @@ class OdtsCourse final : public Course {
         if (!run) return fail(run.error());
         energy += run->energy.total();
       }
-      findings.entrants.push_back({entrant.name, {{"energy_kwh", energy / Joules{3.6e6}}}});
+      findings.entrants.push_back({entrant.name, {{"energy_kwh", energy / kilowatt_hour}}});
     }
     findings.name_rival();
     return findings;

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "platform/config/agent_paths.hpp"
+
 namespace wattle::agent {
 namespace {
 
@@ -59,7 +61,7 @@ std::optional<Cores> limit_above(LimitFiles& files, std::string group) {
 Result<LimitKeeper> LimitKeeper::open(const std::filesystem::path& state_folder, LimitFiles& files) {
   auto journal = platform::Database::open(state_folder / "limits.db", journal_schema);
   if (!journal) return fail(journal.error());
-  return LimitKeeper(std::move(*journal), files, state_folder / "hands-off");
+  return LimitKeeper(std::move(*journal), files, state_folder / platform::hands_off_file);
 }
 
 LimitKeeper::LimitKeeper(platform::Database journal, LimitFiles& files, std::filesystem::path hands_off_mark)

@@ -6,7 +6,6 @@
 namespace wattle::agent {
 namespace {
 
-constexpr StatField kernel_flags{9};
 // PF_FORKNOEXEC: the process has executed no program since it was forked.
 constexpr std::int64_t only_forked = 0x40;
 
@@ -16,7 +15,7 @@ constexpr std::int64_t only_forked = 0x40;
 // for the start before it executes the task's program. Its name tells less: crun's depends on the kernel.
 UnrecordedStart unrecorded_start(const ContainerDetails& details, const std::filesystem::path& procfs) {
   if (!details.fresh || details.pid == 0) return UnrecordedStart::none;
-  const auto flags = process_stat(procfs, details.pid, kernel_flags);
+  const auto flags = process_stat(procfs, details.pid, StatField::flags);
   if (!flags) return UnrecordedStart::over;
   if ((*flags & only_forked) == 0) return UnrecordedStart::runs;
   // The pid may have passed to a stranger.

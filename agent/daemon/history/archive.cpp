@@ -6,6 +6,7 @@
 
 #include "history/encoding.hpp"
 #include "platform/clock.hpp"
+#include "platform/host_name.hpp"
 #include "platform/log.hpp"
 
 namespace wattle::agent {
@@ -21,18 +22,12 @@ constexpr Duration longest_round = 10s;
 // A coordinator that is too old for history logs each message as a fault.
 constexpr Duration rest_after_refusal = 30min;
 
-std::string machine_name() {
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 }  // namespace
 
 Archive::Archive(std::filesystem::path state_folder, std::vector<std::string> ignored_containers)
     : state_folder_(std::move(state_folder)),
       ignored_containers_(std::move(ignored_containers)),
-      host_name_(machine_name()) {}
+      host_name_(platform::own_host_name()) {}
 
 void Archive::join(std::string host_name, platform::LogChannel channel) {
   host_name_ = std::move(host_name);

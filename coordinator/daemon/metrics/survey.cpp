@@ -67,20 +67,18 @@ std::vector<std::string_view> faults_of(const Host& host) {
 HostFigures figures_of(const Coordinator& logic, const Host& host, Time now) {
   const HostRecord& record = host.record;
   const PowerRecord& power = record.power;
-  HostFigures figures{
-      .id = record.id,
-      .name = record.name,
-      .removed = record.removed,
-      .state = shown_state(host),
-      .why_off = power.state == PowerState::off ? why_off(host) : "",
-      .hold = name_of(power.hold),
-      .drained = record.drained,
-      .faults = faults_of(host),
-      .cores = host.capacity().cores,
-      .claimed = host.in_use().cores,
-      .fitted = record.facts ? record.facts->fitted : std::nullopt,
-      .counters = {record.energy_in_all(), power.offs, power.ons,
-                   power.verified_time_off + (power.off_verified ? now - power.since : Duration::zero())}};
+  HostFigures figures{.id = record.id,
+                      .name = record.name,
+                      .removed = record.removed,
+                      .state = shown_state(host),
+                      .why_off = power.state == PowerState::off ? why_off(host) : "",
+                      .hold = name_of(power.hold),
+                      .drained = record.drained,
+                      .faults = faults_of(host),
+                      .cores = host.capacity().cores,
+                      .claimed = host.in_use().cores,
+                      .fitted = record.facts ? record.facts->fitted : std::nullopt,
+                      .counters = {record.energy_in_all(), power.offs, power.ons, power.time_off_until(now)}};
   if (record.facts && power.state == PowerState::on) {
     if (const auto reason = logic.why_on(host, now)) figures.why_on = name_of(reason->why);
   }
