@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
+#include <cstring>
 #include <set>
 
 #include "agent/daemon/allow_list.hpp"
@@ -25,7 +25,8 @@ std::string lower_case_line(const fs::path& file) {
   constexpr std::size_t longest = 64;
   const std::string text = read_kernel_file(file).value_or("");
   // The device tree ends it with a 0.
-  return printable(lower_case(text.substr(0, std::min(text.find('\0'), longest))));
+  return printable(
+      lower_case(std::string_view(text).substr(0, std::min(std::strlen(text.c_str()), longest))));
 }
 
 // Many boards leave the factory with a placeholder, which a whole rack then shares.

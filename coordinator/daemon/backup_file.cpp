@@ -46,9 +46,8 @@ Result<std::string> seal_for(const fs::path& path, std::uintmax_t size) {
     sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
     done += bytes.size();
   }
-  std::string seal = fmt::format("{}{:08x}\n", seal_start, sum);
-  seal.resize(seal_size);
-  return seal;
+  const std::string line = fmt::format("{}{:08x}\n", seal_start, sum);
+  return std::string(seal_size, '\0').replace(0, line.size(), line);
 }
 
 Result<std::uintmax_t> size_of(const fs::path& file) {

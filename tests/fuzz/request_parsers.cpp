@@ -20,7 +20,7 @@ class Desk {
  public:
   Desk()
       : services_{.logic = Coordinator::create({}, one_host(), platform::now()).value(),
-                  .history = open_store(),
+                  .store = open_store(),
                   .keys = platform::KeyPair::from_secret({1}),
                   .logs = LogStore::open(folder_ / "logs", 1_MiB).value()},
         desk_(services_, platform::ControlServer::listen(folder_ / "socket").value(),

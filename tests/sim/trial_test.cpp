@@ -1,4 +1,4 @@
-// That a trial of the fault simulation deals what it claims to, and sees harm that leaves little trace.
+// The fault simulation must deal what it claims to, and each check must find the bug that is planted for it.
 
 #include "sim/faults/trial.hpp"
 
@@ -8,13 +8,73 @@ namespace wattle::faults {
 namespace {
 
 template <class Buggy>
-bool is_found_as(std::string_view promised, std::string_view detail) {
+bool is_found(std::string_view promised, std::string_view detail = {}) {
   for (std::uint64_t seed = 1; seed <= 200; ++seed) {
     const auto finding = Buggy(seed).run().finding;
     if (finding && finding->broken == promised && test::contains(finding->detail, detail)) return true;
   }
   return false;
 }
+
+struct OnCoordinator : Trial {
+  using Trial::perform;
+  using Trial::Trial;
+};
+
+struct ConfirmsBeforeItCommits : OnCoordinator {
+  using OnCoordinator::OnCoordinator;
+  void perform(const coordinator::Effect& effect) override {
+    Trial::perform(effect);
+    if (const auto* store = std::get_if<coordinator::Store>(&effect)) confirm(store->id);
+  }
+};
+
+struct SwitchesOnByPowerCycle : OnCoordinator {
+  using OnCoordinator::OnCoordinator;
+  void perform(const coordinator::Effect& effect) override {
+    // As if that BMC were the next host's.
+    if (const auto* on = std::get_if<coordinator::SwitchOn>(&effect)) {
+      Node& other = nodes.at((number(on->host) + 1) % nodes.size());
+      if (other.running() > 0) go_off(other);
+    }
+    Trial::perform(effect);
+  }
+};
+
+struct AgentNeverSyncs : Trial {
+  using Trial::commit;
+  using Trial::Trial;
+  void commit(Node& /*node*/, const agent::Save& /*write*/) override {}
+};
+
+template <class Kind>
+struct AgentIgnores : Trial {
+  using Trial::perform;
+  using Trial::Trial;
+  void perform(Node& node, const agent::Effect& effect) override {
+    if (!std::holds_alternative<Kind>(effect)) Trial::perform(node, effect);
+  }
+};
+
+struct AgentHalvesLimits : Trial {
+  using Trial::perform;
+  using Trial::Trial;
+  void perform(Node& node, const agent::Effect& effect) override {
+    agent::Effect changed = effect;
+    if (auto* resize = std::get_if<agent::Resize>(&changed)) resize->limit = resize->limit * 0.5;
+    Trial::perform(node, changed);
+  }
+};
+
+struct AddsRepeatedReports : Trial {
+  using Trial::Trial;
+  bool deliver(Node& node, const HostReport& report) override {
+    if (Trial::deliver(node, report)) return true;
+    HostReport again = report;
+    again.stamp.boot = host(node).record.boot + 1;
+    return logic().on_report(node.id, again, clock_of(head));
+  }
+};
 
 enum class Order { before, after };
 
@@ -67,21 +127,53 @@ struct CannotReadItsStoreAgain : Trial {
   }
 };
 
+TEST_CASE("a trial finds a job that was accepted before it was stored") {
+  CHECK(is_found<ConfirmsBeforeItCommits>(promise::nothing_lost));
+}
+TEST_CASE("a trial finds a task that a forgetful agent starts again") {
+  CHECK(is_found<AgentNeverSyncs>(promise::runs_once));
+}
+TEST_CASE("a trial finds a switch that cycles the wrong host") {
+  CHECK(is_found<SwitchesOnByPowerCycle>(promise::stays_on));
+}
+TEST_CASE("a trial finds a limit that is too low, and one that a panic leaves behind") {
+  CHECK(is_found<AgentHalvesLimits>(promise::limits_hold));
+  CHECK(is_found<AgentIgnores<agent::HandsOff>>(promise::limits_hold));
+}
+TEST_CASE("a trial finds energy that is counted twice") {
+  CHECK(is_found<AddsRepeatedReports>(promise::energy_adds_up));
+}
+TEST_CASE("a trial finds containers that are never removed") {
+  CHECK(is_found<AgentIgnores<agent::Remove>>(promise::finishes));
+}
+
+TEST_CASE("a seed replays line for line") {
+  const auto story_of = [](std::uint64_t seed) {
+    std::vector<std::pair<Duration, std::string>> story;
+    run_trial(seed, [&](Duration after, std::string_view line) { story.emplace_back(after, line); });
+    return story;
+  };
+  const auto story = story_of(7);
+  CHECK(story.size() > 50);
+  CHECK((story == story_of(7)));
+  CHECK((story != story_of(8)));
+}
+
 TEST_CASE("a trial finds work on a host that is shutting down, before the host is off") {
-  CHECK(is_found_as<ShutsDownAroundAStart<Order::before>>(promise::stays_on, "while it shut down"));
-  CHECK(is_found_as<ShutsDownAroundAStart<Order::after>>(promise::stays_on, "began to shut down"));
+  CHECK(is_found<ShutsDownAroundAStart<Order::before>>(promise::stays_on, "while it shut down"));
+  CHECK(is_found<ShutsDownAroundAStart<Order::after>>(promise::stays_on, "began to shut down"));
 }
 
 TEST_CASE("a trial finds a task that starts again by a move that its owner did not allow") {
-  CHECK(is_found_as<MovesWithoutConsent>(promise::runs_once, "more often than its retries allow"));
+  CHECK(is_found<MovesWithoutConsent>(promise::runs_once, "more often than its retries allow"));
 }
 
 TEST_CASE("a trial finds a task that is called done after a power cut") {
-  CHECK(is_found_as<BelievesTheEngineAfterAPowerCut>(promise::nothing_lost, "never ran to its end"));
+  CHECK(is_found<BelievesTheEngineAfterAPowerCut>(promise::nothing_lost, "never ran to its end"));
 }
 
 TEST_CASE("a trial finds a daemon that cannot start again") {
-  CHECK(is_found_as<CannotReadItsStoreAgain>(promise::no_crash, "unreadable"));
+  CHECK(is_found<CannotReadItsStoreAgain>(promise::no_crash, "unreadable"));
 }
 
 TEST_CASE("trials deal every kind of fault, to clusters that move tasks and shut hosts down") {
