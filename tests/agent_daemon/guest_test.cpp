@@ -40,7 +40,7 @@ Words hold_lock(const std::string& what, const std::string& who) {
   return {"systemd-inhibit", "--what=" + what, "--who=" + who, "--why=copying", "sleep", "1000"};
 }
 
-void sleep_and_come_back(Rig& rig) {
+void sleep_and_come_back(AgentRig& rig) {
   // No alarm wakes QEMU's machine from s2idle.
   std::ofstream("/sys/power/mem_sleep") << "deep";
   // The alarm repeats, so the host cannot sleep past it. The kernel refuses a suspend just before one.
@@ -156,7 +156,7 @@ TEST_CASE("logind: a login, a detached tmux, a container, a lock and a veto each
 
 TEST_CASE("logind: a lock on sleep stops only a suspend, and without objections the host goes off" *
           doctest::skip()) {
-  Rig rig(*test_engine(), "[power]\nshutdown = 'logind'\nsuspend = 'logind'\nsuspend_timeout = '15s'");
+  AgentRig rig(*test_engine(), "[power]\nshutdown = 'logind'\nsuspend = 'logind'\nsuspend_timeout = '15s'");
   CHECK(!rig.report->facts.kernel_boot.empty());
   const auto until_locked = [&](bool wanted) {
     rig.until("logind knows", [&] {

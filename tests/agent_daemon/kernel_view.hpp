@@ -11,7 +11,7 @@ class KernelView {
  public:
   static constexpr Cores unlimited = 1000_cores;
 
-  KernelView(const Rig& rig, const std::string& container) {
+  KernelView(const AgentRig& rig, const std::string& container) {
     std::ifstream groups("/proc/" + rig.engine({"inspect", "--format={{.State.Pid}}", container}) +
                          "/cgroup");
     for (std::string line; std::getline(groups, line);) {

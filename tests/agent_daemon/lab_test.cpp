@@ -72,11 +72,11 @@ TEST_CASE("a confined agent caps its group, meters strangers in it, and stays on
   if (test_engine() == nullptr) return;
   const std::string parent = test_engine()->cgroup_parent;
   const TempDir marks;
-  Rig rig(*test_engine(), fmt::format(R"([power]
+  AgentRig rig(*test_engine(), fmt::format(R"([power]
 shutdown = "command"
 shutdown_command = ["touch", '{}']
 ignore_containers = ["harmless-*"])",
-                                      (marks / "off").string()));
+                                           (marks / "off").string()));
   CHECK(rig.report->facts.kernel_boot.empty());
   const bool v2 = fs::exists("/sys/fs/cgroup/cgroup.controllers");
   CHECK(must(platform::read_file(v2 ? "/sys/fs/cgroup" + parent + "/cpu.max"
@@ -100,7 +100,7 @@ ignore_containers = ["harmless-*"])",
 
 TEST_CASE("a missing image is pulled, and one that the registry lacks fails its task") {
   if (test_engine() == nullptr || !is_installed("docker-registry")) return;
-  Rig rig(*test_engine());
+  AgentRig rig(*test_engine());
   const std::string registry = fmt::format("127.0.0.1:{}", free_port());
   const auto config = rig.folder.write(
       "registry.yml",
@@ -116,7 +116,7 @@ TEST_CASE("a missing image is pulled, and one that the registry lacks fails its 
   REQUIRE(run_program({script, "lab_stop", lab().folder.path(), "engine"}).succeeded());
   rig.until("the agent misses its engine", [&] { return contains(rig.report->not_ready, "podman.sock"); });
   rig.engine({"push", "--quiet", test_image, registry + "/pulled"});
-  TaskSpec task = Rig::task({"echo", "pulled"});
+  TaskSpec task = AgentRig::task({"echo", "pulled"});
   task.image = registry + "/pulled";
   const AttemptId present = rig.assign(task);
   task.image = registry + "/absent:1";
@@ -133,12 +133,12 @@ TEST_CASE("a missing image is pulled, and one that the registry lacks fails its 
 
 TEST_CASE("a task over its memory limit is reported as such") {
   if (test_engine() == nullptr) return;
-  Rig rig(*test_engine());
+  AgentRig rig(*test_engine());
   const AttemptId attempt = rig.assign_command(
       {"sh", "-c",
        "until test -e /tmp/go; do sleep 0.2; done; exec dd if=/dev/zero of=/dev/null bs=200M count=1"});
   rig.until_phase(attempt, AttemptPhase::running);
-  rig.engine({"cp", rig.folder.write("go", ""), Rig::name(attempt) + ":/tmp/go"});
+  rig.engine({"cp", rig.folder.write("go", ""), AgentRig::name(attempt) + ":/tmp/go"});
   const Outcome outcome = *rig.until_phase(attempt, AttemptPhase::ended).outcome;
   CHECK(outcome.exit_code == 137);
   CHECK(outcome.ending == Ending::out_of_memory);

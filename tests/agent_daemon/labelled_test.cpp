@@ -13,12 +13,12 @@ constexpr const char* minimum_label = "--label=wattle.cores.min=0.1";
 // It sleeps until a signal makes it busy.
 constexpr const char* sleeper = "trap 'exec burn 1000' USR1; trap exit TERM; sleep 1000 & wait";
 
-void until_limit(Rig& rig, const KernelView& kernel, Cores limit) {
+void until_limit(AgentRig& rig, const KernelView& kernel, Cores limit) {
   rig.until(fmt::format("the limit is {}", core_count(limit)), [&] { return kernel.limit() == limit; });
 }
 
 /// Empty if the container has no such series.
-std::string gauge(const Rig& rig, std::string_view metric, std::string_view container) {
+std::string gauge(const AgentRig& rig, std::string_view metric, std::string_view container) {
   const std::string page = rig.metrics();
   for (const std::string_view line : split(page, '\n'))
     if (line.starts_with(metric) && contains(line, fmt::format("container=\"{}\"", container)))
@@ -30,7 +30,7 @@ std::string gauge(const Rig& rig, std::string_view metric, std::string_view cont
 
 TEST_CASE("alone, the agent resizes a labelled service, and no limit comes back after a crash or a stop") {
   if (test_engine() == nullptr) return;
-  Rig rig(*test_engine(), "", Rig::Cluster::none);
+  AgentRig rig(*test_engine(), "", AgentRig::Cluster::none);
   rig.run_script("web", {minimum_label, "--label=wattle.cores.max=0.4"}, sleeper);
   rig.run_script("typo", {"--label=wattle.cores.min=half"}, sleeper);
   const KernelView web(rig, "web");
@@ -67,7 +67,7 @@ TEST_CASE("alone, the agent resizes a labelled service, and no limit comes back 
 
 TEST_CASE("in a cluster, a labelled job's cores are not offered, and its owner's limits are its ceiling") {
   if (test_engine() == nullptr) return;
-  Rig rig(*test_engine());
+  AgentRig rig(*test_engine());
   rig.orders.scaling = "water-fill";
   rig.orders.slot = 1s;
   rig.run_script("job",
@@ -75,7 +75,7 @@ TEST_CASE("in a cluster, a labelled job's cores are not offered, and its owner's
                  sleeper);
   const KernelView job(rig, "job");
   until_limit(rig, job, minimum);
-  CHECK(rig.report->facts.capacity.cores == Rig::host_cores - minimum);
+  CHECK(rig.report->facts.capacity.cores == AgentRig::host_cores - minimum);
   CHECK(contains(rig.metrics(), "\nwattle_limit_owner_changes_total 0"));
 
   rig.engine({"kill", "--signal=USR1", "job"});
@@ -89,15 +89,15 @@ TEST_CASE("in a cluster, a labelled job's cores are not offered, and its owner's
   CHECK(job.limit() == 0.2_cores);
 
   rig.start_agent();
-  CHECK(rig.report->facts.capacity.cores == Rig::host_cores - minimum);
+  CHECK(rig.report->facts.capacity.cores == AgentRig::host_cores - minimum);
   rig.engine({"kill", "job"});
   rig.until("its cores are offered again",
-            [&] { return rig.report->facts.capacity.cores == Rig::host_cores; });
+            [&] { return rig.report->facts.capacity.cores == AgentRig::host_cores; });
 }
 
 TEST_CASE("in advice mode the agent says what it would do, and writes no limit") {
   if (test_engine() == nullptr) return;
-  Rig rig(*test_engine(), "", Rig::Cluster::none);
+  AgentRig rig(*test_engine(), "", AgentRig::Cluster::none);
   rig.agent->end(SIGTERM);
   rig.run_script("web", {minimum_label}, sleeper);
   rig.start_agent({"--advise"});

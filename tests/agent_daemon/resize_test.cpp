@@ -10,7 +10,7 @@ namespace {
 
 constexpr Cores request = 0.1_cores;
 
-Cores measure(Rig& rig, const KernelView& kernel) {
+Cores measure(AgentRig& rig, const KernelView& kernel) {
   const Time start = platform::now();
   const CoreSeconds before = kernel.used();
   rig.serve_for(3s);
@@ -18,8 +18,8 @@ Cores measure(Rig& rig, const KernelView& kernel) {
   return used / (platform::now() - start);
 }
 
-AttemptId start_burning(Rig& rig) {
-  TaskSpec task = Rig::task({"burn", "10000"});
+AttemptId start_burning(AgentRig& rig) {
+  TaskSpec task = AgentRig::task({"burn", "10000"});
   task.cores = request;
   task.runtime = 1h;
   const AttemptId attempt = rig.assign(task);
@@ -28,7 +28,7 @@ AttemptId start_burning(Rig& rig) {
 }
 
 // Returns the limit. A long slot then keeps the network from changing its mind during a measurement.
-Cores hand_over_to_qmix(Rig& rig, AttemptId attempt, const KernelView& kernel) {
+Cores hand_over_to_qmix(AgentRig& rig, AttemptId attempt, const KernelView& kernel) {
   rig.orders.scaling = "qmix";
   rig.until("the network raises the limit", [&] { return rig.status(attempt)->limit >= request * 2; });
   rig.orders.slot = 1h;
@@ -44,9 +44,9 @@ bool systemd_manages_containers() { return test_engine()->cgroup_parent.empty();
 
 TEST_CASE("the network's decision changes the kernel's limit, and the container's CPU time follows") {
   if (test_engine() == nullptr) return;
-  Rig rig(*test_engine());
+  AgentRig rig(*test_engine());
   const AttemptId attempt = start_burning(rig);
-  const KernelView kernel(rig, Rig::name(attempt));
+  const KernelView kernel(rig, AgentRig::name(attempt));
   REQUIRE(kernel.limit() == request);
   const Cores before = measure(rig, kernel);
   CHECK(before > Cores{});
@@ -84,29 +84,29 @@ TEST_CASE("the network's decision changes the kernel's limit, and the container'
 
 TEST_CASE("a limit survives drift, comes back after a crash, and yields to its owner") {
   if (test_engine() == nullptr) return;
-  Rig rig(*test_engine());
+  AgentRig rig(*test_engine());
   const AttemptId attempt = start_burning(rig);
-  const KernelView kernel(rig, Rig::name(attempt));
+  const KernelView kernel(rig, AgentRig::name(attempt));
   rig.orders.scaling = "water-fill";
   const auto until_limit = [&](Cores limit) {
     rig.until(fmt::format("the limit is {}", core_count(limit)), [&] { return kernel.limit() == limit; });
   };
-  until_limit(Rig::host_cores);
+  until_limit(AgentRig::host_cores);
   rig.until("the write is complete", [&] { return contains(rig.metrics(), "\nwattle_resizes_total 1"); });
 
   kernel.write_limit(request);
   rig.until("the drift is counted", [&] { return contains(rig.metrics(), "\nwattle_limit_drifts_total 1"); });
-  until_limit(Rig::host_cores);
+  until_limit(AgentRig::host_cores);
 
   CHECK(contains(rig.run_agent({"--restore-limits"}).err, "state"));
   rig.agent->end(SIGKILL);
-  CHECK(kernel.limit() == Rig::host_cores);
+  CHECK(kernel.limit() == AgentRig::host_cores);
   CHECK(rig.run_agent({"--restore-limits"}).code == 0);
   CHECK(kernel.limit() == request);
 
   rig.start_agent();
-  until_limit(Rig::host_cores);
-  rig.engine({"update", "--cpu-period=100000", "--cpu-quota=20000", Rig::name(attempt)});
+  until_limit(AgentRig::host_cores);
+  rig.engine({"update", "--cpu-period=100000", "--cpu-quota=20000", AgentRig::name(attempt)});
   rig.until("the owner's limit is noticed", [&] { return rig.status(attempt)->limit == 0.2_cores; });
   rig.orders.slot = 1s;
   rig.serve_for(3s);

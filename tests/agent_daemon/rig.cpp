@@ -63,7 +63,7 @@ std::uint16_t free_port() {
   return ntohs(address.sin_port);
 }
 
-Rig::Rig(const TestEngine& engine, const std::string& more_config, Cluster cluster)
+AgentRig::AgentRig(const TestEngine& engine, const std::string& more_config, Cluster cluster)
     : engine_(engine),
       cluster_(cluster),
       server_(must(platform::Server::listen({"127.0.0.1", 0}, keys_, [](const auto&) { return true; }))) {
@@ -92,7 +92,7 @@ network = "none"
   start_agent();
 }
 
-Rig::~Rig() {
+AgentRig::~AgentRig() {
   if (agent) {
     agent->signal(SIGCONT);
     agent->end(SIGTERM);
@@ -106,9 +106,9 @@ Rig::~Rig() {
   }
 }
 
-Words Rig::agent_command() const { return {engine_.agent, "--config", folder / "agent.toml"}; }
+Words AgentRig::agent_command() const { return {engine_.agent, "--config", folder / "agent.toml"}; }
 
-void Rig::start_agent(const Words& arguments) {
+void AgentRig::start_agent(const Words& arguments) {
   const std::uint64_t last_boot = report ? report->stamp.boot : 0;
   Words command = agent_command();
   command.insert(command.end(), arguments.begin(), arguments.end());
@@ -119,17 +119,17 @@ void Rig::start_agent(const Words& arguments) {
         [&] { return report && report->stamp.boot > last_boot && report->not_ready.empty(); });
 }
 
-platform::Exit Rig::run_agent(const Words& arguments) {
+platform::Exit AgentRig::run_agent(const Words& arguments) {
   Words command = agent_command();
   command.insert(command.end(), arguments.begin(), arguments.end());
   return run_program(command);
 }
 
-TaskSpec Rig::task(const Words& command) {
+TaskSpec AgentRig::task(const Words& command) {
   return {.name = "main", .image = test_image, .command = command, .cores = 0.4_cores, .memory = 64_MiB};
 }
 
-AttemptId Rig::assign(TaskSpec task) {
+AttemptId AgentRig::assign(TaskSpec task) {
   const AttemptId attempt{static_cast<std::uint64_t>(now().time_since_epoch().count()) + containers_.size()};
   containers_.push_back(name(attempt));
   orders.run.push_back({.attempt = attempt,
@@ -141,7 +141,7 @@ AttemptId Rig::assign(TaskSpec task) {
   return attempt;
 }
 
-void Rig::answer(const platform::Route& route, const HostReport& latest) {
+void AgentRig::answer(const platform::Route& route, const HostReport& latest) {
   report = latest;
   if (is_away) return;
   std::erase_if(orders.run, [&](const Assignment& assignment) {
@@ -152,77 +152,77 @@ void Rig::answer(const platform::Route& route, const HostReport& latest) {
   server_.send(route, orders);
 }
 
-void Rig::answer(const platform::Route& route, const platform::Enrol& /*enrol*/) {
+void AgentRig::answer(const platform::Route& route, const platform::Enrol& /*enrol*/) {
   server_.send(route, platform::Enrolled{});
 }
 
-void Rig::answer(const platform::Route& route, const platform::LogChunk& chunk) {
+void AgentRig::answer(const platform::Route& route, const platform::LogChunk& chunk) {
   std::string& log = logs_[chunk.attempt];
   if (chunk.offset == log.size()) log += chunk.bytes;
   server_.send(route, platform::LogAck{chunk.attempt, log.size()});
 }
 
-void Rig::serve(Time until) {
+void AgentRig::serve(Time until) {
   auto watches = server_.watches();
   platform::poll(watches, until);
   for (const platform::Received& received : server_.receive())
     std::visit([&](const auto& message) { this->answer(received.route, message); }, received.message);
 }
 
-void Rig::serve_for(Duration span) {
+void AgentRig::serve_for(Duration span) {
   for (const Time end = now() + span; now() < end;) serve(end);
 }
 
-void Rig::until(std::string_view what, const std::function<bool()>& holds) {
+void AgentRig::until(std::string_view what, const std::function<bool()>& holds) {
   for (const Time deadline = now() + patience; !holds(); serve_for(100ms))
     if (now() > deadline) FAIL("gave up waiting until ", what, "; the agent said:\n", agent_log());
 }
 
-AttemptStatus Rig::until_phase(AttemptId attempt, AttemptPhase phase) {
+AttemptStatus AgentRig::until_phase(AttemptId attempt, AttemptPhase phase) {
   until("the attempt reaches its phase", [&] { return status(attempt) && status(attempt)->phase >= phase; });
   REQUIRE_MESSAGE(status(attempt)->phase == phase, agent_log());
   return *status(attempt);
 }
 
-std::string Rig::rehearse() {
+std::string AgentRig::rehearse() {
   orders.rehearsal = {.id = ++requests_, .expires = now() + patience};
   until("the host answers", [&] { return report->rehearsal && report->rehearsal->request == requests_; });
   return fmt::format("{}", fmt::join(report->rehearsal->objections, "; "));
 }
 
-std::string Rig::until_it_objects() {
+std::string AgentRig::until_it_objects() {
   until("the host objects", [&] { return report->shutdown && !report->shutdown->objections.empty(); });
   return fmt::format("{}", fmt::join(report->shutdown->objections, "; "));
 }
 
-std::string Rig::ask_to_shut_down(bool sleep, const std::string& wake_mac) {
+std::string AgentRig::ask_to_shut_down(bool sleep, const std::string& wake_mac) {
   orders.shutdown = {.id = ++requests_, .expires = now() + patience, .sleep = sleep, .wake_mac = wake_mac};
   until("the host answers", [&] { return report->shutdown && report->shutdown->request == requests_; });
   return fmt::format("{}", fmt::join(report->shutdown->objections, "; "));
 }
 
-std::optional<AttemptStatus> Rig::status(AttemptId attempt) const {
+std::optional<AttemptStatus> AgentRig::status(AttemptId attempt) const {
   const auto found = std::find_if(report->attempts.begin(), report->attempts.end(),
                                   [&](const AttemptStatus& other) { return other.attempt == attempt; });
   return found == report->attempts.end() ? std::nullopt : std::optional(*found);
 }
 
-std::string Rig::output(AttemptId attempt) const {
+std::string AgentRig::output(AttemptId attempt) const {
   std::string text;
   if (const auto log = logs_.find(attempt); log != logs_.end())
     for (const auto& frame : must(platform::LogFrameDecoder().feed(log->second))) text += frame.bytes;
   return text;
 }
 
-std::string Rig::metrics() const {
+std::string AgentRig::metrics() const {
   return run_program({"busybox", "wget", "-Y", "off", "-qO-",
                       fmt::format("http://127.0.0.1:{}/metrics", metrics_port_)})
       .out;
 }
 
-std::string Rig::agent_log() const { return platform::read_file(folder / "agent.log").value_or(""); }
+std::string AgentRig::agent_log() const { return platform::read_file(folder / "agent.log").value_or(""); }
 
-std::string Rig::engine(const Words& arguments) const {
+std::string AgentRig::engine(const Words& arguments) const {
   Words command = engine_.command;
   command.insert(command.end(), arguments.begin(), arguments.end());
   const auto exit = run_program(command);
@@ -230,7 +230,7 @@ std::string Rig::engine(const Words& arguments) const {
   return exit.out.substr(0, exit.out.find_last_not_of('\n') + 1);
 }
 
-void Rig::run_foreign(const std::string& name, const std::string& cgroup_parent) {
+void AgentRig::run_foreign(const std::string& name, const std::string& cgroup_parent) {
   containers_.push_back(name);
   Words command{"run", "--detach", "--network=none", "--name=" + name, "--cpus=0.2"};
   if (!cgroup_parent.empty()) command.push_back("--cgroup-parent=" + cgroup_parent);
@@ -238,7 +238,7 @@ void Rig::run_foreign(const std::string& name, const std::string& cgroup_parent)
   engine(command);
 }
 
-void Rig::run_script(const std::string& name, const Words& flags, const std::string& script) {
+void AgentRig::run_script(const std::string& name, const Words& flags, const std::string& script) {
   containers_.push_back(name);
   Words command{"run", "--detach", "--network=none", "--name=" + name};
   if (!engine_.cgroup_parent.empty()) command.push_back("--cgroup-parent=" + engine_.cgroup_parent);

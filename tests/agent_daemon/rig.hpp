@@ -49,16 +49,16 @@ const TestEngine* test_engine();
 platform::Exit run_program(const Words& argv);
 std::uint16_t free_port();
 
-class Rig {
+class AgentRig {
  public:
   static constexpr Cores host_cores = 0.5_cores;
 
   enum class Cluster { joined, none };
 
   /// `more_config` may add top-level keys, and tables other than cluster, host and engine.
-  explicit Rig(const TestEngine& engine, const std::string& more_config = "",
-               Cluster cluster = Cluster::joined);
-  ~Rig();
+  explicit AgentRig(const TestEngine& engine, const std::string& more_config = "",
+                    Cluster cluster = Cluster::joined);
+  ~AgentRig();
 
   void start_agent(const Words& arguments = {});
   /// Runs the agent to its end.

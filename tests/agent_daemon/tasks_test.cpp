@@ -7,8 +7,9 @@ namespace wattle::test {
 
 TEST_CASE("a task's code, output, CPU time and energy are collected, and then its container goes") {
   if (test_engine() == nullptr) return;
-  Rig rig(*test_engine());
-  TaskSpec task = Rig::task({"sh", "-c", "echo $WORD $WATTLE_INDEX; burn 1.5 >&2; printf unended; exit 7"});
+  AgentRig rig(*test_engine());
+  TaskSpec task =
+      AgentRig::task({"sh", "-c", "echo $WORD $WATTLE_INDEX; burn 1.5 >&2; printf unended; exit 7"});
   task.env = {{"WORD", "two words"}};
   const AttemptId attempt = rig.assign(task);
   const AttemptStatus status = rig.until_phase(attempt, AttemptPhase::ended);
@@ -24,12 +25,12 @@ TEST_CASE("a task's code, output, CPU time and energy are collected, and then it
 
   rig.orders.forget = {attempt};
   rig.until("it is forgotten", [&] { return !rig.status(attempt); });
-  CHECK(!contains(rig.engine({"ps", "--all"}), Rig::name(attempt)));
+  CHECK(!contains(rig.engine({"ps", "--all"}), AgentRig::name(attempt)));
 }
 
 TEST_CASE("output is followed while a task runs, and a stop ends it") {
   if (test_engine() == nullptr) return;
-  Rig rig(*test_engine());
+  AgentRig rig(*test_engine());
   const AttemptId attempt = rig.assign_command({"sh", "-c", "echo early; exec burn 1000"});
   rig.orders.follow_logs = {attempt};
   rig.until("its output comes", [&] { return rig.output(attempt) == "early\n"; });
@@ -41,8 +42,8 @@ TEST_CASE("output is followed while a task runs, and a stop ends it") {
 
 TEST_CASE("a task that cannot start says why") {
   if (test_engine() == nullptr) return;
-  Rig rig(*test_engine());
-  TaskSpec mounting = Rig::task({"true"});
+  AgentRig rig(*test_engine());
+  TaskSpec mounting = AgentRig::task({"true"});
   mounting.mounts = {{rig.folder.path(), "/data"}};
   const std::pair<AttemptId, const char*> rows[] = {
       {rig.assign_command({"no-such-program"}), "no-such-program"}, {rig.assign(mounting), "[allow] mounts"}};
@@ -56,16 +57,16 @@ TEST_CASE("a task that cannot start says why") {
 TEST_CASE("a task that ends while its agent is dead has run once, and keeps its code") {
   if (test_engine() == nullptr) return;
   const TempDir data;
-  Rig rig(*test_engine(), fmt::format("[allow]\nmounts = ['{}']", data.path().string()));
+  AgentRig rig(*test_engine(), fmt::format("[allow]\nmounts = ['{}']", data.path().string()));
   TaskSpec task =
-      Rig::task({"sh", "-c", "echo ran >>/data/lines; until test -e /data/go; do sleep 0.2; done"});
+      AgentRig::task({"sh", "-c", "echo ran >>/data/lines; until test -e /data/go; do sleep 0.2; done"});
   task.mounts = {{data.path(), "/data"}};
   const AttemptId attempt = rig.assign(task);
   const Assignment assignment = rig.orders.run.front();
   rig.until("it runs", [&] { return std::filesystem::exists(data / "lines"); });
   rig.agent->end(SIGKILL);
   data.write("go", "");
-  CHECK(rig.engine({"wait", Rig::name(attempt)}) == "0");
+  CHECK(rig.engine({"wait", AgentRig::name(attempt)}) == "0");
 
   rig.orders.run = {assignment};
   rig.start_agent();

@@ -25,7 +25,7 @@ struct SmallDisk {
   TempDir folder;
 };
 
-std::string gauge(const Rig& rig, std::string_view metric, std::string_view container) {
+std::string gauge(const AgentRig& rig, std::string_view metric, std::string_view container) {
   const std::string page = rig.metrics();
   for (const std::string_view line : split(page, '\n'))
     if (line.starts_with(fmt::format("wattle_container_{}{{container=\"{}\"", metric, container)))
@@ -38,17 +38,17 @@ std::string gauge(const Rig& rig, std::string_view metric, std::string_view cont
 TEST_CASE("hands off puts every limit back on a full disk, outlasts a restart, and ends on the word") {
   if (test_engine() == nullptr) return;
   const SmallDisk disk;
-  Rig rig(*test_engine(), "history = false");
+  AgentRig rig(*test_engine(), "history = false");
   rig.agent->end(SIGTERM);
   const Words on_small_disk{"--state-dir", disk.folder.path()};
   rig.start_agent(on_small_disk);
 
   rig.orders.scaling = "water-fill";
-  TaskSpec spec = Rig::task({"burn", "10000"});
+  TaskSpec spec = AgentRig::task({"burn", "10000"});
   spec.cores = 0.1_cores;
   spec.max_cores = 0.3_cores;
   const AttemptId attempt = rig.assign(spec);
-  const std::string name = Rig::name(attempt);
+  const std::string name = AgentRig::name(attempt);
   rig.run_script("shop", {"--label=wattle.cores.min=0.1"}, "exec sleep 1000");
   rig.until_phase(attempt, AttemptPhase::running);
   const KernelView task(rig, name);

@@ -35,7 +35,7 @@ veto_command = ["sh", "-c", 'cd {0}; test ! -e veto || . ./veto']
   }
 
   TempDir marks;
-  Rig rig;
+  AgentRig rig;
 };
 
 // A command line that runs in the agent's part of the machine, as a user who has no account.
@@ -57,7 +57,7 @@ TEST_CASE(
     "a container that starts after the host has agreed, a withdrawal or a panic calls the shutdown off") {
   if (test_engine() == nullptr) return;
   Host host;
-  Rig& rig = host.rig;
+  AgentRig& rig = host.rig;
   host.stop_at_last_look();
   rig.run_script("latecomer", {}, "exec sleep 1000");
   host.marks.write("go", "");
@@ -88,7 +88,7 @@ TEST_CASE(
 TEST_CASE("a user's work and a detached tmux are named in rehearsals, and logged once") {
   if (test_engine() == nullptr) return;
   Host host("ignore_processes = ['tail']");
-  Rig& rig = host.rig;
+  AgentRig& rig = host.rig;
   const auto log = rig.folder / "user.log";
   const Child ignored(as_a_user("exec tail -f /dev/null"), log);
   std::optional<Child> work(std::in_place, as_a_user("exec nohup sleep 1000"), log);
@@ -114,7 +114,7 @@ TEST_CASE("a user's work and a detached tmux are named in rehearsals, and logged
 TEST_CASE("after a suspend the agent has a new boot, and one that fails or never comes is reported") {
   if (test_engine() == nullptr) return;
   Host host;
-  Rig& rig = host.rig;
+  AgentRig& rig = host.rig;
   CHECK(rig.report->facts.can_sleep);
   const std::uint64_t boot = rig.report->stamp.boot;
   const auto failure_of = [&](const char* script) {
@@ -143,7 +143,8 @@ TEST_CASE("a host says why it is not ready, and relays to no subnet but its own"
   if (test_engine() == nullptr) return;
   const TempDir devices;
   const auto device = devices.write("gpu0", "");
-  Rig rig(*test_engine(), fmt::format("[readiness]\ndevices = ['{}']\ninterval = '100ms'", device.string()));
+  AgentRig rig(*test_engine(),
+               fmt::format("[readiness]\ndevices = ['{}']\ninterval = '100ms'", device.string()));
   CHECK(!rig.report->facts.can_sleep);
   fs::remove(device);
   rig.until("it is closed", [&] { return contains(rig.report->not_ready, "gpu0 is missing"); });

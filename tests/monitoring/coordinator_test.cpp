@@ -84,10 +84,10 @@ HostEnergy idle(double joules, EnergySource source = EnergySource::ipmi,
 
 TEST_CASE("energy counts from the start, never falls, outlasts its host, and keeps scopes apart") {
   const auto survey_with = [](std::vector<HostEnergy> energy, bool removed = false) {
-    return Survey{.hosts = {{.name = "a", .removed = removed, .counters = {std::move(energy)}}}};
+    return ClusterFigures{.hosts = {{.name = "a", .removed = removed, .counters = {std::move(energy)}}}};
   };
   SinceStart counters(survey_with({idle(1000)}));
-  const auto page_of = [&](Survey survey) {
+  const auto page_of = [&](ClusterFigures survey) {
     counters.rebase(survey);
     return series_of(metrics_page(survey, {}));
   };
@@ -114,7 +114,7 @@ TEST_CASE("the coordinator's page has what the reference lists") {
                          .faults = {"wake"},
                          .fitted = FittedCurve{},
                          .counters = {{idle(1)}}};
-  const std::string page = metrics_page(Survey{.hosts = {host}, .power_cap = Watts{500}},
+  const std::string page = metrics_page(ClusterFigures{.hosts = {host}, .power_cap = Watts{500}},
                                         {.jobs_ended = {{"done", 1}}, .size = 1_MiB, .free = 1_GiB});
   check_page(page);
   CHECK(metrics_on(page) == documented_metrics("The coordinator's metrics"));

@@ -49,7 +49,7 @@ TEST_CASE("no proposal, however wild, gets past the guard") {
     const Cores cores{between(100, 100'000)};
     const bool shared = !one_in(5);
     Proposal answer;
-    test::ScaledHost host(cores, std::make_unique<test::Scripted>(answer, shared));
+    test::ScaledHost host(cores, std::make_unique<test::ScriptedScaling>(answer, shared));
     std::vector<ContainerTerms> terms;
     Cores free = cores;
 

@@ -9,7 +9,7 @@ namespace {
 
 struct Guarded {
   Proposal answer;
-  test::ScaledHost host{8_cores, std::make_unique<test::Scripted>(answer)};
+  test::ScaledHost host{8_cores, std::make_unique<test::ScriptedScaling>(answer)};
 
   void propose(Proposal cores) {
     answer = std::move(cores);

@@ -9,9 +9,9 @@
 namespace wattle::test {
 
 /// Proposes whatever the test has put in `answer`.
-class Scripted final : public agent::ScalingPolicy {
+class ScriptedScaling final : public agent::ScalingPolicy {
  public:
-  explicit Scripted(const agent::Proposal& answer, bool shares_cores = true)
+  explicit ScriptedScaling(const agent::Proposal& answer, bool shares_cores = true)
       : answer_(&answer), shares_cores_(shares_cores) {}
   [[nodiscard]] std::string_view name() const override { return "scripted"; }
   [[nodiscard]] bool shares_cores() const override { return shares_cores_; }

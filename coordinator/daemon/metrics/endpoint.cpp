@@ -22,7 +22,7 @@ class Surveyor : public std::enable_shared_from_this<Surveyor> {
   explicit Surveyor(Services& services) : services_(services) {}
 
   /// For one thread at a time. Nothing if the loop does not answer.
-  std::optional<Survey> ask() {
+  std::optional<ClusterFigures> ask() {
     std::unique_lock lock(mutex_);
     answer_.reset();
     // Scrapes of a loop that hangs share one letter.
@@ -45,7 +45,7 @@ class Surveyor : public std::enable_shared_from_this<Surveyor> {
   void step() {
     const Time now = platform::now();
     if (!walk_.step(services_.logic, now)) return post_step();
-    Survey survey = std::exchange(walk_, {}).result();
+    ClusterFigures survey = std::exchange(walk_, {}).result();
     survey.store_up = !services_.store_trouble;
     survey.store_wait = probe_store(now);
 
@@ -70,7 +70,7 @@ class Surveyor : public std::enable_shared_from_this<Surveyor> {
 
   std::mutex mutex_;
   std::condition_variable answered_;
-  std::optional<Survey> answer_;
+  std::optional<ClusterFigures> answer_;
   bool asked_ = false;
   bool closed_ = false;
 };
@@ -85,7 +85,7 @@ struct MetricsEndpoint::Impl {
 
   std::string render() {
     const std::lock_guard lock(one_scrape);
-    std::optional<Survey> survey = surveyor->ask();
+    std::optional<ClusterFigures> survey = surveyor->ask();
     if (survey) counters.rebase(*survey);
     return metrics_page(survey, store.read());
   }

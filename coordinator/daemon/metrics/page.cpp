@@ -24,7 +24,7 @@ void add_store(MetricsPage& page, const StoreFigures& store) {
            to_seconds(store.paused));
 }
 
-void add_work(MetricsPage& page, const Survey& survey) {
+void add_work(MetricsPage& page, const ClusterFigures& survey) {
   for (const TaskState state : unfinished_states) {
     const auto count_in = [&](const auto& counts) { return counts.contains(state) ? counts.at(state) : 0; };
     page.add("wattle_jobs", "Unfinished jobs.", {{"state", name_of(state)}}, count_in(survey.jobs));
@@ -39,14 +39,14 @@ void add_work(MetricsPage& page, const Survey& survey) {
   page.add("wattle_moves_under_way", "Tasks that are moving now.", {}, survey.moves_under_way);
 }
 
-void add_mode(MetricsPage& page, const Survey& survey) {
+void add_mode(MetricsPage& page, const ClusterFigures& survey) {
   page.add("wattle_panic", "1 from `wattle panic` until `wattle resume`.", {}, survey.panic);
   page.add("wattle_advice_mode", "1 while wattle only says what it would do.", {}, survey.advises);
   if (survey.power_cap)
     page.add("wattle_cluster_power_cap_watts", "The cap, if one is set.", {}, survey.power_cap->value);
 }
 
-void add_fleet(MetricsPage& page, const Survey& survey) {
+void add_fleet(MetricsPage& page, const ClusterFigures& survey) {
   struct Group {
     std::size_t hosts = 0;
     Cores cores;
@@ -73,7 +73,7 @@ void add_fleet(MetricsPage& page, const Survey& survey) {
     page.add("wattle_hosts_kept_on", "Hosts that stay on, by the first reason.", {{"reason", reason}}, hosts);
 }
 
-void add_cluster_energy(MetricsPage& page, const Survey& survey) {
+void add_cluster_energy(MetricsPage& page, const ClusterFigures& survey) {
   std::map<std::pair<EnergySource, EnergyScope>, HostEnergy> sums;
   for (const HostFigures& host : survey.hosts) {
     for (const HostEnergy& energy : host.counters.energy) sums[{energy.source, energy.scope}] += energy;
@@ -118,7 +118,7 @@ void add_host(MetricsPage& page, const HostFigures& host) {
 
 }  // namespace
 
-std::string metrics_page(const std::optional<Survey>& survey, const StoreFigures& store) {
+std::string metrics_page(const std::optional<ClusterFigures>& survey, const StoreFigures& store) {
   MetricsPage page;
   page.add("wattle_coordinator_build_info", "Always 1.", {{"version", version()}}, 1);
   page.add("wattle_coordinator_loop_up", "Whether the coordinator's loop answered this scrape.", {},

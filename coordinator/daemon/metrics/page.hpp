@@ -9,6 +9,6 @@
 namespace wattle::coordinator {
 
 /// In Prometheus's text format. There is no survey if the loop did not answer.
-std::string metrics_page(const std::optional<Survey>& survey, const StoreFigures& store);
+std::string metrics_page(const std::optional<ClusterFigures>& survey, const StoreFigures& store);
 
 }  // namespace wattle::coordinator

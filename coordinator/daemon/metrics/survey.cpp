@@ -85,7 +85,7 @@ HostFigures figures_of(const Coordinator& logic, const Host& host, Time now) {
   return figures;
 }
 
-void count_job(Survey& survey, const Cluster& cluster, const Job& job, Time now) {
+void count_job(ClusterFigures& survey, const Cluster& cluster, const Job& job, Time now) {
   const JobRecord& record = job.record;
   if (record.ended) return;
   ++survey.jobs[shown_state(cluster, job)];
@@ -140,18 +140,18 @@ bool SurveyWalk::step(const Coordinator& logic, Time now) {
   return true;
 }
 
-Survey survey_of(const Coordinator& logic, Time now) {
+ClusterFigures survey_of(const Coordinator& logic, Time now) {
   SurveyWalk walk;
   while (!walk.step(logic, now)) {
   }
   return std::move(walk).result();
 }
 
-SinceStart::SinceStart(const Survey& start) {
+SinceStart::SinceStart(const ClusterFigures& start) {
   for (const HostFigures& host : start.hosts) start_.push_back(host.counters);
 }
 
-void SinceStart::rebase(Survey& survey) {
+void SinceStart::rebase(ClusterFigures& survey) {
   start_.resize(std::max(start_.size(), survey.hosts.size()));
   shown_.resize(start_.size());
   for (HostFigures& host : survey.hosts) {

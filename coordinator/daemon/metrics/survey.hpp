@@ -42,7 +42,7 @@ struct HostFigures {
   HostCounters counters;
 };
 
-struct Survey {
+struct ClusterFigures {
   std::vector<HostFigures> hosts;  ///< Indexed by HostId.
   // Of unfinished jobs.
   std::map<TaskState, std::size_t> jobs;
@@ -70,24 +70,24 @@ class SurveyWalk {
 
   /// True once the survey is whole.
   bool step(const Coordinator& logic, Time now);
-  [[nodiscard]] Survey result() && { return std::move(survey_); }
+  [[nodiscard]] ClusterFigures result() && { return std::move(survey_); }
 
  private:
-  Survey survey_;
+  ClusterFigures survey_;
   JobId next_job_{};
 };
 
 /// All slices at once.
-Survey survey_of(const Coordinator& logic, Time now);
+ClusterFigures survey_of(const Coordinator& logic, Time now);
 
 /// Turns hosts' stored totals into counters that begin at 0 and never fall. The totals themselves can step
 /// back, as after a crash that forgot their last minute, and Prometheus would take that for a reset and
 /// count all of them again.
 class SinceStart {
  public:
-  explicit SinceStart(const Survey& start);
+  explicit SinceStart(const ClusterFigures& start);
 
-  void rebase(Survey& survey);
+  void rebase(ClusterFigures& survey);
 
  private:
   std::vector<HostCounters> start_;
