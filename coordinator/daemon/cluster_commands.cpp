@@ -11,12 +11,6 @@ namespace {
 
 constexpr std::size_t events_per_page = 1000;
 
-// The cause may quote a file that only operators can read.
-std::string reload_fault(const Error& trouble, const User& reader) {
-  return "the last reload failed, so the old configuration stays: " +
-         (reader.role == AccessRole::operate ? describe(trouble) : "the coordinator's log says why");
-}
-
 void status(const Request& request) {
   const Services& services = request.services;
   const Cluster& cluster = services.logic.cluster();
@@ -24,7 +18,10 @@ void status(const Request& request) {
   std::map<std::string_view, std::size_t> hosts;
   Json faults = Json::array();
   if (services.store_trouble) faults.push_back(describe(*services.store_trouble));
-  if (services.reload_trouble) faults.push_back(reload_fault(*services.reload_trouble, request.user));
+  for (const Error& trouble : services.config_troubles)
+    faults.push_back(
+        trouble.what + ": " +
+        (request.user.role == AccessRole::operate ? trouble.cause : "the coordinator's log says why"));
   if (const auto& trouble = services.models->trouble()) faults.push_back(describe(*trouble));
   for (const auto& [id, job] : cluster.jobs) {
     if (!job.record.ended) ++jobs[name_of(shown_state(cluster, job))];

@@ -103,8 +103,10 @@ Result<Ending> serve(const LoadedConfig& loaded, const ConfigReader& reread, Ser
     if (signal != SIGHUP) return signal ? Ending::stopped : Ending::deposed;
     platform::Service::reloading();
     const auto reloaded = reread().and_then([&](const auto& wanted) { return live.change_to(wanted); });
-    services.reload_trouble = reloaded ? std::nullopt : std::optional(reloaded.error());
-    if (!reloaded) log::error("the old configuration stays: {}", describe(reloaded.error()));
+    if (reloaded) continue;
+    log::error("the old configuration stays: {}", describe(reloaded.error()));
+    services.config_troubles = {
+        {"the last reload failed, so the old configuration stays", describe(reloaded.error())}};
   }
 }
 

@@ -22,26 +22,32 @@ Result<Rate> rate_in(const platform::CoordinatorConfig& config, RateKind kind) {
   });
 }
 
-void renew(std::shared_ptr<const Tariff>& tariff, const platform::CoordinatorConfig& config, RateKind kind) {
+Result<> renew(std::shared_ptr<const Tariff>& tariff, const platform::CoordinatorConfig& config,
+               RateKind kind) {
   const auto rate = rate_in(config, kind);
   if (!rate) {
-    log::error("{}: {}", tariff ? "the old series stays" : "it goes on without the series",
-               describe(rate.error()));
-    return;
+    const Error trouble{tariff ? "the old series stays" : "it goes on without the series",
+                        describe(rate.error())};
+    log::error("{}", describe(trouble));
+    return fail(trouble);
   }
   tariff = rate->tariff();
-  if (!tariff) return;
+  if (!tariff) return {};
   log::info("{} follows {}", key_of(kind), rate->series->reading);
   if (const Time now = platform::now(); !tariff->mean(now, now + 1s))
     log::warning("{} has no value for the present, so no work is moved by it now", key_of(kind));
+  return {};
 }
 
 }  // namespace
 
-void GridSeries::read(const platform::CoordinatorConfig& config, Coordinator& logic) {
-  renew(price_, config, RateKind::price);
-  renew(carbon_, config, RateKind::carbon);
+std::vector<Error> GridSeries::read(const platform::CoordinatorConfig& config, Coordinator& logic) {
+  std::vector<Error> troubles;
+  for (const Result<>& renewed :
+       {renew(price_, config, RateKind::price), renew(carbon_, config, RateKind::carbon)})
+    if (!renewed) troubles.push_back(renewed.error());
   logic.set_tariffs({price_, carbon_});
+  return troubles;
 }
 
 Result<> check_grid_series(const platform::CoordinatorConfig& config) {

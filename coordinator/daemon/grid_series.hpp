@@ -11,8 +11,8 @@ class Coordinator;
 class GridSeries {
  public:
   /// Reads both afresh, and hands them to `logic`. One that is faulty is logged and stays as it was, since a
-  /// broken feed must not keep a cluster from running.
-  void read(const platform::CoordinatorConfig& config, Coordinator& logic);
+  /// broken feed must not keep a cluster from running. Returns those faults.
+  std::vector<Error> read(const platform::CoordinatorConfig& config, Coordinator& logic);
 
  private:
   std::shared_ptr<const Tariff> price_;

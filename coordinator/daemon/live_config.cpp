@@ -16,7 +16,7 @@ namespace log = platform::log;
 LiveConfig::LiveConfig(platform::CoordinatorConfig config, std::uint16_t port, Parts parts,
                        MetricsEndpoint metrics)
     : config_(std::move(config)), port_(port), parts_(parts), metrics_(std::move(metrics)) {
-  grid_.read(config_, parts_.services.logic);
+  parts_.services.config_troubles = grid_.read(config_, parts_.services.logic);
 }
 
 Result<> LiveConfig::change_to(const LoadedConfig& loaded) {
@@ -33,8 +33,8 @@ Result<> LiveConfig::change_to(const LoadedConfig& loaded) {
   services.switches->set_site(wanted.switches);
   services.switches->guard_against_lost_switches(services.logic, platform::now());
   parts_.inventory.set_site(wanted.switches);
+  services.config_troubles = grid_.read(wanted, services.logic);
   if (wanted.metrics != config_.metrics || !metrics_) move_metrics(wanted.metrics);
-  grid_.read(wanted, services.logic);
 
   std::vector<std::string_view> rest;
   if (wanted.state_dir != config_.state_dir) rest.emplace_back("state_dir");
@@ -55,6 +55,8 @@ void LiveConfig::move_metrics(const std::optional<platform::Address>& address) {
     auto served = serve_metrics(config_, parts_.services);
     if (served) return void(metrics_.emplace(std::move(*served)));
     log::error("{}", describe(served.error()));
+    parts_.services.config_troubles.push_back(
+        {"the metrics are not where the configuration says", describe(served.error())});
   }
 }
 

@@ -41,7 +41,8 @@ struct Services {
   std::function<void(HostId, const platform::ToAgent&)> send_to_host;  ///< It may be lost.
   platform::Address advertised;
   std::optional<Error> store_trouble;
-  std::optional<Error> reload_trouble;             ///< Why the last reload changed nothing.
+  /// What of the configuration is not in force. A `cause` may quote a file that only operators can read.
+  std::vector<Error> config_troubles;
   std::map<std::string, JobId> unstored_requests;  ///< Submissions that `store` cannot show yet.
   std::optional<Job> last_finished_job;  ///< Reading a large job's logs asks for it once for each task.
   /// These run once all that has happened so far is on disk. Every acknowledgement goes through here.

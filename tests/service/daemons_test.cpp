@@ -195,6 +195,7 @@ TEST_CASE("the coordinator reads its series at each reload, and a faulty one lea
   const std::string second = daemon.reload(config);
   CHECK(contains(second, "the old series stays: grid.price"));
   CHECK(contains(second, "line 3"));
+  CHECK(contains(daemon.wattle({"status", "--json"}).out, "the old series stays: grid.price"));
 
   const Managed started("wattle-coordinator", "listen = '127.0.0.1:0'\n" + config);
   CHECK(contains(started.log(), "it goes on without the series: grid.price"));
