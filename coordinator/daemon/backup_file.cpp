@@ -77,18 +77,22 @@ Result<> seal_backup(const fs::path& file) {
               "check its disk, and that the disk has space");
 }
 
-Result<> check_seal(const fs::path& file) {
+bool has_served_as_store(const fs::path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  return bytes_at(stream, write_version_at, 1) == write_version_of_wal;
+}
+
+Result<bool> check_seal(const fs::path& file) {
   const auto size = size_of(file);
   if (!size) return fail(size.error());
-  if (*size < seal_size) return {};
-  std::ifstream stream(file, std::ios::binary);
   // A backup that was put in a store's place has changed since, and may still end in its checksum.
-  if (bytes_at(stream, write_version_at, 1) == write_version_of_wal) return {};
+  if (*size < seal_size || has_served_as_store(file)) return false;
+  std::ifstream stream(file, std::ios::binary);
   const std::string found = bytes_at(stream, *size - seal_size, seal_size);
-  if (!found.starts_with(seal_start)) return {};
+  if (!found.starts_with(seal_start)) return false;
   const auto expected = seal_for(file, *size - seal_size);
   if (!expected) return fail(expected.error());
-  if (found == *expected) return {};
+  if (found == *expected) return true;
   return fail("cannot use " + printable(file.native()), "it is damaged: it does not match its checksum",
               "take another backup");
 }

@@ -15,7 +15,11 @@ bool is_a_store(const std::filesystem::path& file);
 /// Appends the checksum, and waits for the disk. No connection may have the file open.
 Result<> seal_backup(const std::filesystem::path& file);
 
-/// Call it before SQLite opens the file. A store, and an earlier release's backup, have no checksum and pass.
-Result<> check_seal(const std::filesystem::path& file);
+/// Whether a coordinator has run on it. It may then have later commits in a journal.
+bool has_served_as_store(const std::filesystem::path& file);
+
+/// Call it before SQLite opens the file. False if it has no checksum, like a store or an earlier release's
+/// backup.
+Result<bool> check_seal(const std::filesystem::path& file);
 
 }  // namespace wattle::coordinator

@@ -68,16 +68,26 @@ Result<LoadedConfig> with_models(const platform::CoordinatorConfig& config) {
   return LoadedConfig{config, std::move(*library)};
 }
 
+void say_what_was_restored(Restored restored) {
+  if (restored == Restored::unchecked_backup)
+    fmt::print(stderr,
+               "warning: the backup has no checksum, so only its structure was checked; unless an earlier "
+               "release wrote it, it is damaged\n");
+  if (restored == Restored::store_without_journal)
+    fmt::print(stderr,
+               "warning: no -wal file lay beside that store; unless its coordinator had stopped cleanly, the "
+               "latest jobs are missing\n");
+  fmt::print(
+      "keys and hosts that were removed after the backup are back: see `wattle key list` and `wattle "
+      "hosts`\n");
+}
+
 int work_on_store(const Flags& flags, const platform::CoordinatorConfig& config) {
   const auto done = flags.move_store       ? move_store(config)
-                    : flags.backup.empty() ? restore_from(config, flags.restore)
+                    : flags.backup.empty() ? restore_from(config, flags.restore).map(say_what_was_restored)
                                            : back_up(config, flags.backup);
   if (!done) fmt::print(stderr, "{}\n", describe(done.error()));
   if (done && flags.backup.empty()) fmt::print("the store is in place; start the coordinator\n");
-  if (done && !flags.restore.empty())
-    fmt::print(
-        "keys and hosts that were removed after the backup are back: see `wattle key list` and `wattle "
-        "hosts`\n");
   return done ? 0 : 1;
 }
 

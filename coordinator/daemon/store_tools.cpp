@@ -88,9 +88,22 @@ void hand_over_files(const fs::path& folder) {
     std::ignore = ::lchown((folder / name).c_str(), status.st_uid, status.st_gid);
 }
 
+struct Copy {
+  Database database;
+  Restored kind;
+};
+
+Result<Restored> kind_of(const fs::path& file) {
+  if (has_served_as_store(file))
+    return platform::may_exist(file.native() + "-wal") ? Restored::store_with_journal
+                                                       : Restored::store_without_journal;
+  return check_seal(file).map(
+      [](bool sealed) { return sealed ? Restored::checked_backup : Restored::unchecked_backup; });
+}
+
 // An earlier release's backup is upgraded, so that is done to a copy. A store that was in use has its latest
 // commits in its journal.
-Result<Database> open_copy(const fs::path& file, const fs::path& copy) {
+Result<Copy> open_copy(const fs::path& file, const fs::path& copy) {
   if (!platform::may_exist(file)) return fail("", "there is no such file");
   for (const char* suffix : {"", "-wal"}) {
     const fs::path from = file.native() + suffix;
@@ -102,13 +115,14 @@ Result<Database> open_copy(const fs::path& file, const fs::path& copy) {
   std::error_code ignored;
   if (fs::file_size(copy, ignored) == 0 || fs::file_size(copy, ignored) % 512 != 0)
     return fail("", "it is cut short, packed, or another kind of file");
-  if (const auto sealed = check_seal(copy); !sealed) return fail(sealed.error());
+  const auto kind = kind_of(copy);
+  if (!kind) return fail(kind.error());
   auto backup = Database::open(copy, store_schema());
-  if (!backup) return backup;
+  if (!backup) return fail(backup.error());
   const auto sound = backup->query("PRAGMA integrity_check(1)", {}, [](const platform::Row& row) {
     return row.text(0) == "ok" ? Result<>() : fail("", "it is damaged");
   });
-  return sound.map([&] { return std::move(*backup); });
+  return sound.map([&] { return Copy{std::move(*backup), *kind}; });
 }
 
 Result<> write_backup(const CoordinatorConfig& config, const fs::path& file) {
@@ -143,7 +157,7 @@ Result<> back_up(const CoordinatorConfig& config, const fs::path& file) {
   });
 }
 
-Result<> restore_from(const CoordinatorConfig& config, const fs::path& file) {
+Result<Restored> restore_from(const CoordinatorConfig& config, const fs::path& file) {
   const auto lock = platform::lock_state_folder(config.state_dir);
   if (!lock) return fail(lock.error());
   hand_over_files(config.state_dir);
@@ -152,11 +166,12 @@ Result<> restore_from(const CoordinatorConfig& config, const fs::path& file) {
   if (!backup)
     return fail("cannot restore " + printable(file.native()), backup.error().cause,
                 "give a whole file from --backup, of this release or an earlier one");
-  auto restored = keys_in(*backup, file.parent_path() / "coordinator.key").and_then([&](const KeyPair& keys) {
-    return fill_store(config, *backup, keys);
-  });
+  const auto restored =
+      keys_in(backup->database, file.parent_path() / "coordinator.key").and_then([&](const KeyPair& keys) {
+        return fill_store(config, backup->database, keys);
+      });
   hand_over_files(config.state_dir);
-  return restored;
+  return restored.map([&] { return backup->kind; });
 }
 
 Result<> move_store(const CoordinatorConfig& config) {

@@ -27,7 +27,7 @@ struct BackedUp {
     bytes = must(platform::read_file(folder / "backup"));
   }
 
-  [[nodiscard]] Result<> restore(std::string_view content) const {
+  [[nodiscard]] Result<Restored> restore(std::string_view content) const {
     return restore_from(target, folder.write("given", content));
   }
   [[nodiscard]] std::int64_t whole_jobs_restored() const {
@@ -50,7 +50,7 @@ TEST_CASE("a backup with a flipped bit in a record is refused, and the whole one
   CHECK(contains(describe(refused.error()), "does not match its checksum"));
   CHECK(!fs::exists(sqlite_file(backup.target)));
 
-  must(backup.restore(backup.bytes));
+  CHECK(must(backup.restore(backup.bytes)) == Restored::checked_backup);
   CHECK(backup.whole_jobs_restored() == 1);
 }
 
@@ -58,7 +58,7 @@ TEST_CASE("a backup without a checksum, as earlier releases wrote it, is restore
   const BackedUp backup;
   const std::size_t pages_end = backup.bytes.size() - checksum_block;
   REQUIRE(backup.bytes.substr(pages_end).starts_with("wattle-backup"));
-  must(backup.restore(backup.bytes.substr(0, pages_end)));
+  CHECK(must(backup.restore(backup.bytes.substr(0, pages_end))) == Restored::unchecked_backup);
   CHECK(backup.whole_jobs_restored() == 1);
 }
 
@@ -68,9 +68,20 @@ TEST_CASE("a backup that has served as a store is not held to its old checksum")
   backup.folder.write("served/store.sqlite", backup.bytes);
   platform::Database store = must(lead_alone(served)).database;
   must(store.put("settings", {"slot", "1m"}));
-  must(restore_from(backup.target, sqlite_file(served)));
+  CHECK(must(restore_from(backup.target, sqlite_file(served))) == Restored::store_with_journal);
   CHECK(backup.whole_jobs_restored() == 1);
   CHECK(must(must(open_reader(backup.target)).number("SELECT count(*) FROM settings")) == 1);
+}
+
+TEST_CASE("a store that comes without its journal is restored with a warning") {
+  const BackedUp backup;
+  const platform::Exit ended =
+      must(platform::run({.argv = {test::build_dir() / "bin/wattle-coordinator", "--config",
+                                   backup.folder.write("config.toml", ""), "--state-dir",
+                                   backup.target.state_dir, "--restore", sqlite_file(backup.source)}}));
+  CHECK(ended.succeeded());
+  CHECK(contains(ended.err, "no -wal file"));
+  CHECK(backup.whole_jobs_restored() == 1);
 }
 
 TEST_CASE("a backup replaces an earlier one, and no other file") {
