@@ -96,7 +96,7 @@ void add_key(Options wattle) {
   command.argument("FILE", arguments.file, "A new file");
   command.value("--role", arguments.role, "ROLE", "view, submit or operate (view)");
   command.value("--user", arguments.user, "USER",
-                "Whose its jobs are; needed to submit, and root for an operator");
+                "Whose its jobs are; a key that submits needs it, and an operator's defaults to root");
   command.values("--coordinator", arguments.coordinators, "HOST:PORT",
                  "Where to connect (this one); give each, with a standby");
   command.example("  wattle key add wall wall.key\n  wattle key add laptop ada.key --role submit --user ada");

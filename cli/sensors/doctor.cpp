@@ -75,7 +75,13 @@ std::string as_text(const Findings& findings) {
   return text;
 }
 
-Status doctor(const Globals& globals, const LocalFlags& flags) {
+struct Arguments {
+  LocalFlags flags;
+  std::string state_dir;
+};
+
+Status doctor(const Globals& globals, const Arguments& arguments) {
+  const LocalFlags& flags = arguments.flags;
   // A faulty file is a finding, and no reason to leave the rest unchecked. A faulty flag is.
   LocalFlags without_file = flags;
   without_file.config = "/dev/null";
@@ -84,7 +90,9 @@ Status doctor(const Globals& globals, const LocalFlags& flags) {
   const auto setup = read_local_setup(flags);
 
   Findings findings = check_config(setup);
-  examine(setup.value_or(*defaults), findings);
+  LocalSetup examined = setup.value_or(*defaults);
+  if (!arguments.state_dir.empty()) examined.config.state_dir = arguments.state_dir;
+  examine(examined, findings);
   const bool healthy = std::ranges::count(findings, Level::failure, &Finding::status) == 0;
   if (globals.json)
     print_json(as_json(findings, healthy));
@@ -98,10 +106,12 @@ Status doctor(const Globals& globals, const LocalFlags& flags) {
 
 void add_doctor(Options wattle) {
   Options command = wattle.subcommand("doctor", "Say what works on this host, and how to fix the rest");
-  auto& flags = command.state<LocalFlags>();
-  add_local_flags(command, flags);
+  auto& arguments = command.state<Arguments>();
+  add_local_flags(command, arguments.flags);
+  command.value("--state-dir", arguments.state_dir, "DIR",
+                "The agent's state folder (/var/lib/wattle-agent)");
   command.example("  sudo wattle doctor");
-  command.on_run([&](const Globals& globals) { return doctor(globals, flags); });
+  command.on_run([&](const Globals& globals) { return doctor(globals, arguments); });
 }
 
 }  // namespace wattle::cli

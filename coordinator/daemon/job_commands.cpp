@@ -72,6 +72,7 @@ void submit(const Request& request) {
     if (!submitted) return request.reject(submitted.error());
     services.limits.note(services.logic.cluster().find_job(*submitted)->record);
     id = services.unstored_requests[key] = *submitted;
+    note_use_of_key(request, {.job = id, .text = "was submitted from another machine"});
   }
   request.answer_once_stored([&services, key, id] {
     services.unstored_requests.erase(key);

@@ -116,6 +116,14 @@ void rotate(const Request& request) {
 
 }  // namespace
 
+void note_use_of_key(const Request& request, Event event) {
+  if (request.user.key.empty()) return;
+  event.at = request.now;
+  event.kind = "key.used";
+  event.actor = request.user.actor();
+  request.services.logic.log(std::move(event));
+}
+
 void add_key_commands(Commands& commands) {
   commands["key.add"] = {.handle = add};
   commands["key.list"] = {AccessRole::operate, false, list};

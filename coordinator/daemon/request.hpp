@@ -44,6 +44,9 @@ struct Request {
   }
 };
 
+/// For what the state machine logs under its owner's name: says so if it came under a remote key.
+void note_use_of_key(const Request& request, Event event);
+
 /// Calls `use` with the job that the request names, if the caller owns it or is an operator, and else
 /// answers.
 void with_own_job(const Request& request, const std::function<void(const Job&)>& use);

@@ -66,6 +66,9 @@ void users(const Request& request) {
 
 void answer_with_hosts(const Request& request, const Result<std::vector<HostId>>& hosts) {
   if (!hosts) return request.refuse(hosts.error());
+  for (const HostId id : *hosts)
+    note_use_of_key(request, {.host = request.services.logic.cluster().host(id).name(),
+                              .text = "had a reservation changed from another machine"});
   request.answer_once_stored([&logic = request.services.logic, ids = *hosts, user = request.user] {
     Json list = Json::array();
     for (const HostId id : ids)

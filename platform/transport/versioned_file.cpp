@@ -33,6 +33,10 @@ Result<std::vector<std::string>> read_versioned_file(const std::filesystem::path
     return fail("cannot use " + printable(path.native()),
                 "it holds a host's join token, which is for `wattle join`",
                 "put the right file in its place");
+  if (head.size() == 2 && head[0] != kind.name && head[0].starts_with("wattle-"))
+    return fail("cannot use " + printable(path.native()),
+                fmt::format("its kind is {}, and not {}", in_quotes(head[0]), in_quotes(kind.name)),
+                "name the right file");
   if (version < 1 || lines.size() != kind.lines + 1) return damaged_file(path);
   lines.erase(lines.begin());
   return lines;

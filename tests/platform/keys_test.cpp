@@ -63,6 +63,9 @@ TEST_CASE("a secret in the wrong place is named, and not quoted") {
     CHECK_FALSE(contains(describe(error), token));
   }
 
+  must(write_key_file(dir / "own", keys));
+  CHECK(contains(describe(read_credential(dir / "own").error()), R"(its kind is "wattle-key")"));
+
   // With so many addresses, the text is too long for a file's name.
   must(write_credential(dir / "key",
                         {keys, keys.public_key, std::vector<Address>(16, {"head.example", 7420})}));

@@ -27,13 +27,13 @@ struct Host : Powercap {
   [[nodiscard]] Exit wattle(Words words) const {
     words.insert(words.begin(), build_dir() / "bin/wattle");
     words.insert(words.end(), {"--sysfs", root / "sys", "--procfs", root / "proc", "--engine", engine,
-                               "--config", root.write("agent.toml", "state_dir = 'state'\n" + config)});
+                               "--config", root.write("agent.toml", config)});
     return must(platform::run({.argv = words}));
   }
 
   /// The first finding of this check, as "status: finding; fix".
   [[nodiscard]] std::string finding(const std::string& name, int exit_code) const {
-    const Exit exit = wattle({"doctor", "--json"});
+    const Exit exit = wattle({"doctor", "--json", "--state-dir", root / "state"});
     CHECK_MESSAGE(exit.code == exit_code, exit.out);
     const Json answer = Json::parse(exit.out);
     for (const Json& check : answer.at("checks"))
@@ -94,7 +94,7 @@ TEST_CASE("doctor names the fix, and goes on after a faulty configuration") {
   host.config += "command = ['false']";
   CHECK(host.finding("meter", 1).starts_with("failure"));
   host.config = "[meter]\nsorce = 'rapl'";
-  CHECK(contains(host.finding("config", 2), "agent.toml:3"));
+  CHECK(contains(host.finding("config", 2), "agent.toml:2"));
   CHECK(contains(host.finding("psi", 2), "psi=1"));
   host.config = "power.wake_interface = 'lo'";
   CHECK(host.finding("wake-on-lan", 1).starts_with("failure"));

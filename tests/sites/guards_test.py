@@ -35,6 +35,7 @@ class Guards(SiteTest):
         viewer, ada = self.key("wall"), self.key("laptop", "--role", "submit", "--user", "ada")
         operator = self.key("desk", "--role", "operate")
         self.assertEqual(site.out("root", f"{ada} run {IMAGE} id -u"), "61100")
+        self.assertIn("key laptop", [event["actor"] for event in site.ask("events", "--job", "1")])
         self.assertIn("head", site.out("root", f"{viewer} hosts"))
         self.assertIn("belongs to ada", site.refusal("root", f"{viewer} logs 1"))
         self.assertIn("may not", site.refusal("root", f"{viewer} run {IMAGE} true"))
