@@ -11,6 +11,7 @@ scrape_configs:
   - job_name: wattle-coordinator
     static_configs:
       - targets: ["head.example:9743"]
+        labels: {cluster: main}
 
   # Hosts of the cluster. `host` must be the name that `wattle hosts` shows.
   - job_name: wattle-agent
