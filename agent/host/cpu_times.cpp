@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "agent/host/counts.hpp"
 #include "agent/host/kernel_file.hpp"
 
 namespace wattle::agent {
@@ -30,7 +31,7 @@ std::optional<Duration> stalled_time_in(std::string_view pressure) {
   constexpr std::string_view key = "total=";
   const std::size_t at = pressure.find(key);
   if (at == std::string_view::npos) return std::nullopt;
-  const auto microseconds = leading_number(pressure.substr(at + key.size()));
+  const auto microseconds = leading_count(pressure.substr(at + key.size()));
   return microseconds ? std::optional(Duration{*microseconds}) : std::nullopt;
 }
 

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <charconv>
 
+#include "agent/host/counts.hpp"
 #include "core/text.hpp"
 
 namespace wattle::agent {
@@ -49,7 +50,7 @@ std::optional<std::int64_t> leading_number(std::string_view text) {
 std::optional<std::int64_t> keyed_number(std::string_view text, std::string_view key) {
   for (std::size_t at = text.find(key); at != std::string_view::npos; at = text.find(key, at + 1)) {
     const std::string_view rest = text.substr(at + key.size());
-    if ((at == 0 || text[at - 1] == '\n') && rest.starts_with(' ')) return leading_number(rest);
+    if ((at == 0 || text[at - 1] == '\n') && rest.starts_with(' ')) return leading_count(rest);
   }
   return std::nullopt;
 }

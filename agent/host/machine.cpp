@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "agent/host/cgroups/cgroups.hpp"
+#include "agent/host/counts.hpp"
 #include "agent/host/cpu_times.hpp"
 #include "agent/host/kernel_file.hpp"
 
@@ -15,7 +16,7 @@ namespace fs = std::filesystem;
 
 std::optional<Bytes> meminfo(const fs::path& procfs, std::string_view key) {
   const auto kibibytes = keyed_number(read_kernel_file(procfs / "meminfo").value_or(""), key);
-  if (!kibibytes) return std::nullopt;
+  if (!kibibytes || *kibibytes > highest_count / 1024) return std::nullopt;
   return Bytes{*kibibytes * 1024};
 }
 
@@ -58,12 +59,9 @@ std::optional<CoreSeconds> machine_cpu_time(const fs::path& procfs) {
 Bytes machine_traffic(const fs::path& sysfs) {
   Bytes received;
   Bytes sent;
-  const auto count = [](const fs::path& file) {
-    return Bytes{leading_number(read_kernel_file(file).value_or("")).value_or(0)};
-  };
   for (const fs::path& card : network_cards(sysfs)) {
-    received += count(card / "statistics/rx_bytes");
-    sent += count(card / "statistics/tx_bytes");
+    add_count(received, read_kernel_file(card / "statistics/rx_bytes").value_or(""));
+    add_count(sent, read_kernel_file(card / "statistics/tx_bytes").value_or(""));
   }
   return std::max(received, sent);
 }

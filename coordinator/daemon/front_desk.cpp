@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "coordinator/daemon/request.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
@@ -46,11 +48,22 @@ void dispatch(const Request& request) {
   command.handle(request);
 }
 
+// The library would convert 1e308 to any integer that it is asked for, and the result is undefined.
+void make_whole(Json& number) {
+  constexpr double largest_exact = 0x1p53;
+  const double value = number.get<double>();
+  if (std::abs(value) > largest_exact || value != std::trunc(value))
+    throw std::invalid_argument("it has a number that is not whole, or too large");
+  number = static_cast<std::int64_t>(value);
+}
+
 // No request nests deeper than a host's switch, or has more parts than a command has words.
 Json parse_request(const std::string& text) {
-  return Json::parse(text, [parts = 0](int depth, Json::parse_event_t /*event*/, Json& /*value*/) mutable {
+  return Json::parse(text, [parts = 0](int depth, Json::parse_event_t /*event*/, Json& value) mutable {
     if (depth > 4) throw std::invalid_argument("it is nested too deeply");
     if (++parts > 10'000) throw std::invalid_argument("it has too many parts");
+    // Only the steps of a price or carbon series have fractions.
+    if (depth < 3 && value.is_number_float()) make_whole(value);
     return true;
   });
 }

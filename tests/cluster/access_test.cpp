@@ -112,7 +112,9 @@ TEST_CASE("a local caller may do what its role allows, and a malformed request h
     return platform::call_control(site->folder / "wattle.sock", request, 1min).value_or("");
   };
   for (const std::string& request :
-       Words{"", "[]", std::string(1'000'000, '['), R"({"version":1,"command":"job.show","job":"x"})"}) {
+       Words{"", "[]", std::string(1'000'000, '['), R"({"version":1,"command":"job.show","job":"x"})",
+             R"({"version":1,"command":"job.show","job":1e308})",
+             R"({"version":1,"command":"job.show","job":1.5})"}) {
     CHECK(contains(call(request), "malformed"));
   }
   CHECK(call(std::string(9'000'000, ' ')).empty());

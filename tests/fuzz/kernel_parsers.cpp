@@ -1,7 +1,5 @@
 // The files of /proc, /sys and cgroups, as a faulty driver or a later kernel might fill them.
 
-#include <fmt/format.h>
-
 #include <cmath>
 
 #include "agent/host/cgroups/cgroups.hpp"
@@ -45,41 +43,48 @@ constexpr std::pair<std::string_view, std::string_view> sound_files[] = {
     {"cgroup/g/memory.stat", "inactive_file 4096\ntotal_inactive_file 4096\n"},
     {"cgroup/g/io.stat", "8:0 rbytes=10 wbytes=20\n8:16 rbytes=1 wbytes=2\n"}};
 
-// A form feed ends each file's text.
-const test::TempDir& tree_with(std::string_view texts) {
-  static const test::TempDir tree;
-  for (const char* name : {"sys/block/a/device", "sys/class/net/a/device", "sys/class/net/b/device"})
-    tree.write(name, "");
+const test::TempDir& tree() {
+  static const test::TempDir folder;
+  return folder;
+}
+
+// A form feed ends each file's text. Only those that differ from the last call's are written.
+void fill_tree(std::string_view texts) {
+  static std::vector<std::optional<std::string>> written(std::size(sound_files));
+  if (!written.front())
+    for (const char* name : {"sys/block/a/device", "sys/class/net/a/device", "sys/class/net/b/device"})
+      tree().write(name, "");
   const auto parts = split(texts, '\f');
-  for (std::size_t place = 0; place < std::size(sound_files); ++place)
-    tree.write(sound_files[place].first, place < parts.size() ? parts[place] : "");
-  return tree;
+  for (std::size_t place = 0; place < written.size(); ++place) {
+    const std::string text(place < parts.size() ? parts[place] : "");
+    if (std::exchange(written[place], text) != text) tree().write(sound_files[place].first, text);
+  }
 }
 
 std::string sound_texts() {
   std::string texts;
-  for (const auto& file : sound_files) texts += fmt::format("{}\f", file.second);
+  for (const auto& file : sound_files) texts.append(file.second).push_back('\f');
   return texts;
 }
 
-bool read_groups(const test::TempDir& tree, bool v2) {
-  const std::filesystem::path root = tree / "cgroup";
+bool read_groups(bool v2) {
+  const std::filesystem::path root = tree() / "cgroup";
   const CgroupMounts mounts{v2, root, root, root, root};
   insist(memory_in_use(mounts, "/g").value_or(Bytes{}) >= Bytes{}, "memory in use is not negative");
   std::ignore = disk_traffic(mounts, "/g");
   return any_took(CpuCounters(mounts, {"/g", "/g", "/g"}).read(), cpu_limit_of(mounts, "/g"),
                   first_process(mounts, "/g"),
-                  find_container_group(read_kernel_file(tree / "proc/7/cgroup").value_or(""), "ab", v2));
+                  find_container_group(read_kernel_file(tree() / "proc/7/cgroup").value_or(""), "ab", v2));
 }
 
 // Counters are read twice: sound, and then as the fuzzer has them.
 bool kernel(std::string_view texts) {
-  const test::TempDir& tree = tree_with(sound_texts());
-  const KernelRoots roots{tree / "sys", tree / "proc"};
+  fill_tree(sound_texts());
+  const KernelRoots roots{tree() / "sys", tree() / "proc"};
   FrameReader frames({.roots = roots, .machine_cores = 1_cores, .size = {1_cores, 1_GiB}});
   Rapl rapl(roots.sysfs, roots.procfs);
   std::ignore = rapl.read({Time{1s}});
-  tree_with(texts);
+  fill_tree(texts);
 
   std::ignore = frames.read(1s);
   std::ignore = rapl.read({Time{2s}});
@@ -89,7 +94,7 @@ bool kernel(std::string_view texts) {
   for (const HwmonSensor& sensor : find_hwmon_sensors(roots.sysfs)) std::ignore = sensor.read();
   std::ignore = machine_traffic(roots.sysfs);
   return any_took(machine_cpu_time(roots.procfs), machine_memory_in_use(roots.procfs),
-                  name_from_conmon(roots.procfs, 7, "ab"), read_groups(tree, true), read_groups(tree, false));
+                  name_from_conmon(roots.procfs, 7, "ab"), read_groups(true), read_groups(false));
 }
 
 }  // namespace

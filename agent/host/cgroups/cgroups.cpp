@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "agent/host/cgroups/quota.hpp"
+#include "agent/host/counts.hpp"
 #include "agent/host/cpu_times.hpp"
 #include "platform/releaser.hpp"
 
@@ -111,7 +112,7 @@ std::optional<Cores> cpu_limit_of(const CgroupMounts& mounts, const std::string&
 std::optional<Bytes> memory_in_use(const CgroupMounts& mounts, std::string_view group) {
   const auto folder = folder_of(mounts.memory, group);
   const auto text = read_kernel_file(folder / (mounts.v2 ? "memory.current" : "memory.usage_in_bytes"));
-  const auto used = leading_number(text.value_or(""));
+  const auto used = leading_count(text.value_or(""));
   if (!used) return std::nullopt;
   const auto inactive = keyed_number(read_kernel_file(folder / "memory.stat").value_or(""),
                                      mounts.v2 ? "inactive_file" : "total_inactive_file");
@@ -128,7 +129,7 @@ Bytes disk_traffic(const CgroupMounts& mounts, std::string_view group) {
   Bytes sum;
   for (const std::string_view key : {" rbytes=", " wbytes="}) {
     for (std::size_t at = text.find(key); at != std::string::npos; at = text.find(key, at + 1))
-      sum += Bytes{leading_number(std::string_view(text).substr(at + key.size())).value_or(0)};
+      add_count(sum, std::string_view(text).substr(at + key.size()));
   }
   return sum;
 }
@@ -150,7 +151,7 @@ CpuCounters::CpuCounters(const CgroupMounts& mounts, const ContainerGroup& group
 std::optional<Usage> CpuCounters::read() {
   auto stat = v2_ ? stat_.read() : std::nullopt;
   const auto used =
-      v2_ ? keyed_number(stat.value_or(""), "usage_usec") : leading_number(v1_usage_.read().value_or(""));
+      v2_ ? keyed_number(stat.value_or(""), "usage_usec") : leading_count(v1_usage_.read().value_or(""));
   if (!used) return std::nullopt;
   const CoreSeconds cpu{static_cast<double>(*used) / (v2_ ? 1e6 : 1e9)};
   // Most containers sleep most of the time, and then one reading tells all.

@@ -1,5 +1,6 @@
 #include "agent/host/cgroups/quota.hpp"
 
+#include "agent/host/counts.hpp"
 #include "agent/host/kernel_file.hpp"
 
 namespace wattle::agent {
@@ -10,12 +11,14 @@ std::string to_text(const Quota& quota) {
 }
 
 std::optional<Quota> parse_quota(std::string_view text) {
+  // In microseconds. The kernel takes no more.
+  constexpr std::int64_t longest = std::int64_t{1} << 44;
   const std::size_t space = text.find(' ');
   if (space == std::string_view::npos) return std::nullopt;
-  const auto period = leading_number(text.substr(space));
+  const auto period = leading_count(text.substr(space), longest);
   if (!period || *period <= 0) return std::nullopt;
   if (text.starts_with("max ") || text.starts_with("-1 ")) return Quota{std::nullopt, *period};
-  const auto microseconds = leading_number(text);
+  const auto microseconds = leading_count(text, longest);
   if (!microseconds || *microseconds <= 0) return std::nullopt;
   return Quota{microseconds, *period};
 }

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <set>
 
+#include "agent/host/counts.hpp"
 #include "agent/host/kernel_file.hpp"
 #include "core/text.hpp"
 
@@ -69,7 +70,7 @@ Result<std::int64_t> read_counter(const RaplZone& zone) {
   const fs::path file = zone.path / "energy_uj";
   const auto text = read_kernel_file(file);
   const int code = errno;
-  if (const auto value = leading_number(text.value_or("")); value && *value >= 0) return *value;
+  if (const auto value = leading_count(text.value_or(""))) return *value;
   return fail("cannot read " + file.string(), text ? "it holds no number" : errno_text(code),
               !text && code == EACCES ? access_cure : "");
 }
@@ -114,7 +115,7 @@ void Rapl::discover() {
 
 RaplCounter::RaplCounter(RaplZone of)
     : zone(std::move(of)),
-      range(leading_number(read_kernel_file(zone.path / "max_energy_range_uj").value_or("")).value_or(0)) {}
+      range(leading_count(read_kernel_file(zone.path / "max_energy_range_uj").value_or("")).value_or(0)) {}
 
 std::optional<Joules> RaplCounter::advance(std::int64_t next, Moment now) {
   const auto previous = std::exchange(value, next);
