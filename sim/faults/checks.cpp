@@ -130,11 +130,11 @@ std::string Trial::unfinished() {
                        explain(logic(), jobs.begin()->second, clock_of(head)));
   for (const Node& node : nodes) {
     const Host& its = host(node);
-    const bool holds_something =
-        !node.containers.empty() || !node.checkpoints.empty() || its.load() != Resources{};
-    if (holds_something && node.powered)
-      return fmt::format("{} still holds containers, checkpoints or room: {}", its.name(),
-                         explain(logic(), its, clock_of(head)));
+    if (!node.powered || (node.containers.empty() && node.checkpoints.empty() && its.load() == Resources{}))
+      continue;
+    return fmt::format("{} still holds {} container(s), {} checkpoint(s) and room for {} cores: {}",
+                       its.name(), node.containers.size(), node.checkpoints.size(), to_text(its.load().cores),
+                       explain(logic(), its, clock_of(head)));
   }
   return {};
 }

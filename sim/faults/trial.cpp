@@ -81,10 +81,13 @@ void Trial::calm() {
   say("the faults stop");
   heal();
   run_checked_for(1min);
+  const Time panicked = now;
   logic().panic("operator", clock_of(head));
   run_checked_for(1min);
   for (const Node& node : nodes) {
-    const bool has_heard = node.agent && node.has_recovered && host(node).reporting && node.running() > 0;
+    // A report that was long on its way makes even a frozen agent's host count as reporting.
+    const bool has_heard = node.agent && node.has_recovered && node.frozen_until <= panicked &&
+                           host(node).reporting && node.running() > 0;
     if (has_heard && !node.hands_off) broke(promise::limits_hold, host(node).name() + " ignores a panic");
   }
   logic().resume("operator", clock_of(head));

@@ -46,6 +46,10 @@ void World::start_agent(Node& node) {
     later_on(node, node.engine_starts_after, [&node] { node.agent->on_readiness({}); });
   }
   later_on(node, engine_time, [this, &node] {
+    // The daemon also removes what was made for an attempt whose record never reached the disk.
+    std::erase_if(node.containers, [&](const auto& entry) {
+      return entry.second.sighting.state == State::created && node.agent->find(entry.first) == nullptr;
+    });
     for (const AttemptId attempt : node.agent->watched()) show(node, attempt);
     node.has_recovered = true;
   });

@@ -24,7 +24,11 @@ bool World::perform_move(Node& node, const agent::Effect& effect) {
 }
 
 void World::hand_over(Node& node, AttemptId attempt) {
-  if (node.dump_fails) return node.agent->on_hand_over_failed(attempt, "it has an open TCP connection");
+  if (node.dump_fails) {
+    node.agent->on_hand_over_failed(attempt, "it has an open TCP connection");
+    // As the daemon does, since the agent heeds no exit while it hands a container over.
+    return show(node, attempt);
+  }
   if (!std::exchange(node.containers.at(attempt).being_handed_over, true)) {
     later(move_step_time, [this, &node, attempt] {
       const auto found = node.containers.find(attempt);
