@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace wattle {
-namespace {}  // namespace
 
 Tariff::Tariff(std::vector<Step> steps, Time end) : steps_(std::move(steps)), sums_(1) {
   steps_.push_back({end, std::nullopt});

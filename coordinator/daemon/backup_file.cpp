@@ -85,8 +85,7 @@ bool has_served_as_store(const fs::path& file) {
 Result<bool> check_seal(const fs::path& file) {
   const auto size = size_of(file);
   if (!size) return fail(size.error());
-  // A backup that was put in a store's place has changed since, and may still end in its checksum.
-  if (*size < seal_size || has_served_as_store(file)) return false;
+  if (*size < seal_size) return false;
   std::ifstream stream(file, std::ios::binary);
   const std::string found = bytes_at(stream, *size - seal_size, seal_size);
   if (!found.starts_with(seal_start)) return false;

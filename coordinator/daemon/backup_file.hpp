@@ -18,8 +18,8 @@ Result<> seal_backup(const std::filesystem::path& file);
 /// Whether a coordinator has run on it. It may then have later commits in a journal.
 bool has_served_as_store(const std::filesystem::path& file);
 
-/// Call it before SQLite opens the file. False if it has no checksum, like a store or an earlier release's
-/// backup.
+/// Call it before SQLite opens the file. False if it has no checksum, like an earlier release's backup.
+/// Not for one that has served as a store: that has changed, and may still end in its old checksum.
 Result<bool> check_seal(const std::filesystem::path& file);
 
 }  // namespace wattle::coordinator
